@@ -1,0 +1,120 @@
+#pragma once
+
+#include <gimbal/hal/backend_commands.hpp>
+#include <gimbal/hal/detail/kernel_source.hpp>
+#include <gimbal/hal/error.hpp>
+#include <gimbal/hal/info.hpp>
+
+#include <functional>
+
+// The interface that a back end implements. The hal validates, tracks hazards, stages uploads and read-backs, splits
+// dispatches and defers destruction, so a back end only translates. It reports failure by throwing gimbal::Error.
+namespace gimbal::hal::backend {
+
+/// Later versions only append: virtual functions, fields of Module, and commands behind a capability. The hal keeps
+/// each from a module that is older than it.
+inline constexpr std::uint32_t interface_version = 1;
+
+/// When the hal submits ticket t, it has seen t - max_in_flight finish, so per-submission state fits a ring.
+inline constexpr std::uint64_t max_in_flight = 16;
+
+using detail::Access;
+using detail::KernelSource;
+using detail::Parameter;
+
+struct Options {
+  std::uint32_t index = 0;
+  bool render = false;
+  bool validate = false;
+  bool subgroups = true;
+  std::function<void(std::string_view)> log;  ///< Never empty. For warnings and validation messages only.
+};
+
+/// Device memory that another API on the same chip can import.
+struct ExternalMemory {
+  std::intptr_t handle = -1;  ///< A file descriptor. `import_buffer` owns it, and closes it on failure too.
+  std::uint64_t size = 0;     ///< Of the whole allocation. The buffer is at its start.
+  bool dedicated = false;
+};
+
+class Device : public Object {
+public:
+  /// Filled in when the device opens. The hal sets `backend` and `index`.
+  DeviceInfo info;
+
+  /// `size` is a positive multiple of 16. The hal zeroes the contents.
+  virtual std::unique_ptr<Buffer> create_buffer(std::uint64_t size, bool mapped, std::string_view label) = 0;
+  /// The host's address of a mappable buffer that no submitted work uses. It must stay valid, and the host's writes
+  /// must reach the device, up to the next submission that names the buffer. May be called again before that.
+  virtual std::byte* map(Buffer& buffer) = 0;
+  virtual std::unique_ptr<Kernel> create_kernel(const KernelSource& source) = 0;
+
+  /// Starts the list after all earlier submissions, whose writes it sees. Tickets count up from 1; if this throws, the
+  /// same ticket comes again. `replay` is null, or what `create_replay` made of this list, and may still be running.
+  virtual void submit(const CommandList& list, Replay* replay, std::span<const Patch> patches,
+                      std::uint64_t ticket) = 0;
+  /// The last ticket whose work is done and visible to the host, without waiting.
+  virtual std::uint64_t completed() = 0;
+  virtual void wait(std::uint64_t ticket) = 0;
+
+  /// A faster form of a list that is submitted repeatedly, or null if there is none.
+  virtual std::unique_ptr<Replay> create_replay(const CommandList&) { return nullptr; }
+  /// The back end's own version of an operation, run by a Dispatch with no data, or null for the portable kernels.
+  virtual std::unique_ptr<Kernel> create_override(std::string_view /*operation*/,
+                                                  std::span<const std::byte> /*description*/) {
+    return nullptr;
+  }
+
+  // With `Capabilities::timers`. The timer's submission has finished when it is read.
+  virtual std::unique_ptr<Timer> create_timer() { return nullptr; }
+  virtual double seconds(Timer&) { return 0; }
+
+  // With `Capabilities::export_memory` and `import_memory`. The hal orders the two sides by waiting on the host.
+  virtual std::unique_ptr<Buffer> export_buffer(std::uint64_t /*size*/, std::string_view /*label*/, ExternalMemory&) {
+    return nullptr;
+  }
+  virtual std::unique_ptr<Buffer> import_buffer(std::uint64_t /*size*/, std::string_view /*label*/,
+                                                const ExternalMemory&) {
+    return nullptr;
+  }
+
+  // With `Adapter::render`. A texture's `levels` and `layers` are resolved, and any texture may be a target.
+  virtual std::unique_ptr<Texture> create_texture(const TextureDesc&) { return nullptr; }
+  virtual std::unique_ptr<Sampler> create_sampler(const SamplerDesc&) { return nullptr; }
+  virtual std::unique_ptr<Pipeline> create_pipeline(const PipelineDesc&) { return nullptr; }
+  virtual std::unique_ptr<Surface> create_surface(const SurfaceDesc&) { return nullptr; }
+};
+
+struct Module {
+  std::uint32_t version = interface_version;
+  const char* name = nullptr;  ///< Lower case.
+  int priority = 0;  ///< Breaks ties between adapters of one kind, highest first. "auto" skips a negative one.
+  /// The adapters in index order. Throws ErrorCode::unavailable, with the reason, if there are none.
+  std::vector<Adapter> (*list)() = nullptr;
+  std::unique_ptr<Device> (*open)(const Options&) = nullptr;
+};
+
+/// Adds a back end that is linked into the program. `module` must live for good.
+void register_module(const Module& module);
+
+/// Returns what `compile` returned for this key in an earlier run, or calls it and stores the result on disk. The key
+/// must hold all that the result depends on. A damaged or read-only cache only costs time.
+std::vector<std::byte> cached(std::string_view key, const std::function<std::vector<std::byte>()>& compile);
+
+}  // namespace gimbal::hal::backend
+
+#ifdef _WIN32
+#define GIMBAL_BACKEND_EXPORT __declspec(dllexport)
+#elif defined(__GNUC__)
+#define GIMBAL_BACKEND_EXPORT __attribute__((visibility("default")))
+#else
+#define GIMBAL_BACKEND_EXPORT
+#endif
+
+/// Defines the one entry point of the module file `gimbal_backend_NAME`.
+#define GIMBAL_BACKEND(NAME, PRIORITY, LIST, OPEN)                                                                   \
+  extern "C" GIMBAL_BACKEND_EXPORT const gimbal::hal::backend::Module* gimbal_backend_##NAME() {                     \
+    static const gimbal::hal::backend::Module module{gimbal::hal::backend::interface_version, #NAME, PRIORITY, LIST, \
+                                                     OPEN};                                                          \
+    return &module;                                                                                                  \
+  }

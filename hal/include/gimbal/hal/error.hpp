@@ -1,0 +1,35 @@
+#pragma once
+
+#include <stdexcept>
+#include <string>
+
+namespace gimbal {
+
+enum class ErrorCode {
+  unknown_backend,  ///< No back end has that name.
+  unavailable,      ///< The back end exists, but its driver or device does not.
+  invalid_handle,   ///< Null, destroyed, or from another device.
+  invalid_argument,
+  out_of_range,
+  limit_exceeded,
+  unsupported,  ///< The device lacks a capability.
+  compile_failed,
+  out_of_memory,
+  device_lost,  ///< The only error after which a device is unusable.
+  bad_file,     ///< A file's contents are wrong.
+  io,           ///< A file cannot be opened, read or written.
+  not_finite,   ///< A computation produced NaN or infinity.
+  driver,       ///< The platform failed in a way that has no code of its own.
+};
+
+/// The one exception type that Gimbal throws. Its message names the object, the cause and the remedy.
+class Error : public std::runtime_error {
+public:
+  Error(ErrorCode code, const std::string& message) : std::runtime_error(message), code_(code) {}
+  ErrorCode code() const noexcept { return code_; }
+
+private:
+  ErrorCode code_;
+};
+
+}  // namespace gimbal

@@ -1,0 +1,4 @@
+#pragma once
+
+#include <gimbal/hal/device.hpp>
+#include <gimbal/hal/sharing.hpp>

@@ -1,0 +1,26 @@
+#pragma once
+
+#include <cstdint>
+
+// The kernel language's vectors, laid out as every device has them. Three-component vectors have no common layout, so
+// they stay out of buffers and arguments.
+namespace gimbal {
+
+template <class T> struct alignas(2 * sizeof(T)) Vector2 {
+  T x, y;
+  bool operator==(const Vector2&) const = default;
+};
+
+template <class T> struct alignas(4 * sizeof(T)) Vector4 {
+  T x, y, z, w;
+  bool operator==(const Vector4&) const = default;
+};
+
+using float2 = Vector2<float>;
+using float4 = Vector4<float>;
+using int2 = Vector2<std::int32_t>;
+using int4 = Vector4<std::int32_t>;
+using uint2 = Vector2<std::uint32_t>;
+using uint4 = Vector4<std::uint32_t>;
+
+}  // namespace gimbal

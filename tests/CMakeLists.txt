@@ -1,0 +1,32 @@
+find_package(GTest REQUIRED)
+include(GoogleTest)
+
+add_library(gimbal_test_support STATIC support/support.cpp)
+target_include_directories(gimbal_test_support PUBLIC support)
+target_link_libraries(gimbal_test_support PUBLIC Gimbal::hal GTest::gtest_main)
+gimbal_warnings(gimbal_test_support)
+
+# gimbal_test(NAME [SOURCES files...] [LINK deps...])
+# Makes build/bin/NAME_tests, by default from every .cpp in the folder.
+function(gimbal_test name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;LINK")
+  if(NOT arg_SOURCES)
+    file(GLOB arg_SOURCES CONFIGURE_DEPENDS *.cpp)
+  endif()
+  add_executable(${name}_tests ${arg_SOURCES})
+  target_link_libraries(${name}_tests PRIVATE gimbal_test_support ${arg_LINK})
+  add_dependencies(${name}_tests gimbal_backends)
+  gimbal_warnings(${name}_tests)
+  if(CMAKE_CXX_COMPILER_ID MATCHES "GNU|Clang")
+    # Assertion macros take the optimiser longer than it saves.
+    set_source_files_properties(${arg_SOURCES} PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O1>)
+  endif()
+  gtest_discover_tests(${name}_tests DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 NO_PRETTY_VALUES
+    PROPERTIES LABELS ${name} TIMEOUT 600)
+endfunction()
+
+file(GLOB folders CONFIGURE_DEPENDS */CMakeLists.txt)
+foreach(file IN LISTS folders)
+  cmake_path(GET file PARENT_PATH folder)
+  add_subdirectory(${folder})
+endforeach()
