@@ -1,0 +1,52 @@
+#pragma once
+
+#include <gimbal/hal/graphics.hpp>
+#include <gimbal/hal/vectors.hpp>
+#include <gimbal/render/math.hpp>
+
+namespace gimbal::render {
+
+using TextureId = hal::Handle<struct SceneTextureTag>;
+
+enum class Alpha : std::uint8_t {
+  automatic,  ///< Blends if the material's colour has an alpha below 1, else is opaque.
+  opaque,
+  mask,   ///< Cuts out what is below `alpha_cutoff`.
+  blend,  ///< Drawn from back to front, and casts no shadow.
+};
+
+/// Anti-aliased shading of the base colour that needs no texture.
+enum class Pattern : std::uint8_t {
+  none,
+  grid,     ///< Lines on the world's x and z.
+  checker,  ///< Tiles on the world's x and z.
+  octants,  ///< Alternates across the mesh's own axes, which shows a ball rolling.
+};
+
+/// A metallic-roughness material, as glTF defines it. The colours of the instance and its vertices multiply `color`.
+struct Material {
+  Color color;
+  float roughness = 0.5F;
+  float metallic = 0;
+  Color emissive{0, 0, 0};
+  TextureId color_texture;
+  TextureId normal_texture;
+  TextureId metallic_roughness_texture;  ///< Roughness in green and metalness in blue.
+  TextureId emissive_texture;
+  TextureId occlusion_texture;  ///< In red.
+  float normal_scale = 1;
+  Alpha alpha = Alpha::automatic;
+  float alpha_cutoff = 0.5F;
+  bool double_sided = false;
+  bool unlit = false;
+  bool casts_shadow = true;
+  Pattern pattern = Pattern::none;
+  float pattern_size = 1;               ///< The side of a tile.
+  const hal::Shader* shader = nullptr;  ///< Your own fragment shader, written on <gimbal/render/material.glsl>.
+  std::array<float4, 4> parameters{};   ///< For `shader`.
+};
+
+/// A pale tiled floor that casts no shadow.
+Material ground_material();
+
+}  // namespace gimbal::render

@@ -1,0 +1,4 @@
+#pragma once
+
+#include <gimbal/render/model.hpp>
+#include <gimbal/render/renderer.hpp>

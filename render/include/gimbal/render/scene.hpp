@@ -1,0 +1,138 @@
+#pragma once
+
+#include <gimbal/render/debug_draw.hpp>
+#include <gimbal/render/image.hpp>
+#include <gimbal/render/material.hpp>
+#include <gimbal/render/mesh.hpp>
+#include <gimbal/render/pass.hpp>
+
+namespace gimbal::render {
+
+namespace detail {
+struct SceneData;
+}
+
+using MeshId = hal::Handle<struct SceneMeshTag>;
+using MaterialId = hal::Handle<struct SceneMaterialTag>;
+using InstanceId = hal::Handle<struct SceneInstanceTag>;
+
+/// One placed mesh. All that share a mesh and a material are drawn in one call, whatever their scale and colour.
+struct Instance {
+  MeshId mesh;
+  MaterialId material;  ///< Null is white plastic.
+  Pose pose;
+  Vec3 scale{1, 1, 1};  ///< May be negative.
+  Color color;
+};
+
+struct TextureOptions {
+  bool srgb = true;  ///< False for normals, roughness and other data.
+  hal::SamplerDesc sampler{.anisotropy = 8};
+};
+
+struct Sun {
+  Vec3 direction{-0.5F, 0.7F, 0.5F};  ///< Towards the sun.
+  Color color{1, 0.94F, 0.84F};
+  float intensity = 1;        ///< At 1, a matt surface that faces the sun reflects `color` times its own colour.
+  float shadow_distance = 0;  ///< From the camera. 0 follows the distance of its target.
+  bool shadows = true;
+};
+
+/// The background, which also lights the scene.
+struct Sky {
+  Color zenith{0.16F, 0.36F, 0.80F};
+  Color horizon{0.72F, 0.82F, 0.94F};
+  Color ground{0.42F, 0.41F, 0.40F};      ///< The light from below.
+  std::shared_ptr<const HdrImage> image;  ///< An equirectangular panorama to use in place of those three.
+  float intensity = 1;
+  float haze = 1;  ///< How quickly distant surfaces melt into the sky. 0 is clear air.
+  bool operator==(const Sky&) const = default;
+};
+
+/// Lit spheres, drawn straight from buffers on the renderer's device.
+struct Particles {
+  hal::View<float4> positions;  ///< w is ignored.
+  std::uint64_t count = hal::rest;
+  float radius = 0.05F;
+  Color color = rgb(0x2f7fe0);
+  hal::View<float4> velocities;  ///< If set, the colour runs to `fast_color` at `fast_speed`.
+  Color fast_color = rgb(0xf2faff);
+  float fast_speed = 8;
+  float roughness = 0.4F;
+  bool casts_shadow = true;
+};
+
+/// A rectangle over the finished picture, in pixels from the top left.
+struct Sprite {
+  Vec2 position;
+  Vec2 size;
+  TextureId texture;  ///< Null fills it with `color`.
+  Color color;
+  Vec2 uv_min{0, 0};
+  Vec2 uv_max{1, 1};
+};
+
+/// What there is to draw. It lives on the host, so any renderer on any device can draw it, as long as it names no
+/// device buffer or texture. A stale or foreign id is an Error.
+class Scene {
+public:
+  Scene();
+  Scene(Scene&&) noexcept;
+  Scene& operator=(Scene&&) noexcept;
+  ~Scene();
+
+  MeshId add_mesh(Mesh mesh);
+  MaterialId add_material(const Material& material = {});
+  /// Mipmaps are made for it.
+  TextureId add_texture(Image image, const TextureOptions& options = {});
+  /// Stands for a texture on the renderer's device, such as the picture of another view. You keep it alive.
+  TextureId add_texture(hal::Texture texture, const TextureOptions& options = {});
+  InstanceId add(const Instance& instance);
+
+  void remove(InstanceId id);
+  /// Refused while an instance uses it.
+  void remove(MeshId id);
+  /// Refused while an instance uses it.
+  void remove(MaterialId id);
+  /// Refused while a material uses it.
+  void remove(TextureId id);
+
+  Instance get(InstanceId id) const;
+  const Mesh& get(MeshId id) const;
+  const Material& get(MaterialId id) const;
+  void set(InstanceId id, const Instance& instance);
+  void set(MaterialId id, const Material& material);
+  void set(TextureId id, Image image);
+  void set(TextureId id, hal::Texture texture);
+
+  void set_pose(InstanceId id, const Pose& pose);
+  /// The quick way to move many. Null ids are skipped.
+  void set_poses(std::span<const InstanceId> ids, std::span<const Pose> poses);
+  /// For a skinned mesh: each joint's matrix from the mesh as modelled to the instance's space.
+  void set_joints(InstanceId id, std::span<const Mat4> joints);
+  /// Moves every vertex of a mesh. Without `normals`, smooth ones are computed if the mesh has any.
+  void set_vertices(MeshId id, std::span<const Vec3> positions, std::span<const Vec3> normals = {});
+  /// From now on, draws the mesh from buffers on the renderer's device, which kernels may rewrite. It is never culled.
+  /// Without `normals` it is shaded flat.
+  void set_device_vertices(MeshId id, hal::View<float4> positions, hal::View<float4> normals = {});
+
+  /// A box in the world around the instance's mesh as the host has it, unskinned.
+  Bounds bounds(InstanceId id) const;
+  std::size_t instance_count() const;
+  /// Whether it names a device's buffers or textures, so that only a renderer on that device can draw it.
+  bool uses_device() const;
+
+  Sun sun;
+  Sky sky;
+  float exposure = 1;
+  std::vector<Particles> particles;
+  std::vector<Pass> passes;
+  std::vector<Sprite> overlay;
+  DebugDraw debug;
+
+private:
+  friend struct detail::SceneData;
+  std::unique_ptr<detail::SceneData> data_;
+};
+
+}  // namespace gimbal::render
