@@ -1,0 +1,15 @@
+find_package(glslang CONFIG QUIET)
+if(NOT glslang_FOUND)
+  gimbal_report("GLSL compiler" "left out: glslang was not found")
+  return()
+endif()
+
+# It uses only the hal's headers, so the build-time tools need not wait for the hal.
+add_library(gimbal_spirv STATIC spirv.cpp)
+target_include_directories(gimbal_spirv PUBLIC ${CMAKE_CURRENT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/hal/include)
+target_link_libraries(gimbal_spirv PRIVATE glslang::SPIRV glslang::glslang glslang::glslang-default-resource-limits)
+if(CMAKE_SYSTEM_NAME MATCHES "Linux|Android")
+  # Drivers and validation layers carry their own copies of these libraries.
+  target_link_options(gimbal_spirv INTERFACE LINKER:--exclude-libs,ALL)
+endif()
+gimbal_warnings(gimbal_spirv)

@@ -1,0 +1,20 @@
+include(GimbalShaders.cmake)
+if(NOT TARGET gimbal_spirv)
+  gimbal_report("shader tool" "left out: glslang was not found")
+  return()
+endif()
+
+add_library(gimbal_shader_compiler STATIC compile.cpp generate.cpp reflect.cpp source.cpp)
+target_include_directories(gimbal_shader_compiler PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
+target_link_libraries(gimbal_shader_compiler PUBLIC gimbal_spirv PRIVATE fmt::fmt)
+gimbal_warnings(gimbal_shader_compiler)
+
+add_executable(gimbal_shader_tool main.cpp)
+add_executable(Gimbal::shader_tool ALIAS gimbal_shader_tool)
+set_target_properties(gimbal_shader_tool PROPERTIES EXPORT_NAME shader_tool)
+target_link_libraries(gimbal_shader_tool PRIVATE gimbal_shader_compiler)
+gimbal_warnings(gimbal_shader_tool)
+
+install(TARGETS gimbal_shader_tool EXPORT Gimbal_hal)
+install(FILES GimbalShaders.cmake DESTINATION ${CMAKE_INSTALL_LIBDIR}/cmake/Gimbal)
+gimbal_report("shader tool" built)
