@@ -87,12 +87,26 @@ struct Mat4 {
   bool operator==(const Mat4&) const = default;
 };
 
-Mat4 operator*(const Mat4& a, const Mat4& b);
+constexpr Mat4 operator*(const Mat4& a, const Mat4& b) {
+  Mat4 product{{}};
+  for (unsigned column = 0; column < 16; column += 4)
+    for (unsigned k = 0; k < 4; ++k)
+      for (unsigned row = 0; row < 4; ++row) product.m[column + row] += a.m[4 * k + row] * b.m[column + k];
+  return product;
+}
 /// Transforms a point, dividing by w.
-Vec3 operator*(const Mat4& matrix, Vec3 point);
-Mat4 inverse(const Mat4& matrix);
+constexpr Vec3 operator*(const Mat4& matrix, Vec3 p) {
+  const auto row = [&, &m = matrix.m](unsigned i) { return m[i] * p.x + m[4 + i] * p.y + m[8 + i] * p.z + m[12 + i]; };
+  return Vec3{row(0), row(1), row(2)} / row(3);
+}
 /// Scales, then poses.
-Mat4 to_matrix(const Pose& pose, Vec3 scale = {1, 1, 1});
+constexpr Mat4 to_matrix(const Pose& pose, Vec3 scale = {1, 1, 1}) {
+  const Vec3 x = pose.rotation * Vec3{scale.x, 0, 0};
+  const Vec3 y = pose.rotation * Vec3{0, scale.y, 0};
+  const Vec3 z = pose.rotation * Vec3{0, 0, scale.z};
+  const Vec3 p = pose.position;
+  return {{x.x, x.y, x.z, 0, y.x, y.y, y.z, 0, z.x, z.y, z.z, 0, p.x, p.y, p.z, 1}};
+}
 
 /// A box along the axes, empty at first.
 struct Bounds {
@@ -121,6 +135,12 @@ struct Color {
 };
 
 /// From sRGB as a colour picker shows it: `rgb(0xff8800)`.
-Color rgb(std::uint32_t hex, float alpha = 1);
+inline Color rgb(std::uint32_t hex, float alpha = 1) {
+  const auto decode = [hex](int shift) {
+    const float value = static_cast<float>(hex >> shift & 255) / 255;
+    return value <= 0.04045F ? value / 12.92F : std::pow((value + 0.055F) / 1.055F, 2.4F);
+  };
+  return {decode(16), decode(8), decode(0), alpha};
+}
 
 }  // namespace gimbal
