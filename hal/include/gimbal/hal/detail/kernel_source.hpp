@@ -6,6 +6,17 @@
 #include <string_view>
 
 // What kernelc, fused expressions and native kernels hand to a back end.
+//
+// Neutral text is the kernel language, respelled so that each back end's prelude can define it with macros:
+//   u_x, u_x(i)             The parameter named x, and an element of it if it is a view. Locals and structs take u_ too
+//   s_x                     The shared array named x
+//   k_item, k_item_count    Likewise k_lane, k_group and k_group_count. The back end adds the bounds check on items
+//   (k_float(v))            A cast or constructor, with its outer brackets. Types and literals keep their spelling,
+//   K_DOUBLE(1.5, 1.5lf)    except for a double literal
+//   k_exp(v), k_min(a, b)   A built-in, with all arguments of one type. Integers take k_imin, k_imax, k_iclamp and
+//                           (k_int(k_iabs(v))), and doubles k_double_is_nan and k_double_is_inf
+//   K_FUNCTION              Starts a helper function
+// For host entries, host_math.hpp has the same functions.
 namespace gimbal::hal::detail {
 
 enum class Access : std::uint8_t { plain, read, write, read_write };
