@@ -1,0 +1,26 @@
+#pragma once
+
+#include <gimbal/sandbox/stage.hpp>
+
+namespace gimbal::sandbox {
+
+/// Registers a demo for as long as it lives: `const sandbox::Demo entry{"pyramid", "A stack of boxes", pyramid};`
+class Demo {
+public:
+  Demo(std::string name, std::string summary, std::function<void(Stage&)> set_up);
+  Demo(const Demo&) = delete;
+  Demo& operator=(const Demo&) = delete;
+  ~Demo();
+
+  const std::string name;
+  const std::string summary;
+  const std::function<void(Stage&)> set_up;
+};
+
+/// Every registered demo, by name.
+std::vector<const Demo*> demos();
+
+/// A whole program: reads the flags, opens a window unless told not to, and returns the exit status.
+int run(int argc, char** argv);
+
+}  // namespace gimbal::sandbox
