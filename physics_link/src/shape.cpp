@@ -1,0 +1,42 @@
+#include <gimbal/physics_link/link.hpp>
+
+#include <bit>
+#include <cstring>
+
+namespace gimbal::link {
+namespace {
+
+template <class T> Vec3 read_point(const std::byte* at) {
+  std::array<T, 3> point;
+  std::memcpy(point.data(), at, sizeof point);
+  return {static_cast<float>(point[0]), static_cast<float>(point[1]), static_cast<float>(point[2])};
+}
+
+std::uint64_t bits_of(float high, float low) {
+  return std::uint64_t{std::bit_cast<std::uint32_t>(high)} << 32 | std::bit_cast<std::uint32_t>(low);
+}
+
+}  // namespace
+
+Vec3 VertexArray::operator[](std::size_t index) const {
+  const std::byte* at = static_cast<const std::byte*>(data) + index * stride;
+  return doubles ? read_point<double>(at) : read_point<float>(at);
+}
+
+Quat turn_y_to(Vec3 direction) {
+  const Vec3 d = normalize(direction);
+  const float sideways = std::hypot(d.x, d.z);
+  if (sideways == 0) return d.y < 0 ? Quat{1, 0, 0, 0} : Quat{};
+  return axis_angle({d.z, 0, -d.x}, std::atan2(sideways, d.y));
+}
+
+std::uint64_t stamp(std::uint64_t so_far, Vec3 value) {
+  return stamp(stamp(so_far, bits_of(value.x, value.y)), bits_of(value.z, 0));
+}
+
+std::uint64_t stamp(std::uint64_t so_far, const Pose& value) {
+  const Quat& q = value.rotation;
+  return stamp(stamp(stamp(so_far, value.position), bits_of(q.x, q.y)), bits_of(q.z, q.w));
+}
+
+}  // namespace gimbal::link
