@@ -1,0 +1,6 @@
+#pragma once
+
+#include <gimbal/compute/array.hpp>
+#include <gimbal/compute/primitives.hpp>
+#include <gimbal/compute/random.hpp>
+#include <gimbal/compute/reduce.hpp>
