@@ -1,8 +1,8 @@
-#include <fmt/core.h>
-#include <gimbal/hal/error.hpp>
 #include <gimbal/hal/handles.hpp>
 
 #include <algorithm>
+
+#include "fail.hpp"
 
 namespace gimbal::hal::detail {
 
@@ -13,9 +13,8 @@ ByteView narrow(ByteView whole, std::uint64_t first, std::uint64_t count, std::u
   // Only the device knows where a buffer ends, so an open-ended view is checked where it is used.
   if (whole.size == rest) return {whole.buffer, offset, size};
   if (skipped > whole.size || (size != rest && size > whole.size - skipped)) {
-    throw Error(ErrorCode::out_of_range,
-                fmt::format("a view of {} elements from element {} is out of range: its parent view has {}",
-                            count == rest ? 0 : count, first, whole.size / element_size));
+    fail(ErrorCode::out_of_range, "a view of {} elements from element {} is out of range: its parent view has {}",
+         count == rest ? 0 : count, first, whole.size / element_size);
   }
   return {whole.buffer, offset, size == rest ? whole.size - skipped : size};
 }

@@ -19,6 +19,7 @@ struct Adapter {
   bool render = false;
   bool compute = false;
   std::string reason;
+  bool automatic = false;  ///< "auto" may choose it. Not so for debugging aids and second routes to one driver.
 };
 
 /// Every adapter of every installed back end, best first.

@@ -1,0 +1,25 @@
+#pragma once
+
+#include <functional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+// The one suite that every back end must pass.
+namespace gimbal::conformance {
+
+enum class Outcome { passed, failed, skipped };
+
+struct Result {
+  std::string name;  ///< "group.case".
+  Outcome outcome = Outcome::passed;
+  std::string message;  ///< Why it failed or was skipped.
+};
+
+/// In the order in which a new back end can make them pass.
+std::vector<std::string> groups();
+
+/// Runs the cases whose names start with `prefix`, with validation on. Throws if the back end cannot be opened.
+void run(std::string_view backend, std::string_view prefix, const std::function<void(const Result&)>& report);
+
+}  // namespace gimbal::conformance

@@ -1,0 +1,107 @@
+#pragma once
+
+#include <gimbal/hal/device.hpp>
+
+#include <unordered_map>
+
+#include "command_list.hpp"
+
+namespace gimbal::hal::detail {
+
+/// An open device: its back end, its resources and its one queue.
+class Core {
+public:
+  Core(std::unique_ptr<backend::Device> backend, bool overrides);
+  Core(const Core&) = delete;
+  Core& operator=(const Core&) = delete;
+  ~Core();
+
+  backend::Device& backend() const { return *backend_; }
+  const DeviceInfo& info() const { return backend_->info; }
+  /// Such as "vulkan (llvmpipe)".
+  std::string name() const;
+  Resources& resources() { return resources_; }
+
+  // The queue.
+  /// Submits the waiting transfers and then `list`.
+  std::uint64_t submit(const backend::CommandList& list, backend::Replay* replay = nullptr,
+                       std::span<const backend::Patch> patches = {});
+  bool finished(std::uint64_t ticket);
+  void wait(std::uint64_t ticket);
+  void wait_for_all();
+  std::uint64_t submitted() const { return submitted_; }
+  /// Waits until another device that shares the slot's memory is out of the way.
+  static void wait_for_peer(const Slot& slot, bool write);
+  /// Deletes the object once `ticket` has finished.
+  void retire(std::unique_ptr<backend::Object> object, std::uint64_t ticket);
+  void destroy(Slot& slot);
+
+  // Memory.
+  /// Calls `create`, and again after freeing what is retired if memory was short. `what` opens any error's message.
+  std::unique_ptr<backend::Object> allocate(const std::function<std::unique_ptr<backend::Object>()>& create,
+                                            const std::function<std::string()>& what);
+  void check_buffer_size(std::uint64_t size, std::string_view label) const;
+  /// Zeroes a buffer from a multiple of four bytes to its padded end.
+  void zero(Slot& buffer, std::uint64_t from);
+  /// Stands in for an empty view, which no API can bind.
+  Extent spare();
+
+  // Transfers. They gather in a list of their own, which goes ahead of the next submission.
+  void write(Extent to, const std::byte* data);
+  /// Hands the bytes to `take(offset, bytes)`, in pieces that are valid during that call.
+  template <class Take> void read(Extent from, Take take) {
+    for (std::uint64_t done = 0; done < from.size;) {
+      const std::span<const std::byte> piece = fetch(from.part(done, from.size - done));
+      take(done, piece);
+      done += piece.size();
+    }
+  }
+  std::byte* map(Extent extent);
+  void write_pixels(const Plane& plane, const std::byte* pixels);
+  void read_pixels(const Plane& plane, std::byte* pixels);
+
+  // Kernels live as long as the device.
+  backend::Kernel& kernel(const KernelSource& source);
+  /// Null if the back end has none. The slot stands for the override's scratch memory.
+  Slot* find_override(std::string_view operation, std::span<const std::byte> description);
+
+private:
+  struct Retired {
+    std::unique_ptr<backend::Object> object;
+    std::uint64_t ticket;
+  };
+
+  std::uint64_t enqueue(const backend::CommandList& list, backend::Replay* replay,
+                        std::span<const backend::Patch> patches);
+  void flush_transfers();
+  void collect();
+  Slot& internal_buffer(std::uint64_t size, bool mapped, std::string_view label);
+  /// Notes that the waiting transfers use the slot.
+  void claim(Slot& slot, bool write);
+  /// Staging memory for `size` bytes, at most one chunk.
+  Extent stage(std::uint64_t size);
+  /// As much of the start of `from` as can be shown to the host at once.
+  std::span<const std::byte> fetch(Extent from);
+  std::byte* staged_bytes(Extent staging);
+  void add_copy(Extent from, Extent to);
+  Extent add_rows(const Plane& plane, std::uint32_t first_row, bool to_image);
+
+  // Declared first, so that it outlives every object.
+  std::unique_ptr<backend::Device> backend_;
+  Resources resources_;
+  std::vector<Retired> retired_;
+  std::unordered_map<std::uint64_t, std::unique_ptr<backend::Kernel>> kernels_;
+  std::unordered_map<std::string, Slot> overrides_;
+  bool use_overrides_;
+
+  std::uint64_t submitted_ = 0;
+  std::uint64_t completed_ = 0;
+
+  ListBuilder transfers_;
+  std::vector<Slot*> chunks_;
+  std::size_t chunk_ = 0;
+  std::uint64_t chunk_used_ = 0;  // 0 when no chunk is being filled.
+  Slot* spare_ = nullptr;
+};
+
+}  // namespace gimbal::hal::detail

@@ -1,0 +1,1 @@
+gimbal_test(conformance LINK Gimbal::conformance)
