@@ -1,0 +1,25 @@
+find_package(CLI11 REQUIRED)
+find_package(nlohmann_json REQUIRED)
+
+add_executable(gimbal main.cpp hal_commands.cpp)
+target_link_libraries(gimbal PRIVATE Gimbal::conformance CLI11::CLI11 nlohmann_json::nlohmann_json fmt::fmt)
+set_source_files_properties(main.cpp PROPERTIES COMPILE_DEFINITIONS GIMBAL_VERSION="${PROJECT_VERSION}")
+add_dependencies(gimbal gimbal_backends)
+gimbal_warnings(gimbal)
+set_target_properties(gimbal PROPERTIES INSTALL_RPATH "$ORIGIN/../${CMAKE_INSTALL_LIBDIR}")
+install(TARGETS gimbal)
+
+if(CMAKE_CXX_COMPILER_ID MATCHES "GNU|Clang")
+  # Nothing here is hot, and optimising the flag parser takes a long time.
+  target_compile_options(gimbal PRIVATE -O0)
+endif()
+
+# A command is left out with the library that it needs.
+if(TARGET gimbal_demos)
+  target_sources(gimbal PRIVATE demo_command.cpp)
+  target_link_libraries(gimbal PRIVATE gimbal_demos Gimbal::sandbox)
+endif()
+if(TARGET gimbal_bench)
+  target_sources(gimbal PRIVATE bench_command.cpp)
+  target_link_libraries(gimbal PRIVATE gimbal_bench)
+endif()

@@ -1,0 +1,93 @@
+// gimbal devices and gimbal conformance.
+#include <fmt/core.h>
+#include <gimbal/conformance/conformance.hpp>
+#include <gimbal/hal/info.hpp>
+
+#include <CLI/CLI.hpp>
+#include <nlohmann/json.hpp>
+
+#include "command.hpp"
+
+namespace gimbal::cli {
+namespace {
+
+void print_json(const nlohmann::ordered_json& object) {
+  // A driver's text need not be UTF-8.
+  fmt::print("{}\n", object.dump(-1, ' ', false, nlohmann::json::error_handler_t::replace));
+  std::fflush(stdout);
+}
+
+const char* kind_name(hal::DeviceKind kind) {
+  return std::array{"discrete GPU", "integrated GPU", "CPU", "software"}.at(static_cast<std::size_t>(kind));
+}
+
+void print_adapter(const hal::Adapter& adapter, bool json) {
+  const bool available = adapter.reason.empty();
+  if (json) {
+    nlohmann::ordered_json line{{"backend", adapter.backend}, {"available", available}};
+    if (available) line.update({{"index", adapter.index}, {"device", adapter.name}, {"kind", kind_name(adapter.kind)}});
+    if (!available) line["reason"] = adapter.reason;
+    line.update({{"render", adapter.render}, {"compute", adapter.compute}});
+    print_json(line);
+  } else if (available) {
+    fmt::print("{:<12}{:<8}{:<9}{} [{}]\n", fmt::format("{}:{}", adapter.backend, adapter.index),
+               adapter.render ? "render" : "", adapter.compute ? "compute" : "", adapter.name, kind_name(adapter.kind));
+  } else {
+    fmt::print("{:<12}unavailable: {}\n", adapter.backend, adapter.reason);
+  }
+}
+
+int run_devices(int argc, char** argv) {
+  CLI::App app("Lists every back end's devices, in the order that 'auto' tries them.", "gimbal devices");
+  bool json = false;
+  app.add_flag("--json", json, "Print one JSON object a line");
+  try {
+    app.parse(argc, argv);
+  } catch (const CLI::ParseError& error) {
+    return app.exit(error) == 0 ? 0 : exit_usage;
+  }
+  for (const hal::Adapter& adapter : hal::list_adapters()) print_adapter(adapter, json);
+  return 0;
+}
+
+int run_conformance(int argc, char** argv) {
+  CLI::App app("Runs the suite that every back end must pass.", "gimbal conformance");
+  std::string backend;
+  std::string prefix;
+  bool json = false;
+  app.add_option("--backend", backend, "The back end to test, as NAME or NAME:INDEX")->required();
+  app.add_option("--only", prefix, "Run the cases whose names start so, such as 'buffers'");
+  app.add_flag("--json", json, "Print one JSON object a line");
+  try {
+    app.parse(argc, argv);
+  } catch (const CLI::ParseError& error) {
+    return app.exit(error) == 0 ? 0 : exit_usage;
+  }
+
+  std::array<int, 3> counts{};
+  conformance::run(backend, prefix, [&](const conformance::Result& result) {
+    const auto outcome = static_cast<std::size_t>(result.outcome);
+    const char* word = std::array{"passed", "failed", "skipped"}.at(outcome);
+    ++counts.at(outcome);
+    if (json)
+      print_json({{"case", result.name}, {"result", word}, {"message", result.message}});
+    else
+      fmt::print(stderr, "{:<8}{}{}{}\n", word, result.name, result.message.empty() ? "" : ": ", result.message);
+  });
+  const auto [passed, failed, skipped] = counts;
+  if (passed + failed + skipped == 0) {
+    fmt::print(stderr, "gimbal: no case's name starts with '{}'\n", prefix);
+    return exit_usage;
+  }
+  if (json)
+    print_json({{"backend", backend}, {"passed", passed}, {"failed", failed}, {"skipped", skipped}});
+  else
+    fmt::print("{} passed, {} failed, {} skipped\n", passed, failed, skipped);
+  return failed == 0 ? 0 : exit_failure;
+}
+
+const Command devices_command{"devices", "List the back ends and their devices", run_devices};
+const Command conformance_command{"conformance", "Test a back end", run_conformance};
+
+}  // namespace
+}  // namespace gimbal::cli
