@@ -35,9 +35,10 @@ Verdict run_case(Group group, CaseBody body, const Context& context) {
   try {
     if ((group == Group::textures || group == Group::graphics) && !context.device.info().render)
       context.skip("the device does not render");
+    context.notes.clear();
     body(context);
     context.device.wait();
-    return {Outcome::passed, {}};
+    return {Outcome::passed, context.notes};
   } catch (const Verdict& verdict) {
     return verdict;
   } catch (const std::exception& error) {

@@ -44,6 +44,8 @@ public:
     device.submit(commands);
   }
 
+  /// Adds to what is reported of the case if it passes.
+  void note(std::string_view text) const { notes.append(notes.empty() ? "" : ", ").append(text); }
   [[noreturn]] void skip(const std::string& reason) const;
   [[noreturn]] void fail(const std::string& message, Where where = Where::current()) const;
   void expect(bool holds, std::string_view what, Where where = Where::current()) const;
@@ -65,6 +67,7 @@ public:
     }
   }
 
+  mutable std::string notes;
   std::string backend;
   std::function<void(std::string_view)> log;
 };

@@ -13,7 +13,7 @@ enum class Outcome { passed, failed, skipped };
 struct Result {
   std::string name;  ///< "group.case".
   Outcome outcome = Outcome::passed;
-  std::string message;  ///< Why it failed or was skipped.
+  std::string message;  ///< Why it failed or was skipped, or what a pass covered.
 };
 
 /// In the order in which a new back end can make them pass.
