@@ -13,6 +13,9 @@ namespace {
 namespace backend = hal::backend;
 
 constexpr std::string_view vulkan_preamble = "#version 450\n#line 1\n";
+// Vulkan draws points only if the shader gives their size. The wrapper comes last, as `invariant` must precede any use.
+constexpr std::string_view rename_main = "#version 450\n#define main gimbal_main\n#line 1\n";
+constexpr std::string_view point_size_wrapper = "#undef main\nvoid main() { gl_PointSize = 1.0; gimbal_main(); }\n";
 constexpr std::string_view es_preamble = R"(#version 320 es
 precision highp float; precision highp int;
 precision highp sampler2D; precision highp sampler2DArray; precision highp samplerCube; precision highp sampler2DMS;
@@ -98,7 +101,12 @@ Compiled compile(const std::string& path, const std::vector<std::string>& includ
     }
   };
   refuse_unportable_words(source);
-  placing_errors("", [&] { shader.spirv = backend::compile_spirv(std::string(vulkan_preamble) + source.text, kind); });
+  if (source.find_word("main") == std::string::npos)
+    source.refuse_at(std::string::npos, "the shader has no main function");
+  const bool wrap = vertex && source.find_word("gl_PointSize") == std::string::npos;
+  const std::string for_vulkan =
+      fmt::format("{}{}{}", wrap ? rename_main : vulkan_preamble, source.text, wrap ? point_size_wrapper : "");
+  placing_errors("", [&] { shader.spirv = backend::compile_spirv(for_vulkan, kind); });
   require_std140(source);
   reflect(shader);
   placing_errors(" (as GLSL ES 3.2)", [&] { backend::check_glsl_es(std::string(es_preamble) + source.text, kind); });

@@ -1,0 +1,5 @@
+if(TARGET gimbal_shader_compiler)
+  gimbal_test(shader_tool LINK gimbal_shader_compiler)
+  target_include_directories(shader_tool_tests PRIVATE include)
+  gimbal_add_shaders(shader_tool_tests FILES shaders/lit-mesh.vert NAMESPACE example::shaders)
+endif()
