@@ -1,0 +1,193 @@
+#include "api.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#ifdef _WIN32
+#define NOMINMAX
+#include <windows.h>
+#undef CreateSemaphore
+#else
+#include <dlfcn.h>
+#endif
+
+namespace gimbal::hal::backend::vulkan {
+namespace {
+
+constexpr const char* validation_layer = "VK_LAYER_KHRONOS_validation";
+
+// In the order of WindowSystem.
+constexpr std::array<WindowExtension, 5> window_extensions{{
+    {"VK_KHR_xlib_surface", "vkCreateXlibSurfaceKHR", VK_STRUCTURE_TYPE_XLIB_SURFACE_CREATE_INFO_KHR},
+    {"VK_KHR_wayland_surface", "vkCreateWaylandSurfaceKHR", VK_STRUCTURE_TYPE_WAYLAND_SURFACE_CREATE_INFO_KHR},
+    {"VK_KHR_win32_surface", "vkCreateWin32SurfaceKHR", VK_STRUCTURE_TYPE_WIN32_SURFACE_CREATE_INFO_KHR},
+    {"VK_EXT_metal_surface", "vkCreateMetalSurfaceEXT", VK_STRUCTURE_TYPE_METAL_SURFACE_CREATE_INFO_EXT},
+    {"VK_KHR_android_surface", "vkCreateAndroidSurfaceKHR", VK_STRUCTURE_TYPE_ANDROID_SURFACE_CREATE_INFO_KHR},
+}};
+
+PFN_vkGetInstanceProcAddr open_loader() {
+#ifdef _WIN32
+  const HMODULE library = LoadLibraryA("vulkan-1.dll");
+  void* entry = library ? reinterpret_cast<void*>(GetProcAddress(library, "vkGetInstanceProcAddr")) : nullptr;
+  if (!entry) throw Error(ErrorCode::unavailable, "the Vulkan loader, vulkan-1.dll, is not installed");
+#else
+#if defined(__APPLE__)
+  const char* name = "libvulkan.1.dylib";
+#elif defined(__ANDROID__)
+  const char* name = "libvulkan.so";
+#else
+  const char* name = "libvulkan.so.1";
+#endif
+  void* library = dlopen(name, RTLD_NOW | RTLD_LOCAL);
+  void* entry = library ? dlsym(library, "vkGetInstanceProcAddr") : nullptr;
+  if (!entry) throw Error(ErrorCode::unavailable, fmt::format("the Vulkan loader cannot be opened: {}", dlerror()));
+#endif
+  return reinterpret_cast<PFN_vkGetInstanceProcAddr>(entry);
+}
+
+const char* describe(VkResult result) {
+  switch (result) {
+    case VK_ERROR_OUT_OF_HOST_MEMORY:
+      return "the host is out of memory";
+    case VK_ERROR_OUT_OF_DEVICE_MEMORY:
+      return "the device is out of memory";
+    case VK_ERROR_MEMORY_MAP_FAILED:
+      return "the host is out of address space";
+    case VK_ERROR_TOO_MANY_OBJECTS:
+      return "the driver holds too many objects of that kind";
+    case VK_ERROR_DEVICE_LOST:
+      return "the device is lost; open a new one";
+    case VK_ERROR_INITIALIZATION_FAILED:
+      return "the driver failed to set it up";
+    case VK_ERROR_INCOMPATIBLE_DRIVER:
+      return "no Vulkan driver is installed, or none that works here";
+    case VK_ERROR_INVALID_EXTERNAL_HANDLE:
+      return "the memory is from another device or driver";
+    case VK_ERROR_SURFACE_LOST_KHR:
+      return "the window is gone";
+    case VK_ERROR_NATIVE_WINDOW_IN_USE_KHR:
+      return "the window already has a surface or a client API";
+    default:
+      return "the driver reports an error";
+  }
+}
+
+ErrorCode code_of(VkResult result) {
+  switch (result) {
+    case VK_ERROR_OUT_OF_HOST_MEMORY:
+    case VK_ERROR_OUT_OF_DEVICE_MEMORY:
+    case VK_ERROR_OUT_OF_POOL_MEMORY:
+    case VK_ERROR_MEMORY_MAP_FAILED:
+    case VK_ERROR_TOO_MANY_OBJECTS:
+      return ErrorCode::out_of_memory;
+    case VK_ERROR_DEVICE_LOST:
+      return ErrorCode::device_lost;
+    default:
+      return ErrorCode::driver;
+  }
+}
+
+VKAPI_ATTR VkBool32 VKAPI_CALL pass_on_message(VkDebugUtilsMessageSeverityFlagBitsEXT, VkDebugUtilsMessageTypeFlagsEXT,
+                                               const VkDebugUtilsMessengerCallbackDataEXT* message, void* log) {
+  // One fragment shader may serve passes with fewer targets than it has outputs.
+  const std::string_view id = message->pMessageIdName ? message->pMessageIdName : "";
+  if (id.ends_with("OutputNotConsumed")) return VK_FALSE;
+  try {
+    (*static_cast<std::function<void(std::string_view)>*>(log))(message->pMessage);
+  } catch (...) {  // An exception must not unwind through the driver.
+  }
+  return VK_FALSE;
+}
+
+}  // namespace
+
+void fail(VkResult result, std::string_view action) {
+  throw Error(code_of(result),
+              fmt::format("Vulkan could not {}: {} (VkResult {})", action, describe(result), static_cast<int>(result)));
+}
+
+bool has_extension(std::span<const VkExtensionProperties> extensions, std::string_view name) {
+  return std::ranges::any_of(extensions, [&](const auto& extension) { return extension.extensionName == name; });
+}
+
+const WindowExtension& window_extension(WindowSystem system) {
+  return window_extensions.at(static_cast<std::size_t>(system));
+}
+
+#define GIMBAL_FIND(name) reinterpret_cast<PFN_vk##name>(find("vk" #name))
+
+Instance::Instance(const Options& options) : log_(options.log) {
+  if (!find("vkEnumerateInstanceVersion"))
+    throw Error(ErrorCode::unavailable, "the Vulkan loader has only version 1.0, and 1.1 is needed");
+  const auto offered = [&](const char* layer) {
+    return enumerate<VkExtensionProperties>("list its extensions", GIMBAL_FIND(EnumerateInstanceExtensionProperties),
+                                            layer);
+  };
+  const bool validate =
+      options.validate &&
+      std::ranges::any_of(
+          enumerate<VkLayerProperties>("list its layers", GIMBAL_FIND(EnumerateInstanceLayerProperties)),
+          [](const auto& layer) { return std::string_view(layer.layerName) == validation_layer; });
+  auto available = offered(nullptr);
+  if (validate) std::ranges::copy(offered(validation_layer), std::back_inserter(available));
+  const auto want = [&](const char* name) {
+    const bool found = has_extension(available, name);
+    if (found) extensions_.push_back(name);
+    return found;
+  };
+
+  const VkApplicationInfo application{
+      .sType = VK_STRUCTURE_TYPE_APPLICATION_INFO, .pEngineName = "Gimbal", .apiVersion = VK_API_VERSION_1_1};
+  VkInstanceCreateInfo info{.sType = VK_STRUCTURE_TYPE_INSTANCE_CREATE_INFO,
+                            .pApplicationInfo = &application,
+                            .enabledLayerCount = validate ? 1U : 0U,
+                            .ppEnabledLayerNames = &validation_layer};
+  if (want(VK_KHR_PORTABILITY_ENUMERATION_EXTENSION_NAME))
+    info.flags = VK_INSTANCE_CREATE_ENUMERATE_PORTABILITY_BIT_KHR;
+  if (options.render && want(VK_KHR_SURFACE_EXTENSION_NAME))
+    for (const WindowExtension& extension : window_extensions) want(extension.name);
+  const bool debug_utils = want(VK_EXT_DEBUG_UTILS_EXTENSION_NAME);
+  const VkValidationFeatureEnableEXT synchronisation = VK_VALIDATION_FEATURE_ENABLE_SYNCHRONIZATION_VALIDATION_EXT;
+  VkValidationFeaturesEXT validation{.sType = VK_STRUCTURE_TYPE_VALIDATION_FEATURES_EXT,
+                                     .enabledValidationFeatureCount = 1,
+                                     .pEnabledValidationFeatures = &synchronisation};
+  if (validate && want(VK_EXT_VALIDATION_FEATURES_EXTENSION_NAME)) chain(info, validation);
+  info.enabledExtensionCount = count_of(extensions_);
+  info.ppEnabledExtensionNames = extensions_.data();
+  if (const VkResult result = GIMBAL_FIND(CreateInstance)(&info, nullptr, &handle); result < 0)
+    throw Error(ErrorCode::unavailable, fmt::format("{} (VkResult {})", describe(result), static_cast<int>(result)));
+
+#define GIMBAL_LOAD(name) api.name = GIMBAL_FIND(name);
+  GIMBAL_VULKAN_INSTANCE_FUNCTIONS(GIMBAL_LOAD)
+#undef GIMBAL_LOAD
+
+  if (!validate || !debug_utils) return;
+  const VkDebugUtilsMessengerCreateInfoEXT messenger{
+      .sType = VK_STRUCTURE_TYPE_DEBUG_UTILS_MESSENGER_CREATE_INFO_EXT,
+      .messageSeverity =
+          VK_DEBUG_UTILS_MESSAGE_SEVERITY_WARNING_BIT_EXT | VK_DEBUG_UTILS_MESSAGE_SEVERITY_ERROR_BIT_EXT,
+      .messageType = VK_DEBUG_UTILS_MESSAGE_TYPE_VALIDATION_BIT_EXT,
+      .pfnUserCallback = pass_on_message,
+      .pUserData = &log_};
+  if (const VkResult result = api.CreateDebugUtilsMessengerEXT(handle, &messenger, nullptr, &messenger_); result < 0) {
+    api.DestroyInstance(handle, nullptr);
+    fail(result, "listen to its validation");
+  }
+}
+
+#undef GIMBAL_FIND
+
+Instance::~Instance() {
+  if (messenger_) api.DestroyDebugUtilsMessengerEXT(handle, messenger_, nullptr);
+  api.DestroyInstance(handle, nullptr);
+}
+
+PFN_vkVoidFunction Instance::find(const char* function) const {
+  static const PFN_vkGetInstanceProcAddr lookup = open_loader();
+  return lookup(handle, function);
+}
+
+bool Instance::enabled(std::string_view extension) const { return std::ranges::count(extensions_, extension) != 0; }
+
+}  // namespace gimbal::hal::backend::vulkan

@@ -1,0 +1,91 @@
+#include "resources.hpp"
+
+#include <fmt/core.h>
+#include <glsl_kernel.hpp>
+#include <spirv.hpp>
+
+#include <cstring>
+
+namespace gimbal::hal::backend::vulkan {
+namespace {
+
+std::vector<std::uint32_t> cached_spirv(const std::string& text, std::string_view name) {
+  const std::vector<std::byte> bytes = cached("vulkan 1.1, " + spirv_compiler_version() + "\n" + text, [&] {
+    try {
+      const std::vector<std::uint32_t> words = compile_spirv(text, ShaderKind::compute);
+      const auto compiled = std::as_bytes(std::span(words));
+      return std::vector<std::byte>(compiled.begin(), compiled.end());
+    } catch (const Error& error) {
+      throw Error(error.code(), fmt::format("kernel '{}' does not compile for Vulkan:\n{}", name, error.what()));
+    }
+  });
+  std::vector<std::uint32_t> words(bytes.size() / 4);
+  std::memcpy(words.data(), bytes.data(), words.size() * 4);
+  return words;
+}
+
+/// A driver may crash on a kernel that reaches past its layout, so a user's source is checked against its signature.
+void check_native(std::span<const std::uint32_t> spirv, const KernelSource& source, std::uint32_t views) {
+  // Numbers from the SPIR-V specification.
+  enum : std::uint32_t { header_words = 5, op_execution_mode = 16, op_variable = 59, op_decorate = 71 };
+  enum : std::uint32_t { local_size = 17, binding = 33, descriptor_set = 34 };
+  enum : std::uint32_t { opaque = 0, uniform = 2, push_constant = 9, storage = 12 };
+  const auto refuse = [&](const std::string& reason) {
+    throw Error(ErrorCode::compile_failed, fmt::format("kernel '{}' {}", source.name, reason));
+  };
+  std::map<std::uint32_t, std::uint32_t> bindings;
+  for (std::size_t at = header_words; at < spirv.size(); at += spirv[at] >> 16) {
+    const std::uint32_t opcode = spirv[at] & 0xffff;
+    const std::uint32_t* operands = spirv.data() + at + 1;
+    if (opcode == op_execution_mode && operands[1] == local_size) {
+      const std::uint64_t lanes = std::uint64_t{operands[2]} * operands[3] * operands[4];
+      if (lanes != source.lanes) refuse(fmt::format("has a local size of {}, but `lanes` is {}", lanes, source.lanes));
+    }
+    if (opcode == op_decorate && operands[1] == binding) bindings[operands[0]] = operands[2];
+    if (opcode == op_decorate && operands[1] == descriptor_set && operands[2] != 0) refuse("may use only set 0");
+    if (opcode != op_variable) continue;
+    if (operands[2] == opaque || operands[2] == push_constant) refuse("may use only storage and uniform blocks");
+    if (operands[2] == storage && bindings[operands[1]] >= views)
+      refuse(fmt::format("has a storage block at binding {}, but takes {} views", bindings[operands[1]], views));
+    if (operands[2] == uniform && bindings[operands[1]] != views)
+      refuse(fmt::format("must have its uniform block at binding {}, after its views", views));
+  }
+}
+
+}  // namespace
+
+Kernel::Kernel(const Gpu& gpu, const KernelSource& source) {
+  if (source.lanes != 0) lanes = source.lanes;
+  for (const Parameter& parameter : source.parameters)
+    if (parameter.access != Access::plain)
+      program.bindings.push_back(
+          {count_of(program.bindings), VK_DESCRIPTOR_TYPE_STORAGE_BUFFER, 1, VK_SHADER_STAGE_COMPUTE_BIT});
+  const std::uint32_t views = count_of(program.bindings);
+  program.bindings.push_back({views, VK_DESCRIPTOR_TYPE_UNIFORM_BUFFER, 1, VK_SHADER_STAGE_COMPUTE_BIT});
+  program.lay_out(gpu);
+
+  const bool native = !source.native_language.empty();
+  const std::uint32_t width = gpu.chip.info.capabilities.subgroup_lanes;
+  const bool subgroups = source.uses_collectives && width != 0 && lanes % width == 0;
+  const std::vector<std::uint32_t> spirv =
+      cached_spirv(native ? std::string(source.body)
+                          : glsl_kernel(source, {.vulkan = true, .subgroups = subgroups, .item_lanes = lanes}),
+                   source.name);
+  if (native) check_native(spirv, source, views);
+
+  const Unique<VkShaderModule> shader = make_shader(gpu, spirv);
+  VkComputePipelineCreateInfo info{.sType = VK_STRUCTURE_TYPE_COMPUTE_PIPELINE_CREATE_INFO,
+                                   .stage = {.sType = VK_STRUCTURE_TYPE_PIPELINE_SHADER_STAGE_CREATE_INFO,
+                                             .stage = VK_SHADER_STAGE_COMPUTE_BIT,
+                                             .module = shader,
+                                             .pName = "main"},
+                                   .layout = program.layout};
+  if (subgroups) info.stage.flags = VK_PIPELINE_SHADER_STAGE_CREATE_REQUIRE_FULL_SUBGROUPS_BIT;
+  VkPipeline pipeline{};
+  check(gpu.vk.CreateComputePipelines(gpu.device, {}, 1, &info, nullptr, &pipeline),
+        fmt::format("compile kernel '{}'", source.name));
+  program.pipeline = {gpu.device, pipeline, gpu.vk.DestroyPipeline};
+  gpu.name(VK_OBJECT_TYPE_PIPELINE, program.pipeline, source.name);
+}
+
+}  // namespace gimbal::hal::backend::vulkan

@@ -1,0 +1,127 @@
+#pragma once
+
+#include "memory.hpp"
+
+namespace gimbal::hal::backend::vulkan {
+
+struct Context;
+
+/// Every image stays in this layout, so a replayed command buffer is right whatever ran before it.
+inline constexpr VkImageLayout image_layout = VK_IMAGE_LAYOUT_GENERAL;
+
+struct Buffer final : backend::Buffer {
+  struct Desc {
+    std::uint64_t size = 0;
+    Place place = Place::device;
+    std::string_view label;
+    bool shared = false;  ///< With another API: imported if `import_from` is set, else ready for export.
+    ExternalMemory* import_from = nullptr;  ///< Its handle becomes -1 once the driver owns it.
+  };
+  Buffer(Context& context, const Desc& desc);
+  ExternalMemory export_memory(const Gpu& gpu) const;
+
+  std::uint64_t size;
+  bool shared;
+  bool dedicated = false;
+  std::optional<Allocator::Lease> memory;
+  Unique<VkBuffer> handle;
+};
+
+VkFormat format_of(Format format);
+VkCompareOp compare_of(Compare compare);
+
+class Texture final : public backend::Texture {
+public:
+  Texture(Context& context, const TextureDesc& wanted);
+  ~Texture() override;
+  /// The view of one level of one layer, as a target.
+  VkImageView target(std::uint32_t level, std::uint32_t layer);
+  VkImageSubresourceRange whole() const { return {aspect, 0, desc.levels, 0, desc.layers}; }
+  /// The far corner of a level.
+  VkOffset3D corner(std::uint32_t level) const;
+
+  TextureDesc desc;  ///< Without its label.
+  VkImageAspectFlags aspect;
+  std::optional<Allocator::Lease> memory;
+  Unique<VkImage> handle;
+  Unique<VkImageView> sampled;
+
+private:
+  Unique<VkImageView> make_view(VkImageViewType type, const VkImageSubresourceRange& range) const;
+  Context& context_;
+  std::map<std::pair<std::uint32_t, std::uint32_t>, Unique<VkImageView>> targets_;
+};
+
+struct Sampler final : backend::Sampler {
+  Sampler(const Gpu& gpu, const SamplerDesc& desc);
+  Unique<VkSampler> handle;
+};
+
+struct Timer final : backend::Timer {
+  explicit Timer(const Gpu& gpu);
+  double seconds(const Gpu& gpu) const;
+  Unique<VkQueryPool> queries;  ///< The start, then the stop.
+};
+
+/// A pipeline with its one descriptor set.
+struct Program {
+  std::vector<VkDescriptorSetLayoutBinding> bindings;
+  Unique<VkDescriptorSetLayout> set_layout;
+  Unique<VkPipelineLayout> layout;
+  Unique<VkPipeline> pipeline;
+
+  /// Makes both layouts from `bindings`.
+  void lay_out(const Gpu& gpu);
+};
+
+Unique<VkShaderModule> make_shader(const Gpu& gpu, std::span<const std::uint32_t> spirv);
+
+struct Kernel final : backend::Kernel {
+  Kernel(const Gpu& gpu, const KernelSource& source);
+  Program program;
+};
+
+struct Pipeline final : backend::Pipeline {
+  Pipeline(Context& context, const PipelineDesc& desc);
+  Program program;
+};
+
+/// Render passes and framebuffers, made on first use.
+class Passes {
+public:
+  struct Layout {
+    std::array<Format, max_color_targets> colors{};
+    Format depth = Format::none;
+    std::uint32_t samples = 1;
+    std::array<bool, max_color_targets> clear{};
+    std::array<bool, max_color_targets> resolve{};
+    bool clear_depth = false;
+    auto operator<=>(const Layout&) const = default;
+  };
+
+  explicit Passes(const Gpu& gpu) : gpu_(gpu) {}
+  VkRenderPass render_pass(const Layout& layout);
+  void begin(VkCommandBuffer commands, const BeginPass& pass);
+  /// Destroys the framebuffers that hold this view.
+  void forget(VkImageView view);
+
+private:
+  /// Attachments are the colours, then depth, then the resolves.
+  static constexpr std::size_t max_attachments = 2 * max_color_targets + 1;
+  using Attachments = std::array<VkImageView, max_attachments>;
+
+  const Gpu& gpu_;
+  std::map<Layout, Unique<VkRenderPass>> passes_;
+  std::map<std::pair<Layout, Attachments>, Unique<VkFramebuffer>> framebuffers_;
+};
+
+/// What a device's resources share.
+struct Context {
+  explicit Context(const Options& options) : gpu(options), allocator(gpu), passes(gpu) {}
+  Gpu gpu;
+  Allocator allocator;
+  Passes passes;
+  std::set<const Texture*> new_textures;  ///< The next submission brings them into `image_layout`.
+};
+
+}  // namespace gimbal::hal::backend::vulkan

@@ -1,0 +1,3 @@
+if(TARGET gimbal_backend_vulkan)
+  gimbal_test(vulkan)
+endif()
