@@ -1,0 +1,136 @@
+#include "encoder.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+namespace gimbal::hal::backend::opengl {
+namespace {
+
+bool mentions(std::string_view text, std::initializer_list<std::string_view> words) {
+  return std::ranges::any_of(words, [&](std::string_view word) { return text.find(word) != std::string_view::npos; });
+}
+
+/// OpenGL does not tell, so this goes by the name.
+DeviceKind kind_of(std::string_view renderer) {
+  if (mentions(renderer, {"llvmpipe", "softpipe", "SwiftShader"})) return DeviceKind::software;
+  const bool discrete = mentions(
+      renderer, {"NVIDIA", "GeForce", "Quadro", "Tesla", "Radeon RX", "Radeon Pro", "Radeon PRO", "Arc(tm) A"});
+  return discrete && !mentions(renderer, {"Tegra"}) ? DeviceKind::discrete_gpu : DeviceKind::integrated_gpu;
+}
+
+std::uint32_t along_x(const Context& gl, GLenum what) {
+  GLint value = 0;
+  gl.GetIntegeri_v(what, 0, &value);
+  return value;
+}
+
+Limits limits_of(const Context& gl) {
+  Limits limits;
+  limits.lanes = std::min<std::uint32_t>(integer(gl, GL_MAX_COMPUTE_WORK_GROUP_INVOCATIONS),
+                                         along_x(gl, GL_MAX_COMPUTE_WORK_GROUP_SIZE));
+  limits.views = std::min({integer(gl, GL_MAX_COMPUTE_SHADER_STORAGE_BLOCKS),
+                           integer(gl, GL_MAX_SHADER_STORAGE_BUFFER_BINDINGS), GLint{Encoder::max_views}});
+  limits.shared_bytes = integer(gl, GL_MAX_COMPUTE_SHARED_MEMORY_SIZE);
+  limits.argument_bytes = 4096;  // Every driver has uniform blocks of 16 KiB.
+  limits.groups = along_x(gl, GL_MAX_COMPUTE_WORK_GROUP_COUNT);
+  // There is no query for this, and some drivers keep offsets in 32 signed bits.
+  limits.buffer_bytes = (std::uint64_t{1} << 31) - 256;
+  GLint64 view_bytes = 0;
+  gl.GetInteger64v(GL_MAX_SHADER_STORAGE_BLOCK_SIZE, &view_bytes);
+  limits.view_bytes = std::min<std::uint64_t>(view_bytes, limits.buffer_bytes);
+  limits.view_alignment = integer(gl, GL_SHADER_STORAGE_BUFFER_OFFSET_ALIGNMENT);
+  if (mentions(driver_text(gl, GL_RENDERER), {"llvmpipe"})) limits.loop_iterations = 65535;
+  limits.texture_size = std::min(integer(gl, GL_MAX_TEXTURE_SIZE), integer(gl, GL_MAX_CUBE_MAP_TEXTURE_SIZE));
+  limits.texture_layers = integer(gl, GL_MAX_ARRAY_TEXTURE_LAYERS);
+  return limits;
+}
+
+std::uint32_t subgroup_lanes(const Context& gl) {
+  constexpr GLint needed = GL_SUBGROUP_FEATURE_BASIC_BIT_KHR | GL_SUBGROUP_FEATURE_BALLOT_BIT_KHR |
+                           GL_SUBGROUP_FEATURE_SHUFFLE_BIT_KHR | GL_SUBGROUP_FEATURE_ARITHMETIC_BIT_KHR;
+  const bool usable = gl.KHR_shader_subgroup != 0 &&
+                      (integer(gl, GL_SUBGROUP_SUPPORTED_FEATURES_KHR) & needed) == needed &&
+                      (integer(gl, GL_SUBGROUP_SUPPORTED_STAGES_KHR) & GL_COMPUTE_SHADER_BIT) != 0;
+  return usable ? integer(gl, GL_SUBGROUP_SIZE_KHR) : 0;
+}
+
+bool has_timers(const Context& gl) {
+  GLint bits = 0;
+  if (gl.QueryCounter != nullptr)
+    (gl.es() ? gl.GetQueryivEXT : gl.GetQueryiv)(GL_TIMESTAMP, GL_QUERY_COUNTER_BITS, &bits);
+  return bits > 0;
+}
+
+struct Usable {
+  std::uint32_t platform_device;
+  Adapter adapter;
+};
+
+/// Only a context can tell a device's name and version.
+std::vector<Usable> probe(Api api) {
+  std::vector<Usable> found;
+  std::string reason = "no OpenGL driver is installed";
+  for (std::uint32_t device = 0, count = platform_devices(); device < count; ++device) {
+    try {
+      found.push_back({device, GlDevice({api, device}, {}).info});
+    } catch (const Error& error) {
+      reason = error.what();
+    }
+  }
+  if (found.empty()) throw Error(ErrorCode::unavailable, reason);
+  std::ranges::stable_sort(found, {}, [](const Usable& usable) { return usable.adapter.kind; });
+  return found;
+}
+
+template <Api Of> const std::vector<Usable>& probe_once() {
+  static const std::vector<Usable> found = probe(Of);
+  return found;
+}
+
+const std::vector<Usable>& usable_devices(Api api) {
+  return api == Api::es ? probe_once<Api::es>() : probe_once<Api::desktop>();
+}
+
+}  // namespace
+
+DeviceInfo describe(const Context& gl, bool subgroups) {
+  DeviceInfo info;
+  info.name = driver_text(gl, GL_RENDERER);
+  info.kind = kind_of(info.name);
+  info.render = true;
+  info.compute = true;
+  info.native_language = "glsl";
+  info.limits = limits_of(gl);
+  if (const Limits floor; info.limits.lanes < floor.lanes || info.limits.views < floor.views)
+    throw Error(ErrorCode::unavailable,
+                fmt::format("{} has groups of {} lanes and {} storage blocks; Gimbal needs {} and {}", info.name,
+                            info.limits.lanes, info.limits.views, floor.lanes, floor.views));
+  info.capabilities.doubles = !gl.es();
+  info.capabilities.int64 = gl.ARB_gpu_shader_int64 != 0;
+  info.capabilities.timers = has_timers(gl);
+  info.capabilities.import_memory = gl.EXT_memory_object != 0 && gl.EXT_memory_object_fd != 0;
+  info.capabilities.subgroup_lanes = subgroups ? subgroup_lanes(gl) : 0;
+  if (gl.EXT_memory_object != 0 && integer(gl, GL_NUM_DEVICE_UUIDS_EXT) == 1)
+    gl.GetUnsignedBytei_vEXT(GL_DEVICE_UUID_EXT, 0, info.uuid.data());
+  if (gl.NVX_gpu_memory_info != 0)
+    info.memory_bytes = std::uint64_t{1024} * integer(gl, GL_GPU_MEMORY_INFO_DEDICATED_VIDMEM_NVX);
+  return info;
+}
+
+std::vector<Adapter> list(Api api) {
+  std::vector<Adapter> adapters;
+  for (const Usable& usable : usable_devices(api)) adapters.push_back(usable.adapter);
+  return adapters;
+}
+
+std::unique_ptr<Device> open(Api api, const Options& options) {
+  const std::vector<Usable>& devices = usable_devices(api);
+  if (options.index >= devices.size())
+    throw Error(ErrorCode::unavailable,
+                fmt::format("there is no OpenGL device {}; the last is {}", options.index, devices.size() - 1));
+  return std::make_unique<GlDevice>(
+      ContextDesc{api, devices[options.index].platform_device, options.validate, options.render}, options);
+}
+
+}  // namespace gimbal::hal::backend::opengl
