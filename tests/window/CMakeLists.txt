@@ -1,0 +1,19 @@
+find_package(glfw3 3.3 QUIET)
+find_package(X11 QUIET)
+if(NOT glfw3_FOUND OR NOT X11_FOUND)
+  gimbal_report("window tests" "left out: they need GLFW and X11")
+  return()
+endif()
+
+add_library(gimbal_test_window STATIC test_window.cpp)
+target_include_directories(gimbal_test_window PUBLIC .)
+target_link_libraries(gimbal_test_window PUBLIC gimbal_test_support glfw PRIVATE X11::X11)
+gimbal_warnings(gimbal_test_window)
+
+gimbal_test(window SOURCES window_test.cpp LINK gimbal_test_window)
+
+# Tests that name an API stand with its back end.
+file(GLOB backend_tests CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/hal/backends/*/tests/with_window.cmake)
+foreach(file IN LISTS backend_tests)
+  include(${file})
+endforeach()
