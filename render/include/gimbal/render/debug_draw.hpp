@@ -9,7 +9,7 @@
 namespace gimbal::render {
 
 namespace detail {
-class DebugPass;
+class OverlayPass;
 }
 
 /// Unlit shapes in their exact colours, drawn until `clear`. Sizes are in pixels.
@@ -20,17 +20,17 @@ public:
   void triangle(Vec3 a, Vec3 b, Vec3 c, Color color = {});
   /// The twelve edges.
   void box(const Bounds& bounds, Color color = {}, const Pose& pose = {});
-  /// ASCII, centred on a point of the world, and never hidden.
-  void text(Vec3 at, std::string_view words, Color color = {}, float height = 16);
+  /// ASCII, centred on a point of the world, and never hidden. The height is rounded to a multiple of 12.
+  void text(Vec3 at, std::string_view words, Color color = {}, float height = 24);
   /// From a pixel, counted from the top left.
-  void screen_text(Vec2 at, std::string_view words, Color color = {}, float height = 16);
+  void screen_text(Vec2 at, std::string_view words, Color color = {}, float height = 24);
   /// Keeps the memory.
   void clear();
 
   float hidden_opacity = 0.35F;  ///< How much shows of what is behind a surface.
 
 private:
-  friend class detail::DebugPass;
+  friend class detail::OverlayPass;
   struct Stroke {
     Vec3 from;
     float width;

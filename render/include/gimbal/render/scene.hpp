@@ -22,7 +22,7 @@ struct Instance {
   MaterialId material;  ///< Null is white plastic.
   Pose pose;
   Vec3 scale{1, 1, 1};  ///< May be negative.
-  Color color;
+  Color color;          ///< Kept to 8 bits a channel. Its alpha counts only in a material that blends or masks.
 };
 
 struct TextureOptions {
@@ -33,7 +33,7 @@ struct TextureOptions {
 struct Sun {
   Vec3 direction{-0.5F, 0.7F, 0.5F};  ///< Towards the sun.
   Color color{1, 0.94F, 0.84F};
-  float intensity = 1;        ///< At 1, a matt surface that faces the sun reflects `color` times its own colour.
+  float intensity = 1.9F;     ///< At 1, a matt surface that faces the sun reflects `color` times its own colour.
   float shadow_distance = 0;  ///< From the camera. 0 follows the distance of its target.
   bool shadows = true;
 };

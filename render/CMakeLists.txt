@@ -1,0 +1,31 @@
+find_path(GIMBAL_STB_INCLUDE_DIR stb_image.h PATH_SUFFIXES stb)
+find_library(GIMBAL_STB_LIBRARY stb)
+if(NOT TARGET Gimbal::shader_tool OR NOT GIMBAL_STB_INCLUDE_DIR)
+  gimbal_report(renderer "left out: it needs glslang and stb")
+  return()
+endif()
+
+gimbal_library(render PUBLIC Gimbal::hal PRIVATE fmt::fmt)
+target_include_directories(gimbal_render SYSTEM PRIVATE ${GIMBAL_STB_INCLUDE_DIR})
+if(GIMBAL_STB_LIBRARY)
+  target_link_libraries(gimbal_render PRIVATE ${GIMBAL_STB_LIBRARY})
+else()
+  # Most platforms package stb as headers alone.
+  set_source_files_properties(src/image.cpp PROPERTIES
+    COMPILE_DEFINITIONS "STB_IMAGE_IMPLEMENTATION;STB_IMAGE_WRITE_IMPLEMENTATION")
+endif()
+
+file(GLOB shaders CONFIGURE_DEPENDS shaders/*.vert shaders/*.frag)
+gimbal_add_shaders(gimbal_render FILES ${shaders} NAMESPACE gimbal::render::shaders)
+gimbal_report(renderer built)
+
+find_package(assimp CONFIG QUIET)
+if(assimp_FOUND)
+  file(GLOB import_sources CONFIGURE_DEPENDS import/*.cpp)
+  target_sources(gimbal_render PRIVATE ${import_sources})
+  target_link_libraries(gimbal_render PRIVATE assimp::assimp)
+  target_compile_definitions(gimbal_render PRIVATE GIMBAL_HAS_ASSIMP)
+  gimbal_report("model import" built)
+else()
+  gimbal_report("model import" "left out: it needs Assimp")
+endif()

@@ -1,0 +1,31 @@
+#pragma once
+
+#include <gimbal/render/model.hpp>
+
+#include <filesystem>
+
+struct aiScene;
+
+namespace gimbal::render::detail {
+
+/// A file as Assimp has read it.
+struct Imported {
+  const aiScene& scene;
+  std::filesystem::path folder;
+  bool gltf = false;  ///< Which states what other formats leave to habit: sidedness, alpha and linear colours.
+  bool stl = false;
+};
+
+inline std::filesystem::path utf8_path(const std::string& text) { return std::u8string(text.begin(), text.end()); }
+
+inline std::string utf8_text(const std::filesystem::path& path) {
+  const std::u8string text = path.u8string();
+  return {text.begin(), text.end()};
+}
+
+/// Adds each material at its own index, with the textures that they use.
+void import_materials(const Imported& file, Model& model);
+/// The set of texture coordinates that a material's colour reads.
+unsigned uv_set_of(const Imported& file, unsigned material);
+
+}  // namespace gimbal::render::detail

@@ -1,0 +1,2 @@
+#define DEPTH_ONLY
+#include "mesh.glsl"

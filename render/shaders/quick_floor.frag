@@ -1,0 +1,4 @@
+#define GIMBAL_QUICK
+#define GIMBAL_NO_TEXTURES
+#define GIMBAL_FLOOR_ONLY
+#include "surface.glsl"

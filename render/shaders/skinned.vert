@@ -1,0 +1,2 @@
+#define SKINNED
+#include "mesh.glsl"

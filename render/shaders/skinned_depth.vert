@@ -1,0 +1,3 @@
+#define SKINNED
+#define DEPTH_ONLY
+#include "mesh.glsl"

@@ -1,0 +1,3 @@
+#include <gimbal/render/material.glsl>
+
+void main() { write_surface(material_surface()); }

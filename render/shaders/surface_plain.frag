@@ -1,0 +1,2 @@
+#define GIMBAL_NO_TEXTURES
+#include "surface.glsl"

@@ -1,0 +1,2 @@
+#define SAMPLER sampler2D
+#include "view_depth.glsl"

@@ -1,0 +1,2 @@
+#define SAMPLER sampler2DMS
+#include "view_depth.glsl"

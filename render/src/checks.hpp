@@ -1,0 +1,26 @@
+#pragma once
+
+#include <fmt/core.h>
+#include <gimbal/render/image.hpp>
+#include <gimbal/render/mesh.hpp>
+
+namespace gimbal::render::detail {
+
+/// Throws Error(invalid_argument) unless `holds`.
+template <class... Arguments>
+void require(bool holds, fmt::format_string<const Arguments&...> message, const Arguments&... arguments) {
+  if (!holds) throw Error(ErrorCode::invalid_argument, fmt::format(message, arguments...));
+}
+
+inline bool is_finite(Vec3 v) { return std::isfinite(v.x) && std::isfinite(v.y) && std::isfinite(v.z); }
+
+template <class Channel> void check_image(const BasicImage<Channel>& image) {
+  require(image.width > 0 && image.height > 0 && image.pixels.size() == std::size_t{4} * image.width * image.height,
+          "an image of {} x {} pixels has {} values; it needs at least one pixel, and four values for each",
+          image.width, image.height, image.pixels.size());
+}
+
+void check_indices(std::span<const std::uint32_t> indices, std::size_t vertex_count);
+void check_mesh(const Mesh& mesh);
+
+}  // namespace gimbal::render::detail

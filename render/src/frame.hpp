@@ -1,0 +1,101 @@
+#pragma once
+
+#include <gimbal/render/renderer.hpp>
+
+#include "pipeline_cache.hpp"
+#include "scene_data.hpp"
+
+namespace gimbal::render::detail {
+
+inline constexpr std::uint32_t max_cascades = 4;
+
+/// Indices into `Draw::textures`. A material's five come first.
+enum TextureSlot : std::uint8_t {
+  joints_slot = 5,
+  scene_color_slot = 7,
+  scene_depth_slot,
+  shadow_slot,
+  sky_slot,
+  blurred_sky_slot,
+};
+
+/// The block in frame.glsl.
+struct FrameUniforms {
+  Mat4 view_projection;
+  Mat4 view;
+  Vec3 camera_position;
+  float near_plane = 0;
+  Vec2 tan_half_fov;
+  Vec2 size;
+  Vec3 sun_direction;
+  float focus = 0;
+  Vec3 sun_color;
+  float exposure = 0;
+  Vec3 zenith;
+  float haze_start = 0;
+  Vec3 horizon;
+  float haze_density = 0;
+  Vec3 ground;
+  float image_intensity = 0;
+  std::array<float4, 9> irradiance{};
+  Mat4 sun_view;
+  std::array<float4, max_cascades> cascades{};
+  float cascade_count = 0;
+  float shadow_size = 0;
+  float shadow_depth_scale = 0;
+  float soft_shadows = 0;
+};
+
+/// What every pass of one frame works with.
+struct Frame {
+  const Scene& scene;
+  const SceneData& data;
+  const Camera& camera;
+  const Settings settings;
+  const hal::Device& device;
+  hal::Commands& commands;
+  PipelineCache& pipelines;
+  Stats& stats;
+  FrameUniforms uniforms;
+  hal::Draw lit;  ///< Binds `uniforms`, the shadows and the sky.
+
+  /// Whether the shaders that leave out sky images and the wide shadow filter will do.
+  bool quick() const { return !settings.soft_shadows && !scene.sky.image; }
+  std::uint32_t cascade_count() const { return static_cast<std::uint32_t>(uniforms.cascade_count); }
+
+  void draw(const hal::Draw& draw) {
+    commands.draw(draw);
+    ++stats.draw_calls;
+  }
+  /// A pass of one triangle over all of `target`.
+  void fill(hal::Image target, hal::Draw triangle, const hal::Shader& shader) {
+    triangle.pipeline = pipelines.get({.fragment = &shader}, {device.describe(target.texture).format});
+    triangle.count = 3;
+    commands.begin_pass({.colors = {{{target}}}, .label = shader.name});
+    draw(triangle);
+    commands.end_pass();
+  }
+};
+
+/// A vertex buffer that is written anew each frame, and grows when it must.
+template <class T> class StreamBuffer {
+public:
+  explicit StreamBuffer(std::string_view label) : label_(label) {}
+  void reserve(const hal::Device& device, std::size_t count) {
+    if (count <= capacity_) return;
+    buffer_ = device.own(device.create_buffer<T>({.count = count + count / 4, .label = label_}));
+    capacity_ = count + count / 4;
+  }
+  void write(const hal::Device& device, std::span<const T> data) {
+    reserve(device, data.size());
+    if (!data.empty()) device.write(buffer_.get(), data);
+  }
+  hal::View<T> from(std::uint64_t first) const { return buffer_.view(first); }
+
+private:
+  std::string_view label_;
+  hal::Owned<hal::Buffer<T>> buffer_;
+  std::size_t capacity_ = 0;
+};
+
+}  // namespace gimbal::render::detail

@@ -1,0 +1,22 @@
+#pragma once
+
+#include <gimbal/render/model.hpp>
+
+namespace gimbal::render::detail {
+
+/// Throws unless every index in the model points at something.
+void check_model(const Model& model);
+
+/// A matrix as a pose and a scale, which hold all of it unless it is sheared.
+struct Decomposed {
+  Pose pose;
+  Vec3 scale;
+  bool sheared = false;
+};
+/// A reflection comes out as a negative x scale.
+Decomposed decompose(const Mat4& matrix);
+
+/// From each node's space to the model's, at rest.
+std::vector<Mat4> rest_matrices(const Model& model);
+
+}  // namespace gimbal::render::detail

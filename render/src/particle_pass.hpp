@@ -1,0 +1,11 @@
+#pragma once
+
+#include "frame.hpp"
+
+// Both draw in a pass that the caller has opened.
+namespace gimbal::render::detail {
+
+void draw_particles(Frame& frame, const TargetFormat& format);
+void draw_particle_shadows(Frame& frame, const FrameUniforms& uniforms);
+
+}  // namespace gimbal::render::detail

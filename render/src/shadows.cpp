@@ -1,0 +1,76 @@
+#include "shadows.hpp"
+
+#include "geometry.hpp"
+
+namespace gimbal::render::detail {
+
+namespace {
+
+/// Where the cascades end, for each count of them, as shares of the shadows' range.
+constexpr std::array<std::array<float, max_cascades>, max_cascades> cascade_ends{
+    {{0.5F, 0.5F, 0.5F, 0.5F}, {0.24F, 0.8F, 0.8F, 0.8F}, {0.15F, 0.34F, 1, 1}, {0.1F, 0.22F, 0.45F, 1}}};
+
+/// It moves in steps, since any change of a cascade's size makes the edges of its shadows crawl.
+float shadow_range(const Frame& frame) {
+  if (frame.scene.sun.shadow_distance > 0)
+    return frame.scene.sun.shadow_distance / cascade_ends[std::max(frame.cascade_count(), 1U) - 1].back();
+  constexpr float off_round_distances = 0.37F;
+  return 6 * std::exp2(std::floor(3 * std::log2(frame.uniforms.focus) + off_round_distances) / 3);
+}
+
+/// Each cascade holds the sphere around a slice of the view, and moves by whole texels, so that turning or moving the
+/// camera leaves the shadows as they were.
+void place_cascades(Frame& frame) {
+  FrameUniforms& u = frame.uniforms;
+  const Vec3 right = sideways({0, 1, 0}, u.sun_direction);
+  const Vec3 up = cross(u.sun_direction, right);
+  const Vec3 forward = frame.camera.pose().rotation * Vec3{0, 0, -1};
+  const float range = shadow_range(frame);
+  const float spread = u.tan_half_fov.x * u.tan_half_fov.x + u.tan_half_fov.y * u.tan_half_fov.y;
+  const auto& ends = cascade_ends[std::max(frame.cascade_count(), 1U) - 1];
+  float start = 0;
+  for (std::uint32_t i = 0; i < max_cascades; ++i) {
+    if (i > 0 && ends[i] > ends[i - 1]) start = ends[i - 1] * range;
+    const float end = ends[i] * range;
+    const float middle = std::min((start + end) * (1 + spread) / 2, end);
+    const float radius = 1.04F * std::sqrt((end - middle) * (end - middle) + end * end * spread);
+    const float texel = 2 * radius / u.shadow_size;
+    const Vec3 center = u.camera_position + forward * middle;
+    u.cascades[i] = {std::round(dot(center, right) / texel) * texel, std::round(dot(center, up) / texel) * texel,
+                     1 / radius, texel};
+  }
+  u.shadow_depth_scale = u.cascades.back().z / 16;
+  const Vec3 away = -u.sun_direction * u.shadow_depth_scale;
+  u.sun_view = {{right.x, up.x, away.x, 0, right.y, up.y, away.y, 0, right.z, up.z, away.z, 0, 0, 0,
+                 0.75F - dot(away, u.camera_position), 1}};
+}
+
+}  // namespace
+
+void Shadows::prepare(Frame& frame) {
+  const std::uint32_t count = frame.scene.sun.shadows ? frame.settings.shadow_cascades : 0;
+  const std::uint32_t size = count > 0 ? frame.settings.shadow_size : 1;
+  const std::uint32_t layers = std::max(count, 1U);
+  if (size != size_ || layers != layers_) {
+    map_ = frame.device.own(frame.device.create_texture(
+        {size, size, hal::Format::depth32f, hal::TextureKind::array, layers, 1, 1, "shadow map"}));
+    size_ = size;
+    layers_ = layers;
+  }
+  frame.uniforms.cascade_count = static_cast<float>(count);
+  frame.uniforms.shadow_size = static_cast<float>(size);
+  frame.uniforms.soft_shadows = frame.settings.soft_shadows ? 1 : 0;
+  place_cascades(frame);
+  frame.lit.textures[shadow_slot] = {map_, frame.pipelines.sampler({hal::Filter::linear, hal::Wrap::clamp,
+                                                                    hal::Wrap::clamp, hal::Compare::less_equal})};
+}
+
+FrameUniforms Shadows::begin(Frame& frame, std::uint32_t cascade) const {
+  frame.commands.begin_pass({.depth = {{map_, 0, cascade}, 1.0F}, .label = "shadows"});
+  FrameUniforms uniforms = frame.uniforms;
+  const auto [x, y, zoom, texel] = uniforms.cascades[cascade];
+  uniforms.view_projection = to_matrix({{-x * zoom, -y * zoom, 0}}, {zoom, zoom, 1}) * uniforms.sun_view;
+  return uniforms;
+}
+
+}  // namespace gimbal::render::detail
