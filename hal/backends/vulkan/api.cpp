@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cstdlib>
 
 #ifdef _WIN32
 #define NOMINMAX
@@ -46,46 +47,35 @@ PFN_vkGetInstanceProcAddr open_loader() {
   return reinterpret_cast<PFN_vkGetInstanceProcAddr>(entry);
 }
 
-const char* describe(VkResult result) {
-  switch (result) {
-    case VK_ERROR_OUT_OF_HOST_MEMORY:
-      return "the host is out of memory";
-    case VK_ERROR_OUT_OF_DEVICE_MEMORY:
-      return "the device is out of memory";
-    case VK_ERROR_MEMORY_MAP_FAILED:
-      return "the host is out of address space";
-    case VK_ERROR_TOO_MANY_OBJECTS:
-      return "the driver holds too many objects of that kind";
-    case VK_ERROR_DEVICE_LOST:
-      return "the device is lost; open a new one";
-    case VK_ERROR_INITIALIZATION_FAILED:
-      return "the driver failed to set it up";
-    case VK_ERROR_INCOMPATIBLE_DRIVER:
-      return "no Vulkan driver is installed, or none that works here";
-    case VK_ERROR_INVALID_EXTERNAL_HANDLE:
-      return "the memory is from another device or driver";
-    case VK_ERROR_SURFACE_LOST_KHR:
-      return "the window is gone";
-    case VK_ERROR_NATIVE_WINDOW_IN_USE_KHR:
-      return "the window already has a surface or a client API";
-    default:
-      return "the driver reports an error";
-  }
+/// Asked for Wayland, Mesa tries to connect, and complains on standard error if nothing says where to.
+bool may_be_running(const WindowExtension& extension) {
+  return extension.type != VK_STRUCTURE_TYPE_WAYLAND_SURFACE_CREATE_INFO_KHR || std::getenv("XDG_RUNTIME_DIR") ||
+         std::getenv("WAYLAND_DISPLAY") || std::getenv("WAYLAND_SOCKET");
 }
 
-ErrorCode code_of(VkResult result) {
-  switch (result) {
-    case VK_ERROR_OUT_OF_HOST_MEMORY:
-    case VK_ERROR_OUT_OF_DEVICE_MEMORY:
-    case VK_ERROR_OUT_OF_POOL_MEMORY:
-    case VK_ERROR_MEMORY_MAP_FAILED:
-    case VK_ERROR_TOO_MANY_OBJECTS:
-      return ErrorCode::out_of_memory;
-    case VK_ERROR_DEVICE_LOST:
-      return ErrorCode::device_lost;
-    default:
-      return ErrorCode::driver;
-  }
+struct Failure {
+  VkResult result;
+  ErrorCode code;
+  const char* cause;
+};
+
+Error error_of(VkResult result, std::string_view action) {
+  constexpr std::array<Failure, 11> known{{
+      {VK_ERROR_OUT_OF_HOST_MEMORY, ErrorCode::out_of_memory, "the host is out of memory"},
+      {VK_ERROR_OUT_OF_DEVICE_MEMORY, ErrorCode::out_of_memory, "the device is out of memory"},
+      {VK_ERROR_MEMORY_MAP_FAILED, ErrorCode::out_of_memory, "the host is out of address space"},
+      {VK_ERROR_TOO_MANY_OBJECTS, ErrorCode::out_of_memory, "the driver holds too many objects of that kind"},
+      {VK_ERROR_DEVICE_LOST, ErrorCode::device_lost, "the device is lost; open a new one"},
+      {VK_ERROR_INCOMPATIBLE_DRIVER, ErrorCode::unavailable, "no driver is installed, or none that works here"},
+      {VK_ERROR_INITIALIZATION_FAILED, ErrorCode::driver, "the driver failed to set it up"},
+      {VK_ERROR_INVALID_EXTERNAL_HANDLE, ErrorCode::driver, "the memory is from another device or driver"},
+      {VK_ERROR_SURFACE_LOST_KHR, ErrorCode::driver, "the window is gone"},
+      {VK_ERROR_NATIVE_WINDOW_IN_USE_KHR, ErrorCode::driver, "the window already has a surface or a client API"},
+      {VK_ERROR_UNKNOWN, ErrorCode::driver, "the driver reports an error"},
+  }};
+  const Failure& failure = *std::ranges::find(known.begin(), known.end() - 1, result, &Failure::result);
+  return {failure.code,
+          fmt::format("Vulkan could not {}: {} (VkResult {})", action, failure.cause, static_cast<int>(result))};
 }
 
 VKAPI_ATTR VkBool32 VKAPI_CALL pass_on_message(VkDebugUtilsMessageSeverityFlagBitsEXT, VkDebugUtilsMessageTypeFlagsEXT,
@@ -102,18 +92,13 @@ VKAPI_ATTR VkBool32 VKAPI_CALL pass_on_message(VkDebugUtilsMessageSeverityFlagBi
 
 }  // namespace
 
-void fail(VkResult result, std::string_view action) {
-  throw Error(code_of(result),
-              fmt::format("Vulkan could not {}: {} (VkResult {})", action, describe(result), static_cast<int>(result)));
-}
+void fail(VkResult result, std::string_view action) { throw error_of(result, action); }
 
 bool has_extension(std::span<const VkExtensionProperties> extensions, std::string_view name) {
   return std::ranges::any_of(extensions, [&](const auto& extension) { return extension.extensionName == name; });
 }
 
-const WindowExtension& window_extension(WindowSystem system) {
-  return window_extensions.at(static_cast<std::size_t>(system));
-}
+WindowExtension window_extension(WindowSystem system) { return translate(system, window_extensions); }
 
 #define GIMBAL_FIND(name) reinterpret_cast<PFN_vk##name>(find("vk" #name))
 
@@ -146,7 +131,8 @@ Instance::Instance(const Options& options) : log_(options.log) {
   if (want(VK_KHR_PORTABILITY_ENUMERATION_EXTENSION_NAME))
     info.flags = VK_INSTANCE_CREATE_ENUMERATE_PORTABILITY_BIT_KHR;
   if (options.render && want(VK_KHR_SURFACE_EXTENSION_NAME))
-    for (const WindowExtension& extension : window_extensions) want(extension.name);
+    for (const WindowExtension& extension : window_extensions)
+      if (may_be_running(extension)) want(extension.name);
   const bool debug_utils = want(VK_EXT_DEBUG_UTILS_EXTENSION_NAME);
   const VkValidationFeatureEnableEXT synchronisation = VK_VALIDATION_FEATURE_ENABLE_SYNCHRONIZATION_VALIDATION_EXT;
   VkValidationFeaturesEXT validation{.sType = VK_STRUCTURE_TYPE_VALIDATION_FEATURES_EXT,
@@ -156,7 +142,7 @@ Instance::Instance(const Options& options) : log_(options.log) {
   info.enabledExtensionCount = count_of(extensions_);
   info.ppEnabledExtensionNames = extensions_.data();
   if (const VkResult result = GIMBAL_FIND(CreateInstance)(&info, nullptr, &handle); result < 0)
-    throw Error(ErrorCode::unavailable, fmt::format("{} (VkResult {})", describe(result), static_cast<int>(result)));
+    throw Error(ErrorCode::unavailable, error_of(result, "start").what());
 
 #define GIMBAL_LOAD(name) api.name = GIMBAL_FIND(name);
   GIMBAL_VULKAN_INSTANCE_FUNCTIONS(GIMBAL_LOAD)

@@ -34,8 +34,8 @@
   X(CreateCommandPool) X(DestroyCommandPool) X(ResetCommandPool) X(AllocateCommandBuffers) \
   X(BeginCommandBuffer) X(EndCommandBuffer) X(CmdPipelineBarrier) X(CmdBindPipeline) X(CmdBindDescriptorSets) \
   X(CmdDispatch) X(CmdCopyBuffer) X(CmdFillBuffer) X(CmdUpdateBuffer) X(CmdResetQueryPool) X(CmdWriteTimestamp) \
-  X(CmdCopyBufferToImage) X(CmdCopyImageToBuffer) X(CmdBlitImage) X(CmdBeginRenderPass) X(CmdEndRenderPass) \
-  X(CmdSetViewport) X(CmdSetScissor) X(CmdBindVertexBuffers) X(CmdBindIndexBuffer) \
+  X(CmdCopyBufferToImage) X(CmdCopyImageToBuffer) X(CmdBlitImage) X(CmdResolveImage) X(CmdBeginRenderPass) \
+  X(CmdEndRenderPass) X(CmdSetViewport) X(CmdSetScissor) X(CmdBindVertexBuffers) X(CmdBindIndexBuffer) \
   X(CmdDraw) X(CmdDrawIndexed) X(CmdDrawIndirect) X(CmdDrawIndexedIndirect) \
   X(CreateSwapchainKHR) X(DestroySwapchainKHR) X(GetSwapchainImagesKHR) X(AcquireNextImageKHR) X(QueuePresentKHR)
 // clang-format on
@@ -70,6 +70,13 @@ std::vector<T> enumerate(std::string_view action, Function function, Arguments..
   check(function(arguments..., &count, items.data()), action);
   items.resize(count);
   return items;
+}
+
+/// Looks up one of the hal's enumerators in a table that has their order.
+template <class Enum, class T, std::size_t N> T translate(Enum value, const std::array<T, N>& table) {
+  const auto index = static_cast<std::size_t>(value);
+  if (index >= N) throw Error(ErrorCode::invalid_argument, "a descriptor holds a value that its enum does not have");
+  return table[index];
 }
 
 /// Puts `link` into the structure chain of `head`.
@@ -113,7 +120,7 @@ struct WindowExtension {
   VkStructureType type;
 };
 
-const WindowExtension& window_extension(WindowSystem system);
+WindowExtension window_extension(WindowSystem system);
 
 /// Each device has its own, so that validation and its messages belong to one device.
 class Instance {

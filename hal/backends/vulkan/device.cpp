@@ -99,19 +99,19 @@ public:
   }
 
   std::uint64_t completed() override {
-    while (completed_ < submitted_) {
-      const VkResult status = gpu_.vk.GetFenceStatus(gpu_.device, slot(completed_ + 1).fence);
+    while (context_.completed < submitted_) {
+      const VkResult status = gpu_.vk.GetFenceStatus(gpu_.device, slot(context_.completed + 1).fence);
       check(status, "ask about submitted work");
       if (status != VK_SUCCESS) break;
-      ++completed_;
+      ++context_.completed;
     }
-    return completed_;
+    return context_.completed;
   }
 
   void wait(std::uint64_t ticket) override {
     // Each fence in turn, since only one that was seen signalled may be reset.
-    for (; completed_ < std::min(ticket, submitted_); ++completed_)
-      check(gpu_.vk.WaitForFences(gpu_.device, 1, slot(completed_ + 1).fence.address(), VK_TRUE, UINT64_MAX),
+    for (; context_.completed < std::min(ticket, submitted_); ++context_.completed)
+      check(gpu_.vk.WaitForFences(gpu_.device, 1, slot(context_.completed + 1).fence.address(), VK_TRUE, UINT64_MAX),
             "finish submitted work");
   }
 
@@ -168,6 +168,7 @@ private:
     check(gpu_.vk.ResetFences(gpu_.device, 1, fence.address()), "reset a fence");
     check(gpu_.vk.QueueSubmit(gpu_.queue, 1, &submission, fence), "submit work");
     submitted_ = ticket;
+    for (Texture* texture : context_.new_textures) texture->layout_ticket = ticket;
     context_.new_textures.clear();
   }
 
@@ -175,7 +176,6 @@ private:
   const Gpu& gpu_;
   std::deque<Slot> slots_;
   std::uint64_t submitted_ = 0;
-  std::uint64_t completed_ = 0;
 };
 
 std::vector<Adapter> list_chips() {

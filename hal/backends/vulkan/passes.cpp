@@ -7,10 +7,10 @@ namespace gimbal::hal::backend::vulkan {
 VkRenderPass Passes::render_pass(const Layout& layout) {
   if (const auto found = passes_.find(layout); found != passes_.end()) return found->second;
   std::vector<VkAttachmentDescription> attachments;
-  const auto attach = [&](Format format, std::uint32_t samples, VkAttachmentLoadOp load) {
+  const auto attach = [&](Format format, bool clear) {
     attachments.push_back({.format = format_of(format),
-                           .samples = static_cast<VkSampleCountFlagBits>(samples),
-                           .loadOp = load,
+                           .samples = static_cast<VkSampleCountFlagBits>(layout.samples),
+                           .loadOp = clear ? VK_ATTACHMENT_LOAD_OP_CLEAR : VK_ATTACHMENT_LOAD_OP_LOAD,
                            .storeOp = VK_ATTACHMENT_STORE_OP_STORE,
                            .stencilLoadOp = VK_ATTACHMENT_LOAD_OP_DONT_CARE,
                            .stencilStoreOp = VK_ATTACHMENT_STORE_OP_DONT_CARE,
@@ -18,26 +18,17 @@ VkRenderPass Passes::render_pass(const Layout& layout) {
                            .finalLayout = image_layout});
     return VkAttachmentReference{count_of(attachments) - 1, image_layout};
   };
-  const auto load = [](bool clear) { return clear ? VK_ATTACHMENT_LOAD_OP_CLEAR : VK_ATTACHMENT_LOAD_OP_LOAD; };
-  const VkAttachmentReference unused{VK_ATTACHMENT_UNUSED, image_layout};
-
   std::vector<VkAttachmentReference> colors;
-  std::vector<VkAttachmentReference> resolves;
   for (std::size_t i = 0; i < max_color_targets && layout.colors[i] != Format::none; ++i)
-    colors.push_back(attach(layout.colors[i], layout.samples, load(layout.clear[i])));
+    colors.push_back(attach(layout.colors[i], layout.clear[i]));
   const bool has_depth = layout.depth != Format::none;
-  const VkAttachmentReference depth =
-      has_depth ? attach(layout.depth, layout.samples, load(layout.clear_depth)) : unused;
-  for (std::size_t i = 0; i < colors.size(); ++i)
-    resolves.push_back(layout.resolve[i] ? attach(layout.colors[i], 1, VK_ATTACHMENT_LOAD_OP_DONT_CARE) : unused);
+  const VkAttachmentReference depth = has_depth ? attach(layout.depth, layout.clear_depth) : VkAttachmentReference{};
 
   // No layout changes, so the barriers around the pass are all the ordering that it needs.
-  const VkSubpassDescription subpass{
-      .pipelineBindPoint = VK_PIPELINE_BIND_POINT_GRAPHICS,
-      .colorAttachmentCount = count_of(colors),
-      .pColorAttachments = colors.data(),
-      .pResolveAttachments = std::ranges::count(layout.resolve, true) != 0 ? resolves.data() : nullptr,
-      .pDepthStencilAttachment = has_depth ? &depth : nullptr};
+  const VkSubpassDescription subpass{.pipelineBindPoint = VK_PIPELINE_BIND_POINT_GRAPHICS,
+                                     .colorAttachmentCount = count_of(colors),
+                                     .pColorAttachments = colors.data(),
+                                     .pDepthStencilAttachment = has_depth ? &depth : nullptr};
   const VkRenderPassCreateInfo info{.sType = VK_STRUCTURE_TYPE_RENDER_PASS_CREATE_INFO,
                                     .attachmentCount = count_of(attachments),
                                     .pAttachments = attachments.data(),
@@ -54,7 +45,7 @@ void Passes::begin(VkCommandBuffer commands, const BeginPass& pass) {
   const auto attach = [&](const Image& image) -> const TextureDesc& {
     auto& texture = static_cast<Texture&>(*image.texture);
     views[count++] = texture.target(image.level, image.layer);
-    layout.samples = std::max(layout.samples, texture.desc.samples);
+    layout.samples = texture.desc.samples;
     return texture.desc;
   };
   for (std::uint32_t i = 0; i < pass.color_count; ++i) {
@@ -62,15 +53,12 @@ void Passes::begin(VkCommandBuffer commands, const BeginPass& pass) {
     if (color.clear) std::ranges::copy(*color.clear, clears[count].color.float32);
     layout.colors[i] = attach(color.image).format;
     layout.clear[i] = color.clear.has_value();
-    layout.resolve[i] = color.resolve.texture != nullptr;
   }
   if (pass.depth.texture) {
     clears[count].depthStencil = {pass.clear_depth.value_or(1), 0};
     layout.depth = attach(pass.depth).format;
     layout.clear_depth = pass.clear_depth.has_value();
   }
-  for (std::uint32_t i = 0; i < pass.color_count; ++i)
-    if (layout.resolve[i]) attach(pass.colors[i].resolve);
 
   const VkRenderPass handle = render_pass(layout);
   Unique<VkFramebuffer>& framebuffer = framebuffers_[{layout, views}];

@@ -7,48 +7,13 @@
 namespace gimbal::hal::backend::vulkan {
 namespace {
 
-VkFormat attribute_format(VertexFormat format) {
-  switch (format) {
-    case VertexFormat::none:
-      break;
-    case VertexFormat::float1:
-      return VK_FORMAT_R32_SFLOAT;
-    case VertexFormat::float2:
-      return VK_FORMAT_R32G32_SFLOAT;
-    case VertexFormat::float3:
-      return VK_FORMAT_R32G32B32_SFLOAT;
-    case VertexFormat::float4:
-      return VK_FORMAT_R32G32B32A32_SFLOAT;
-    case VertexFormat::unorm8x4:
-      return VK_FORMAT_R8G8B8A8_UNORM;
-    case VertexFormat::uint8x4:
-      return VK_FORMAT_R8G8B8A8_UINT;
-    case VertexFormat::uint16x4:
-      return VK_FORMAT_R16G16B16A16_UINT;
-    case VertexFormat::uint1:
-      return VK_FORMAT_R32_UINT;
-  }
-  return VK_FORMAT_UNDEFINED;
-}
-
-VkPrimitiveTopology topology_of(Primitive primitive) {
-  switch (primitive) {
-    case Primitive::triangles:
-      break;
-    case Primitive::triangle_strip:
-      return VK_PRIMITIVE_TOPOLOGY_TRIANGLE_STRIP;
-    case Primitive::lines:
-      return VK_PRIMITIVE_TOPOLOGY_LINE_LIST;
-    case Primitive::points:
-      return VK_PRIMITIVE_TOPOLOGY_POINT_LIST;
-  }
-  return VK_PRIMITIVE_TOPOLOGY_TRIANGLE_LIST;
-}
-
-VkCullModeFlags cull_mode(Cull cull) {
-  if (cull == Cull::none) return VK_CULL_MODE_NONE;
-  return cull == Cull::back ? VK_CULL_MODE_BACK_BIT : VK_CULL_MODE_FRONT_BIT;
-}
+constexpr std::array attribute_formats{
+    VK_FORMAT_UNDEFINED,        VK_FORMAT_R32_SFLOAT,          VK_FORMAT_R32G32_SFLOAT,
+    VK_FORMAT_R32G32B32_SFLOAT, VK_FORMAT_R32G32B32A32_SFLOAT, VK_FORMAT_R8G8B8A8_UNORM,
+    VK_FORMAT_R8G8B8A8_UINT,    VK_FORMAT_R16G16B16A16_UINT,   VK_FORMAT_R32_UINT};
+constexpr std::array topologies{VK_PRIMITIVE_TOPOLOGY_TRIANGLE_LIST, VK_PRIMITIVE_TOPOLOGY_TRIANGLE_STRIP,
+                                VK_PRIMITIVE_TOPOLOGY_LINE_LIST, VK_PRIMITIVE_TOPOLOGY_POINT_LIST};
+constexpr std::array cull_modes{VK_CULL_MODE_NONE, VK_CULL_MODE_BACK_BIT, VK_CULL_MODE_FRONT_BIT};
 
 VkPipelineColorBlendAttachmentState blend_state(Blend blend) {
   const VkBlendFactor kept = blend == Blend::add ? VK_BLEND_FACTOR_ONE : VK_BLEND_FACTOR_ONE_MINUS_SRC_ALPHA;
@@ -91,7 +56,8 @@ struct VertexInput {
       if (buffer.stride % chip.vertex_stride_step != 0)
         throw Error(ErrorCode::unsupported,
                     fmt::format("vertex strides must be multiples of {}", chip.vertex_stride_step));
-      attributes.push_back({location, attribute.buffer, attribute_format(attribute.format), attribute.offset});
+      attributes.push_back(
+          {location, attribute.buffer, translate(attribute.format, attribute_formats), attribute.offset});
       if (std::ranges::count(buffers, attribute.buffer, &VkVertexInputBindingDescription::binding) == 0)
         buffers.push_back({attribute.buffer, buffer.stride,
                            buffer.per_instance ? VK_VERTEX_INPUT_RATE_INSTANCE : VK_VERTEX_INPUT_RATE_VERTEX});
@@ -108,15 +74,11 @@ struct VertexInput {
   std::vector<VkVertexInputAttributeDescription> attributes;
 };
 
-std::uint32_t color_count(const std::array<Format, max_color_targets>& colors) {
-  return static_cast<std::uint32_t>(std::ranges::find(colors, Format::none) - colors.begin());
-}
-
 /// The fixed-function state. It points into itself, so it is never copied.
 struct FixedState {
   explicit FixedState(const PipelineDesc& desc) {
-    assembly.topology = topology_of(desc.primitive);
-    raster.cullMode = cull_mode(desc.cull);
+    assembly.topology = translate(desc.primitive, topologies);
+    raster.cullMode = translate(desc.cull, cull_modes);
     raster.depthBiasEnable = desc.depth_bias != 0 || desc.depth_slope_bias != 0;
     raster.depthBiasConstantFactor = desc.depth_bias;
     raster.depthBiasSlopeFactor = desc.depth_slope_bias;
@@ -125,7 +87,8 @@ struct FixedState {
     depth.depthWriteEnable = desc.depth != Format::none && desc.depth_write;
     depth.depthCompareOp = compare_of(desc.depth_test);
     targets.fill(blend_state(desc.blend));
-    blend.attachmentCount = color_count(desc.colors);
+    blend.attachmentCount =
+        static_cast<std::uint32_t>(std::ranges::find(desc.colors, Format::none) - desc.colors.begin());
   }
   FixedState(const FixedState&) = delete;
   FixedState& operator=(const FixedState&) = delete;
@@ -167,7 +130,7 @@ Pipeline::Pipeline(Context& context, const PipelineDesc& desc) {
   const VertexInput input(gpu.chip, desc);
   const VkPipelineVertexInputStateCreateInfo input_state = input.state();
   const FixedState fixed(desc);
-  // Passes of one subpass are compatible whatever they clear or resolve.
+  // Passes are compatible whatever they clear.
   const VkRenderPass pass = context.passes.render_pass({desc.colors, desc.depth, desc.samples});
   const VkGraphicsPipelineCreateInfo info{.sType = VK_STRUCTURE_TYPE_GRAPHICS_PIPELINE_CREATE_INFO,
                                           .stageCount = count_of(stages),

@@ -31,11 +31,15 @@ Scope scope_of(const Command& command) {
   if (std::holds_alternative<Dispatch>(operation)) return kernel_scope;
   if (std::holds_alternative<Timestamp>(operation)) return {VK_PIPELINE_STAGE_ALL_COMMANDS_BIT, 0};
   if (std::holds_alternative<BeginPass>(operation)) return pass_scope;
-  if (std::holds_alternative<Draw>(operation) || std::holds_alternative<EndPass>(operation)) return {};
-  return transfer_scope;
+  if (std::holds_alternative<Draw>(operation)) return {};
+  return transfer_scope;  // The end of a pass too, which may resolve.
 }
 
 const Buffer& buffer_of(const Range& range) { return static_cast<const Buffer&>(*range.buffer); }
+const Texture& texture_of(const Image& image) { return static_cast<const Texture&>(*image.texture); }
+VkImageSubresourceLayers layers_of(const Image& image) {
+  return {texture_of(image).aspect, image.level, image.layer, 1};
+}
 const Program& program_of(const Dispatch& dispatch) { return static_cast<const Kernel&>(*dispatch.kernel).program; }
 const Program& program_of(const Draw& draw) { return static_cast<const Pipeline&>(*draw.pipeline).program; }
 
@@ -120,10 +124,10 @@ public:
   }
 
   void operator()(const CopyRows& copy) const {
-    const auto& texture = static_cast<const Texture&>(*copy.image.texture);
+    const Texture& texture = texture_of(copy.image);
     const VkBuffer buffer = buffer_of(copy.range).handle;
     const VkBufferImageCopy region{.bufferOffset = copy.range.offset,
-                                   .imageSubresource = {texture.aspect, copy.image.level, copy.image.layer, 1},
+                                   .imageSubresource = layers_of(copy.image),
                                    .imageOffset = {0, static_cast<std::int32_t>(copy.first_row), 0},
                                    .imageExtent = {copy.width, copy.rows, 1}};
     if (copy.to_image)
@@ -148,8 +152,8 @@ public:
   }
 
   void operator()(const BeginPass& pass) {
-    labelled_ = gpu_.labels && pass.label.size != 0;
-    if (labelled_) {
+    pass_ = &pass;
+    if (labelled()) {
       const VkDebugUtilsLabelEXT label{.sType = VK_STRUCTURE_TYPE_DEBUG_UTILS_LABEL_EXT,
                                        .pLabelName = reinterpret_cast<const char*>(&list_.data[pass.label.offset])};
       vk_.CmdBeginDebugUtilsLabelEXT(commands_, &label);
@@ -160,7 +164,9 @@ public:
 
   void operator()(const EndPass&) const {
     vk_.CmdEndRenderPass(commands_);
-    if (labelled_) vk_.CmdEndDebugUtilsLabelEXT(commands_);
+    for (const BeginPass::Color& color : std::span(pass_->colors).first(pass_->color_count))
+      if (color.resolve.texture) resolve(color.image, color.resolve);
+    if (labelled()) vk_.CmdEndDebugUtilsLabelEXT(commands_);
   }
 
   void operator()(const Draw& draw) {
@@ -198,6 +204,17 @@ private:
     VkDescriptorBufferInfo buffer;
     VkDescriptorImageInfo image;
   };
+
+  bool labelled() const { return gpu_.labels && pass_->label.size != 0; }
+
+  /// Not as an attachment of the pass, where lavapipe resolves only into the first level.
+  void resolve(const Image& from, const Image& to) const {
+    recording_.barrier(pass_scope, transfer_scope);
+    const VkImageResolve region{
+        .srcSubresource = layers_of(from), .dstSubresource = layers_of(to), .extent = {pass_->width, pass_->height, 1}};
+    vk_.CmdResolveImage(commands_, texture_of(from).handle, image_layout, texture_of(to).handle, image_layout, 1,
+                        &region);
+  }
 
   VkDescriptorBufferInfo uniforms(Slice slice) const { return {recording_.data_->handle, slice.offset, slice.size}; }
 
@@ -244,7 +261,7 @@ private:
   VkCommandBuffer commands_;
   const CommandList& list_;
   const Program* bound_ = nullptr;
-  bool labelled_ = false;
+  const BeginPass* pass_ = nullptr;
 };
 
 Recording::Recording(Context& context, bool replayable)

@@ -28,10 +28,8 @@ void require_support(const Gpu& gpu, const VkImageCreateInfo& info) {
                             most.maxExtent.width, most.maxExtent.height, most.maxMipLevels, most.maxArrayLayers));
 }
 
-VkSamplerAddressMode address_mode(Wrap wrap) {
-  if (wrap == Wrap::repeat) return VK_SAMPLER_ADDRESS_MODE_REPEAT;
-  return wrap == Wrap::mirror ? VK_SAMPLER_ADDRESS_MODE_MIRRORED_REPEAT : VK_SAMPLER_ADDRESS_MODE_CLAMP_TO_EDGE;
-}
+constexpr std::array address_modes{VK_SAMPLER_ADDRESS_MODE_REPEAT, VK_SAMPLER_ADDRESS_MODE_MIRRORED_REPEAT,
+                                   VK_SAMPLER_ADDRESS_MODE_CLAMP_TO_EDGE};
 
 }  // namespace
 
@@ -86,53 +84,16 @@ ExternalMemory Buffer::export_memory(const Gpu& gpu) const {
 }
 
 VkFormat format_of(Format format) {
-  switch (format) {
-    case Format::none:
-      break;
-    case Format::r8:
-      return VK_FORMAT_R8_UNORM;
-    case Format::rg8:
-      return VK_FORMAT_R8G8_UNORM;
-    case Format::rgba8:
-      return VK_FORMAT_R8G8B8A8_UNORM;
-    case Format::rgba8_srgb:
-      return VK_FORMAT_R8G8B8A8_SRGB;
-    case Format::r16f:
-      return VK_FORMAT_R16_SFLOAT;
-    case Format::rg16f:
-      return VK_FORMAT_R16G16_SFLOAT;
-    case Format::rgba16f:
-      return VK_FORMAT_R16G16B16A16_SFLOAT;
-    case Format::r32f:
-      return VK_FORMAT_R32_SFLOAT;
-    case Format::rgba32f:
-      return VK_FORMAT_R32G32B32A32_SFLOAT;
-    case Format::depth32f:
-      return VK_FORMAT_D32_SFLOAT;
-  }
-  return VK_FORMAT_UNDEFINED;
+  return translate(format, std::array{VK_FORMAT_UNDEFINED, VK_FORMAT_R8_UNORM, VK_FORMAT_R8G8_UNORM,
+                                      VK_FORMAT_R8G8B8A8_UNORM, VK_FORMAT_R8G8B8A8_SRGB, VK_FORMAT_R16_SFLOAT,
+                                      VK_FORMAT_R16G16_SFLOAT, VK_FORMAT_R16G16B16A16_SFLOAT, VK_FORMAT_R32_SFLOAT,
+                                      VK_FORMAT_R32G32B32A32_SFLOAT, VK_FORMAT_D32_SFLOAT});
 }
 
 VkCompareOp compare_of(Compare compare) {
-  switch (compare) {
-    case Compare::always:
-      break;
-    case Compare::never:
-      return VK_COMPARE_OP_NEVER;
-    case Compare::less:
-      return VK_COMPARE_OP_LESS;
-    case Compare::less_equal:
-      return VK_COMPARE_OP_LESS_OR_EQUAL;
-    case Compare::equal:
-      return VK_COMPARE_OP_EQUAL;
-    case Compare::not_equal:
-      return VK_COMPARE_OP_NOT_EQUAL;
-    case Compare::greater_equal:
-      return VK_COMPARE_OP_GREATER_OR_EQUAL;
-    case Compare::greater:
-      return VK_COMPARE_OP_GREATER;
-  }
-  return VK_COMPARE_OP_ALWAYS;
+  return translate(compare, std::array{VK_COMPARE_OP_ALWAYS, VK_COMPARE_OP_NEVER, VK_COMPARE_OP_LESS,
+                                       VK_COMPARE_OP_LESS_OR_EQUAL, VK_COMPARE_OP_EQUAL, VK_COMPARE_OP_NOT_EQUAL,
+                                       VK_COMPARE_OP_GREATER_OR_EQUAL, VK_COMPARE_OP_GREATER});
 }
 
 Texture::Texture(Context& context, const TextureDesc& wanted)
@@ -175,6 +136,8 @@ Texture::Texture(Context& context, const TextureDesc& wanted)
 
 Texture::~Texture() {
   context_.new_textures.erase(this);
+  // The hal deletes a texture that it never used at once, while the change of layout may still be running.
+  if (layout_ticket > context_.completed) context_.gpu.vk.QueueWaitIdle(context_.gpu.queue);
   for (const auto& [image, view] : targets_) context_.passes.forget(view);
 }
 
@@ -210,8 +173,8 @@ Sampler::Sampler(const Gpu& gpu, const SamplerDesc& desc) {
       .magFilter = linear ? VK_FILTER_LINEAR : VK_FILTER_NEAREST,
       .minFilter = linear ? VK_FILTER_LINEAR : VK_FILTER_NEAREST,
       .mipmapMode = linear ? VK_SAMPLER_MIPMAP_MODE_LINEAR : VK_SAMPLER_MIPMAP_MODE_NEAREST,
-      .addressModeU = address_mode(desc.wrap_u),
-      .addressModeV = address_mode(desc.wrap_v),
+      .addressModeU = translate(desc.wrap_u, address_modes),
+      .addressModeV = translate(desc.wrap_v, address_modes),
       .addressModeW = VK_SAMPLER_ADDRESS_MODE_CLAMP_TO_EDGE,
       .anisotropyEnable = linear && desc.anisotropy > 1 && gpu.chip.features.samplerAnisotropy,
       .maxAnisotropy = std::min(desc.anisotropy, gpu.chip.limits.maxSamplerAnisotropy),

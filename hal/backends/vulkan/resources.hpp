@@ -42,6 +42,7 @@ public:
 
   TextureDesc desc;  ///< Without its label.
   VkImageAspectFlags aspect;
+  std::uint64_t layout_ticket = 0;  ///< The submission that brings it into `image_layout`.
   std::optional<Allocator::Lease> memory;
   Unique<VkImage> handle;
   Unique<VkImageView> sampled;
@@ -94,7 +95,6 @@ public:
     Format depth = Format::none;
     std::uint32_t samples = 1;
     std::array<bool, max_color_targets> clear{};
-    std::array<bool, max_color_targets> resolve{};
     bool clear_depth = false;
     auto operator<=>(const Layout&) const = default;
   };
@@ -106,8 +106,7 @@ public:
   void forget(VkImageView view);
 
 private:
-  /// Attachments are the colours, then depth, then the resolves.
-  static constexpr std::size_t max_attachments = 2 * max_color_targets + 1;
+  static constexpr std::size_t max_attachments = max_color_targets + 1;  ///< The colours, then depth.
   using Attachments = std::array<VkImageView, max_attachments>;
 
   const Gpu& gpu_;
@@ -121,7 +120,8 @@ struct Context {
   Gpu gpu;
   Allocator allocator;
   Passes passes;
-  std::set<const Texture*> new_textures;  ///< The next submission brings them into `image_layout`.
+  std::uint64_t completed = 0;      ///< The last ticket that was seen to finish.
+  std::set<Texture*> new_textures;  ///< The next submission brings them into `image_layout`.
 };
 
 }  // namespace gimbal::hal::backend::vulkan

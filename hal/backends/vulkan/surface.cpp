@@ -19,7 +19,7 @@ struct WindowInfo {
 };
 
 Unique<VkSurfaceKHR, VkInstance> make_surface(const Gpu& gpu, const SurfaceDesc& desc) {
-  const WindowExtension& extension = window_extension(desc.system);
+  const WindowExtension extension = window_extension(desc.system);
   if (!gpu.presents || !gpu.instance.enabled(extension.name))
     throw Error(ErrorCode::unsupported,
                 fmt::format("{} cannot show this window: its driver lacks {}", gpu.chip.info.name,
