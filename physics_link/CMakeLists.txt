@@ -1,5 +1,21 @@
 gimbal_library(physics_link PUBLIC Gimbal::hal PRIVATE fmt::fmt)
-# The vectors are header-only, so this links no renderer.
-target_include_directories(gimbal_physics_link PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/render/include>)
-install(FILES ${PROJECT_SOURCE_DIR}/render/include/gimbal/render/math.hpp
-  DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/gimbal/render)
+
+if(TARGET Gimbal::render)
+  gimbal_library(link_scene FOLDER scene PUBLIC Gimbal::physics_link Gimbal::render PRIVATE fmt::fmt)
+endif()
+
+include(engines.cmake)
+
+function(gimbal_engine_link name title sdk remedy)
+  if(TARGET ${sdk})
+    gimbal_library(link_${name} FOLDER ${name} PUBLIC Gimbal::physics_link ${sdk})
+    set_target_properties(gimbal_link_${name} PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
+    gimbal_report("${title} link" built)
+  else()
+    gimbal_report("${title} link" "left out: ${remedy}")
+  endif()
+endfunction()
+
+gimbal_engine_link(bullet Bullet Gimbal::bullet_sdk "Bullet was not found (libbullet-dev)")
+gimbal_engine_link(ode ODE Gimbal::ode_sdk "ODE was not found (libode-dev)")
+gimbal_engine_link(jolt Jolt Jolt::Jolt "Jolt was not found (add its prefix to CMAKE_PREFIX_PATH)")

@@ -30,6 +30,24 @@ Quat turn_y_to(Vec3 direction) {
   return axis_angle({d.z, 0, -d.x}, std::atan2(sideways, d.y));
 }
 
+std::vector<Vec3> spread_directions(std::size_t count) {
+  constexpr float golden_angle = 2.39996323F;
+  std::vector<Vec3> directions;
+  for (std::size_t i = 0; i < count; ++i) {
+    const float y = 1 - (2 * static_cast<float>(i) + 1) / static_cast<float>(count);
+    const float ring = std::sqrt(1 - y * y);
+    const float angle = golden_angle * static_cast<float>(i);
+    directions.push_back({ring * std::cos(angle), y, ring * std::sin(angle)});
+  }
+  return directions;
+}
+
+Axis axis_of(Vec3 gravity) {
+  const Vec3 size = gravity * gravity;
+  if (size.y >= size.x && size.y >= size.z) return Axis::y;
+  return size.z >= size.x ? Axis::z : Axis::x;
+}
+
 std::uint64_t stamp(std::uint64_t so_far, Vec3 value) {
   return stamp(stamp(so_far, bits_of(value.x, value.y)), bits_of(value.z, 0));
 }

@@ -101,6 +101,9 @@ struct DebugLines {
 
 enum class Axis : std::uint8_t { x, y, z };
 
+/// The axis that gravity mostly runs along, or y if there is no gravity.
+Axis axis_of(Vec3 gravity);
+
 /// Folds numbers and addresses into a `shape_stamp`, or a key for `Link::share`.
 constexpr std::uint64_t stamp(std::uint64_t so_far, std::uint64_t value) {
   const std::uint64_t mixed = (so_far ^ value) * 0x9e3779b97f4a7c15U + 1;

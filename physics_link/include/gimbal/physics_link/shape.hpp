@@ -1,6 +1,6 @@
 #pragma once
 
-#include <gimbal/render/math.hpp>
+#include <gimbal/hal/math.hpp>
 
 #include <cstddef>
 #include <memory>
@@ -27,6 +27,7 @@ enum class PartKind : std::uint8_t {
   hull,          ///< The scale of `geometry`, of which only the positions count.
   triangles,     ///< The scale of `geometry`.
   height_field,  ///< As triangles, which face up and are solid below.
+  lines,         ///< The scale of `geometry`, whose indices come in pairs: a rope.
 };
 
 /// One piece of a body's shape.
@@ -54,5 +55,7 @@ struct VertexArray {
 
 /// The shortest turn that takes +y to `direction`, for a part whose axis or normal is another.
 Quat turn_y_to(Vec3 direction);
+/// Unit vectors spread evenly over the sphere, to sample a convex shape that only answers queries.
+std::vector<Vec3> spread_directions(std::size_t count);
 
 }  // namespace gimbal::link

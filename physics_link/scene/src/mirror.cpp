@@ -1,0 +1,121 @@
+#include "mirror_state.hpp"
+
+#include <fmt/core.h>
+
+namespace gimbal::link {
+
+Mirror::Mirror(Link& link, render::Scene& scene) : impl_(std::make_unique<Impl>(link, scene)) {}
+Mirror::Mirror(Mirror&&) noexcept = default;
+Mirror& Mirror::operator=(Mirror&&) noexcept = default;
+Mirror::~Mirror() = default;
+
+Link& Mirror::link() const { return impl_->link; }
+Quat Mirror::upright() const { return impl_->upright; }
+
+int Mirror::advance(double seconds) {
+  if (!(seconds >= 0) || !std::isfinite(seconds))
+    throw Error(ErrorCode::invalid_argument, fmt::format("the time that passes must be 0 or more, not {} s", seconds));
+  if (!(step_seconds > 0))
+    throw Error(ErrorCode::invalid_argument, fmt::format("step_seconds must be positive, not {}", step_seconds));
+  // The slack makes a frame of 1.0 / 60 s take one step of 1.0F / 60 s, which is a little longer.
+  constexpr double slack = 1e-4;
+  const double due = (impl_->unstepped_seconds + seconds) / step_seconds;
+  const double whole = std::floor(due + slack);
+  const double blend = due - whole < slack ? 0 : due - whole;
+  impl_->unstepped_seconds = whole > 0 ? blend * step_seconds : impl_->unstepped_seconds + seconds;
+  const int steps = static_cast<int>(std::min<double>(whole, std::max(max_steps, 0)));
+  for (int i = 0; i < steps; ++i) step(step_seconds);
+  show(static_cast<float>(blend));
+  return steps;
+}
+
+void Mirror::step(float seconds) { impl_->step(seconds); }
+
+void Mirror::show(float blend) {
+  if (!(blend >= 0 && blend <= 1))
+    throw Error(ErrorCode::invalid_argument, fmt::format("a blend runs from 0 to 1, and {} does not", blend));
+  impl_->show(blend);
+}
+
+void Mirror::set_look(Native body, Look look) { impl_->requests.push_back({body, BodyId::none, std::move(look)}); }
+void Mirror::set_look(BodyId body, Look look) {
+  if (body != BodyId::none) impl_->requests.push_back({{}, body, std::move(look)});
+}
+
+void Mirror::set_material(std::uint32_t part_material, render::MaterialId material) {
+  impl_->wardrobe.part_materials[part_material] = material;
+  impl_->dress_all = true;
+}
+
+Pose Mirror::pose(Native body) {
+  if (!link().find(body)) link().refresh();
+  if (const Body* found = link().find(body)) return pose(found->id);
+  throw Error(ErrorCode::invalid_handle,
+              fmt::format("no body of the {} world is named {:#x}", link().engine(), body.value));
+}
+
+Pose Mirror::pose(BodyId body) {
+  impl_->catch_up();
+  return impl_->shown_pose(&link().pose(body) - link().poses().data());
+}
+
+render::Actor* Mirror::actor(Native body) {
+  impl_->catch_up();
+  const Body* found = link().find(body);
+  return found ? impl_->actor(found - link().bodies().data()) : nullptr;
+}
+
+std::optional<Hit> Mirror::ray_cast(const Ray& ray) {
+  const Quat to_engine = inverse(upright());
+  const std::optional<Hit> hit = link().ray_cast({to_engine * ray.origin, to_engine * ray.direction});
+  if (!hit) return {};
+  return Hit{hit->body, upright() * hit->point, upright() * hit->normal, hit->distance};
+}
+
+std::optional<Hit> Mirror::grab(const Ray& ray) {
+  const std::optional<Hit> hit = ray_cast(ray);
+  if (!hit || !link().grab(hit->body, inverse(upright()) * hit->point)) return {};
+  impl_->grab_distance = hit->distance;
+  impl_->grab_target = hit->point;
+  return hit;
+}
+
+void Mirror::drag(const Ray& ray) {
+  if (!impl_->grab_distance) return;
+  const Vec3 target = ray.origin + normalize(ray.direction) * *impl_->grab_distance;
+  link().drag(inverse(upright()) * target);
+  impl_->grab_target = target;
+}
+
+void Mirror::release() {
+  link().release();
+  impl_->grab_distance.reset();
+}
+
+BodyId Mirror::throw_ball(const Ball& ball) {
+  const Quat to_engine = inverse(upright());
+  const BodyId id = link().throw_ball({to_engine * ball.position, to_engine * ball.velocity, ball.radius, ball.mass});
+  set_look(id, {.color = rgb(0x39424e)});
+  return id;
+}
+
+void Mirror::draw(DebugKind kind) {
+  constexpr std::array<std::uint32_t, 4> colors{0xff2d55, 0xffe600, 0x14c86e, 0xd633ff};
+  const Color color = rgb(colors.at(static_cast<std::size_t>(kind)));
+  const float width = kind == DebugKind::bounds ? 1 : 2;
+  impl_->lines.lines.clear();
+  link().debug_lines(kind, impl_->lines);
+  for (const auto& [from, to] : impl_->lines.lines)
+    impl_->scene.debug.line(upright() * from, upright() * to, color, width);
+}
+
+void Mirror::draw_grab() {
+  if (!impl_->grab_distance) return;
+  link().refresh();
+  const std::optional<Vec3> held = link().grabbed_point();
+  if (!held) return;
+  impl_->scene.debug.line(upright() * *held, impl_->grab_target, {}, 2);
+  impl_->scene.debug.point(upright() * *held, {}, 9);
+}
+
+}  // namespace gimbal::link

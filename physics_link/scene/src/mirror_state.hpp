@@ -1,0 +1,78 @@
+#pragma once
+
+#include "wardrobe.hpp"
+
+namespace gimbal::link {
+
+class Mirror::Impl {
+public:
+  Impl(Link& world, render::Scene& into);
+  Impl(const Impl&) = delete;
+  Impl& operator=(const Impl&) = delete;
+  ~Impl();
+
+  void step(float seconds);
+  void show(float at_blend);
+  /// Refreshes the link and follows it, if it or a look changed since the mirror last looked.
+  void catch_up();
+  Pose shown_pose(std::size_t index) const;
+  render::Actor* actor(std::size_t index) const;
+
+  struct Request {
+    Native native;
+    BodyId id{};  ///< In place of `native`.
+    Look look;
+  };
+
+  Link& link;
+  render::Scene& scene;
+  Wardrobe wardrobe;
+  const Quat upright;
+  std::vector<Request> requests;
+  bool dress_all = false;
+  double unstepped_seconds = 0;
+  std::optional<float> grab_distance;
+  Vec3 grab_target;
+  DebugLines lines;
+
+private:
+  struct Piece {
+    render::InstanceId instance;
+    Pose pose;  ///< In the body's space.
+  };
+  /// What most bodies do without.
+  struct Extras {
+    std::vector<Piece> pieces;
+    Look actor_look;
+    std::unique_ptr<render::Actor> actor;
+    std::vector<Vec3> points, earlier_points;  ///< Of a deforming body.
+  };
+  struct Figure {
+    Body body;
+    bool dressed = false;
+    render::InstanceId instance;  ///< Of a shape that is one part at the body's origin.
+    std::unique_ptr<Look> look;
+    std::unique_ptr<Extras> extras;
+  };
+
+  void follow();
+  void reorder();
+  void dress(std::size_t index);
+  void undress(Figure& figure);
+  void read_points();
+  void show_extras(std::size_t index);
+
+  // These three run parallel to the link's bodies.
+  std::vector<Figure> figures_;
+  std::vector<render::InstanceId> instances_;
+  std::vector<Pose> earlier_;
+
+  std::vector<std::size_t> with_extras_;
+  std::vector<Figure> leaving_;  ///< Undressed after those that come, so that meshes they share are not made twice.
+  std::vector<Vec3> blended_points_;
+  std::optional<std::uint64_t> revision_;
+  bool just_stepped_ = false;
+  float blend_ = 1;
+};
+
+}  // namespace gimbal::link
