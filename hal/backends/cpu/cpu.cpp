@@ -1,0 +1,94 @@
+#include "host_device.hpp"
+#include "processor.hpp"
+
+#include <algorithm>
+
+#ifdef _OPENMP
+#include <omp.h>
+#endif
+
+namespace gimbal::hal::backend {
+namespace {
+
+/// A dispatch cut into calls. A vectorised loop may round its last turns differently, so the cuts depend on the size
+/// of the dispatch alone.
+class Chunks {
+public:
+  Chunks(const detail::HostCall& whole, bool per_item) : whole_(whole) {
+    constexpr std::uint64_t most_chunks = 256;
+    const std::uint64_t grain = per_item ? 64 : 1;
+    const std::uint64_t units = whole.last - whole.first;
+    size_ = (units + most_chunks * grain - 1) / (most_chunks * grain) * grain;
+    count_ = static_cast<int>((units + size_ - 1) / size_);
+  }
+
+  int count() const { return count_; }
+
+  detail::HostCall operator[](int index) const {
+    detail::HostCall call = whole_;
+    call.first += static_cast<std::uint32_t>(index * size_);
+    call.last = static_cast<std::uint32_t>(std::min<std::uint64_t>(whole_.last, call.first + size_));
+    return call;
+  }
+
+private:
+  detail::HostCall whole_;
+  std::uint64_t size_;
+  int count_;
+};
+
+class CpuDevice final : public HostDevice {
+public:
+  CpuDevice() {
+#ifdef _OPENMP
+    info.compute_units = static_cast<std::uint32_t>(omp_get_max_threads());
+#endif
+  }
+
+private:
+  void run(HostKernel& kernel, const detail::HostCall& call) override {
+    const detail::HostEntry entry = avx2_ && kernel.entries.avx2 ? kernel.entries.avx2 : kernel.entries.baseline;
+    const Chunks chunks(call, kernel.per_item);
+    if (chunks.count() == 1) return entry(call);
+    const double units = call.last - call.first;
+    kernel.unit_seconds = run_chunks(entry, chunks, kernel.unit_seconds * units) / units;
+  }
+
+  /// Returns the time that one thread would have taken.
+  static double run_chunks(detail::HostEntry entry, const Chunks& chunks, [[maybe_unused]] double expected_seconds) {
+#ifdef _OPENMP
+    constexpr double worth_threads = 30e-6;
+    constexpr double worth_balancing = 1e-3;
+    if (expected_seconds > worth_threads) {
+      double busy = 0;
+#pragma omp parallel reduction(+ : busy)
+      {
+        const double start = host_seconds();
+        if (expected_seconds > worth_balancing) {  // NOLINT(bugprone-branch-clone): the schedules differ.
+#pragma omp for schedule(dynamic) nowait
+          for (int index = 0; index < chunks.count(); ++index) entry(chunks[index]);
+        } else {
+          // Each thread gets the same chunks each time, and finds them in its cache.
+#pragma omp for schedule(static) nowait
+          for (int index = 0; index < chunks.count(); ++index) entry(chunks[index]);
+        }
+        busy += host_seconds() - start;
+      }
+      return busy;
+    }
+#endif
+    const double start = host_seconds();
+    for (int index = 0; index < chunks.count(); ++index) entry(chunks[index]);
+    return host_seconds() - start;
+  }
+
+  bool avx2_ = has_avx2_and_fma();
+};
+
+std::vector<Adapter> list_processors() { return {HostDevice::adapter()}; }
+std::unique_ptr<Device> open_processor(const Options& /*options*/) { return std::make_unique<CpuDevice>(); }
+
+}  // namespace
+}  // namespace gimbal::hal::backend
+
+GIMBAL_BACKEND(cpu, 0, gimbal::hal::backend::list_processors, gimbal::hal::backend::open_processor)

@@ -1,0 +1,124 @@
+#pragma once
+
+#include <gimbal/hal/detail/host_check.hpp>
+#include <gimbal/hal/detail/host_vectors.hpp>
+#include <gimbal/hal/detail/kernel_source.hpp>
+
+#include <atomic>
+#include <cstring>
+
+// The prelude of the C++ that kernelc generates.
+
+#if GIMBAL_HOST_HAS_AVX2
+#define GIMBAL_HOST_ENTRIES(run)                                       \
+  GIMBAL_HOST_ENTRY void baseline(const HostCall& call) { run(call); } \
+  GIMBAL_HOST_AVX2_ENTRY void avx2(const HostCall& call) { run(call); }
+#else
+#define GIMBAL_HOST_ENTRIES(run)                                       \
+  GIMBAL_HOST_ENTRY void baseline(const HostCall& call) { run(call); } \
+  constexpr HostEntry avx2 = nullptr;
+#endif
+
+// Checked entries spend their time in the checker, so optimising them hard would only slow the build.
+#if defined(__GNUC__) && !defined(__clang__) && defined(__OPTIMIZE__)
+#define GIMBAL_HOST_BEGIN_CHECKED _Pragma("GCC push_options") _Pragma("GCC optimize(\"O1\")")
+#define GIMBAL_HOST_END_CHECKED _Pragma("GCC pop_options")
+#else
+#define GIMBAL_HOST_BEGIN_CHECKED
+#define GIMBAL_HOST_END_CHECKED
+#endif
+
+namespace gimbal::hal::detail::host {
+
+template <class T> T argument(const HostCall& call, std::size_t offset) {
+  T value;
+  std::memcpy(&value, call.arguments + offset, sizeof(T));
+  return value;
+}
+
+template <class T> T index(T value) { return value; }
+
+/// How an atomic changes its target, which only this thread can see.
+struct Plain {
+  template <class T, class Change> static T apply(T& target, Change change) {
+    const T old = target;
+    target = change(old);
+    return old;
+  }
+};
+
+/// Likewise for a target that other threads change too.
+struct Locked {
+  template <class T, class Change> static T apply(T& target, Change change) {
+    const std::atomic_ref<T> shared(target);
+    T old = shared.load();
+    while (change(old) != old && !shared.compare_exchange_weak(old, change(old))) continue;
+    return old;
+  }
+};
+
+template <class T> T wrapping_sum(T a, T b) {
+  if constexpr (std::integral<T>) return static_cast<T>(static_cast<uint>(a) + static_cast<uint>(b));
+  return a + b;
+}
+
+template <class How, class T> T atomic_add(T& target, T value) {
+  if constexpr (std::same_as<How, Locked>) return std::atomic_ref<T>(target).fetch_add(value);
+  return Plain::apply(target, [=](T old) { return wrapping_sum(old, value); });
+}
+
+#define GIMBAL_HOST_ATOMIC(name, result)                                       \
+  template <class How, class T> T name(T& target, T value) {                   \
+    return How::apply(target, [=]([[maybe_unused]] T old) { return result; }); \
+  }
+GIMBAL_HOST_ATOMIC(atomic_min, min(old, value))
+GIMBAL_HOST_ATOMIC(atomic_max, max(old, value))
+GIMBAL_HOST_ATOMIC(atomic_and, (old & value))
+GIMBAL_HOST_ATOMIC(atomic_or, (old | value))
+GIMBAL_HOST_ATOMIC(atomic_xor, (old ^ value))
+GIMBAL_HOST_ATOMIC(atomic_exchange, value)
+#undef GIMBAL_HOST_ATOMIC
+
+template <class How, class T> T atomic_compare_exchange(T& target, T expected, T value) {
+  return How::apply(target, [=](T old) { return old == expected ? value : old; });
+}
+
+// The collectives take a function from a lane to its variable.
+
+/// Folds the upper half onto the lower until one value is left: a fixed order that vectorises.
+template <uint lanes, class Variable, class Combine> auto reduce(Variable of, Combine combine) {
+  std::remove_reference_t<decltype(of(0))> values[lanes];
+  for (uint lane = 0; lane < lanes; ++lane) values[lane] = of(lane);
+  for (std::size_t left = lanes; left > 1; left -= left / 2) {
+    GIMBAL_HOST_INDEPENDENT
+    for (std::size_t at = 0; at < left / 2; ++at) values[at] = combine(values[at], values[at + (left - left / 2)]);
+  }
+  return values[0];
+}
+
+template <uint lanes, class Variable> auto group_sum(Variable of) {
+  return reduce<lanes>(of, [](auto a, auto b) { return wrapping_sum(a, b); });
+}
+template <uint lanes, class Variable> auto group_min(Variable of) {
+  return reduce<lanes>(of, [](auto a, auto b) { return min(a, b); });
+}
+template <uint lanes, class Variable> auto group_max(Variable of) {
+  return reduce<lanes>(of, [](auto a, auto b) { return max(a, b); });
+}
+
+template <uint lanes, class Variable> auto group_scan(Variable of) {
+  std::remove_reference_t<decltype(of(0))> sum = 0;
+  for (uint lane = 0; lane < lanes; ++lane) {
+    const auto value = of(lane);
+    of(lane) = sum;
+    sum = wrapping_sum(sum, value);
+  }
+  return sum;
+}
+
+template <uint lanes, class Variable> uint group_rank(Variable of) {
+  for (uint lane = 0; lane < lanes; ++lane) of(lane) = of(lane) != 0 ? 1 : 0;
+  return group_scan<lanes>(of);
+}
+
+}  // namespace gimbal::hal::detail::host
