@@ -1,0 +1,43 @@
+find_package(glfw3 3.3 CONFIG QUIET)
+find_package(CLI11 CONFIG QUIET)
+find_package(nlohmann_json CONFIG QUIET)
+find_package(imgui CONFIG QUIET)
+set(imgui imgui::imgui)
+if(NOT TARGET imgui::imgui)
+  find_package(PkgConfig QUIET)
+  if(PkgConfig_FOUND)
+    pkg_check_modules(imgui QUIET IMPORTED_TARGET imgui)
+  endif()
+  set(imgui PkgConfig::imgui)
+endif()
+
+set(private glfw ${imgui} CLI11::CLI11 nlohmann_json::nlohmann_json fmt::fmt)
+foreach(needed IN LISTS private ITEMS Gimbal::link_scene)
+  if(NOT TARGET ${needed})
+    gimbal_report(sandbox "left out (needs ${needed})")
+    return()
+  endif()
+endforeach()
+
+gimbal_library(sandbox PUBLIC Gimbal::link_scene PRIVATE ${private})
+gimbal_add_shaders(gimbal_sandbox FILES shaders/gui.vert shaders/gui.frag NAMESPACE gimbal::sandbox::detail)
+if(GIMBAL_SHARED AND CMAKE_SYSTEM_NAME STREQUAL "Linux")
+  # A program with a Dear ImGui of its own must not be handed ours.
+  target_link_options(gimbal_sandbox PRIVATE LINKER:--exclude-libs,ALL)
+endif()
+if(CMAKE_CXX_COMPILER_ID MATCHES "GNU|Clang")
+  # These run once, and optimising their libraries' templates takes longer than the rest of the sandbox.
+  set_source_files_properties(src/command_line.cpp src/report.cpp PROPERTIES COMPILE_OPTIONS -O0)
+endif()
+
+find_file(GIMBAL_UI_FONT Roboto-Regular.ttf PATHS /usr/share/fonts /usr/local/share/fonts
+  PATH_SUFFIXES truetype/roboto/unhinted/RobotoTTF google-roboto TTF
+  DOC "The TrueType font that is built into the sandbox; without one it uses Dear ImGui's")
+set(font_bytes "")
+if(GIMBAL_UI_FONT)
+  file(READ ${GIMBAL_UI_FONT} font_bytes HEX)
+  string(REGEX REPLACE "(..)" "0x\\1," font_bytes "${font_bytes}")
+endif()
+configure_file(src/font.cpp.in font.cpp @ONLY)
+target_sources(gimbal_sandbox PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/font.cpp)
+gimbal_report(sandbox built)
