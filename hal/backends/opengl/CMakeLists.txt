@@ -1,6 +1,3 @@
-if(NOT TARGET gimbal_backend_common)
-  return()
-endif()
 find_program(GIMBAL_GLAD glad DOC "The generator of OpenGL loaders, version 2")
 if(NOT GIMBAL_GLAD)
   gimbal_report("opengl and opengles back ends" "left out: glad 2 was not found")

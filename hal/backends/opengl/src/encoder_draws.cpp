@@ -70,6 +70,7 @@ void Encoder::encode(const BeginPass& pass) {
 void Encoder::encode(const EndPass&) {
   gl_.Disable(GL_SCISSOR_TEST);
   gl_.DepthMask(GL_TRUE);
+  use_program(0);  // NVIDIA's driver checks a program's samplers at a clear too, when its textures may be gone.
   for (GLuint i = 0; i < pass_->color_count; ++i) attach(gl_, GL_DRAW_FRAMEBUFFER, GL_COLOR_ATTACHMENT0 + i, {});
   if (pass_->depth.texture != nullptr) attach(gl_, GL_DRAW_FRAMEBUFFER, GL_DEPTH_ATTACHMENT, {});
   for (const BeginPass::Color& color : std::span(pass_->colors).first(pass_->color_count))
