@@ -1,0 +1,10 @@
+find_package(CUDAToolkit 12.4 QUIET)
+if(NOT TARGET CUDA::nvrtc)
+  gimbal_report("cuda back end" "left out: needs the CUDA toolkit, 12.4 or later")
+  return()
+endif()
+
+# The driver is opened at run time, so that the module loads where there is none.
+file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+gimbal_backend(cuda SOURCES ${sources} LINK gimbal_backend_common ${CUDA_nvrtc_LIBRARY} ${CMAKE_DL_LIBS})
+target_include_directories(gimbal_backend_cuda SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
