@@ -1,0 +1,35 @@
+#include "ceilings.kernel.hpp"
+#include "harness.hpp"
+
+#include <algorithm>
+
+namespace gimbal::bench {
+
+double Ceilings::copy_rate(const Trial& trial) {
+  double& rate = copy_rates_[trial.small];
+  if (rate != 0) return rate;
+  const hal::Device& device = trial.device;
+  const std::uint64_t bytes =
+      std::min<std::uint64_t>(trial.small ? 1U << 24 : 1U << 28, device.info().limits.view_bytes);
+  const auto from =
+      device.own(device.create_buffer<std::uint32_t>({.data = random_words(bytes / 4, 1), .label = "from"}));
+  const auto to = device.own(device.create_buffer<std::uint32_t>({.count = bytes / 4, .label = "to"}));
+  const Timing timing = trial.time([&](hal::Commands& commands) { commands.copy(from, to); }, trial.on_gpu() ? 10 : 1);
+  rate = 2.0 * static_cast<double>(bytes) / timing.device;
+  return rate;
+}
+
+double Ceilings::peak_flops(const Trial& trial) {
+  if (peak_flops_ != 0) return peak_flops_;
+  constexpr std::uint64_t lanes = 256;
+  constexpr double flops_a_round = 2 * 512;
+  const std::uint64_t groups = trial.on_gpu() ? 16384 : 256;
+  const std::uint32_t rounds = trial.on_gpu() ? 64 : 8;
+  const auto result = trial.device.own(trial.device.create_buffer<float>({.count = groups * lanes, .label = "peak"}));
+  const Timing timing = trial.time(
+      [&](hal::Commands& commands) { commands.dispatch(kernels::multiply_add, groups, result, 0.999F, 0.5F, rounds); });
+  peak_flops_ = flops_a_round * static_cast<double>(groups * lanes * rounds) / timing.device;
+  return peak_flops_;
+}
+
+}  // namespace gimbal::bench

@@ -1,0 +1,140 @@
+#include "bench.hpp"
+#include "harness.hpp"
+#include "support.hpp"
+
+#include <sys/stat.h>
+#include <nlohmann/json.hpp>
+
+#include <fstream>
+#include <sstream>
+
+namespace gimbal::bench {
+namespace {
+
+struct Outcome {
+  int status = 0;
+  std::string output;
+  std::string errors;
+};
+
+Outcome bench(std::vector<std::string> words) {
+  words.insert(words.begin(), "bench");
+  std::vector<char*> argv(words.size());
+  for (std::size_t i = 0; i < words.size(); ++i) argv[i] = words[i].data();
+  testing::internal::CaptureStdout();
+  testing::internal::CaptureStderr();
+  const int status = run(static_cast<int>(argv.size()), argv.data());
+  return {status, testing::internal::GetCapturedStdout(), testing::internal::GetCapturedStderr()};
+}
+
+testing::AssertionResult holds(const std::string& text, const std::string& words) {
+  return testing::AssertionResult(text.find(words) != std::string::npos) << text;
+}
+
+void scripted(Trial& trial) {
+  const std::string outcome = trial.setting("outcome", "right");
+  if (outcome == "skip") throw Error(ErrorCode::unsupported, "it lacks a feature");
+  if (outcome == "fail") throw Error(ErrorCode::out_of_memory, "it is full");
+  trial.report({.variant = trial.portable ? "portable" : "tuned",
+                .value = trial.device.info().backend == "cpu" ? 6.0 : 2.0,
+                .verified = outcome == "right",
+                .timing = {.device = 0.002, .wall = 0.003},
+                .flops = outcome == "right" ? 0 : 1e6,
+                .peer = Peer{"rival", 8}});
+}
+const Registration scripted_entry{
+    {.name = "scripted", .summary = "For tests", .unit = "ms", .settings = {"outcome"}, .run = scripted}};
+
+class BenchOnDevice : public test::OnDevice {};
+
+TEST_P(BenchOnDevice, TheHalsWorkloadsAreVerified) {
+  if (!device.info().automatic) GTEST_SKIP() << "the back end is not meant to be fast";
+  const Outcome outcome =
+      bench({"bandwidth", "dispatch", "transfer", "--compute", GetParam(), "--size", "small", "--no-cpu", "--json"});
+  ASSERT_EQ(outcome.status, 0) << outcome.errors;
+  std::istringstream lines(outcome.output);
+  std::vector<std::string> names;
+  for (std::string line; std::getline(lines, line);) {
+    const auto row = nlohmann::json::parse(line);
+    names.push_back(row.at("workload"));
+    EXPECT_EQ(row.at("backend"), GetParam());
+    EXPECT_EQ(row.at("device"), device.info().name);
+    EXPECT_EQ(row.at("verified"), true);
+    EXPECT_GT(row.at("value"), 0);
+    if (names.back() != "bandwidth") continue;
+    EXPECT_EQ(row.at("unit"), "GB/s");
+    EXPECT_NEAR(row.at("bandwidth_share"), row.at("value").get<double>() / row.at("peer_value").get<double>(), 1e-9);
+  }
+  EXPECT_EQ(names, (std::vector<std::string>{"bandwidth", "dispatch", "transfer"}));
+}
+
+GIMBAL_ON_COMPUTE_BACKENDS(BenchOnDevice);
+
+TEST(Bench, TheTableComparesWithTheCpuAndThePeer) {
+  const Outcome outcome = bench({"--compute", "check", "scripted", "--portable", "--size", "small"});
+  EXPECT_EQ(outcome.status, 0);
+  EXPECT_TRUE(
+      holds(outcome.output, "scripted portable  check     small  2 ms    ok     2 ms    3 ms  6 (3x)  rival 8 (4x)\n"));
+}
+
+TEST(Bench, AWrongResultOrAnErrorFailsAndASkipDoesNot) {
+  const auto with = [](const std::string& outcome) {
+    return bench({"scripted", "--compute", "cpu", "--set", "outcome=" + outcome});
+  };
+  const Outcome wrong = with("wrong");
+  EXPECT_EQ(wrong.status, 1);
+  EXPECT_TRUE(holds(wrong.output, "WRONG"));
+  EXPECT_TRUE(holds(wrong.output, "% of peak"));
+  const Outcome failed = with("fail");
+  EXPECT_EQ(failed.status, 1);
+  EXPECT_TRUE(holds(failed.errors, "scripted on cpu failed: it is full"));
+  const Outcome skipped = with("skip");
+  EXPECT_EQ(skipped.status, 0);
+  EXPECT_TRUE(holds(skipped.errors, "scripted on cpu skipped: it lacks a feature"));
+}
+
+TEST(Bench, WrongUsageNamesTheMistake) {
+  const std::vector<std::vector<std::string>> commands{
+      {"nonsense"},           {"--nonsense"},        {"--compute", "nonsense"},
+      {"--size", "nonsense"}, {"--set", "nonsense"}, {"--set", "nonsense=1"}};
+  for (const auto& command : commands) {
+    const Outcome outcome = bench(command);
+    EXPECT_EQ(outcome.status, 2);
+    EXPECT_TRUE(holds(outcome.errors, "nonsense"));
+  }
+}
+
+class BenchPeers : public testing::Test {
+protected:
+  void add(const std::string& name, const std::string& script) const {
+    std::ofstream(folder / name) << "#!/bin/sh\n" << script;
+    chmod((folder / name).c_str(), 0700);
+  }
+  test::TemporaryFolder folder;
+  Peers peers{folder.path()};
+};
+
+TEST_F(BenchPeers, RunsOnceAndGivesTheBestForEachKey) {
+  add("peer", R"(echo a banner; rm "$0"
+                 echo '{"key": "a", "peer": "low", "value": 1}'
+                 echo '{"key": "a", "peer": "high", "value": 2.5}'
+                 echo '{"key": "b", "peer": "'"$1"'", "value": 9}')");
+  const std::vector<std::string> arguments{"two words; $HOME"};
+  EXPECT_EQ(peers.best("peer", arguments, "a", false).value().name, "low");
+  EXPECT_EQ(peers.best("peer", arguments, "a", true).value().value, 2.5);
+  EXPECT_EQ(peers.best("peer", arguments, "b", true).value().name, arguments[0]);
+}
+
+TEST_F(BenchPeers, OneThatCannotRunLeavesANote) {
+  add("failing", "echo Traceback >&2; echo No module named torch >&2; exit 1");
+  add("silent", "");
+  testing::internal::CaptureStderr();
+  for (const char* program : {"failing", "silent", "absent"}) EXPECT_FALSE(peers.best(program, {}, "a", true));
+  const std::string notes = testing::internal::GetCapturedStderr();
+  EXPECT_TRUE(holds(notes, "peer failing cannot run: No module named torch"));
+  EXPECT_TRUE(holds(notes, "peer silent cannot run: it printed no figure"));
+  EXPECT_TRUE(holds(notes, "absent was not built"));
+}
+
+}  // namespace
+}  // namespace gimbal::bench
