@@ -1,0 +1,11 @@
+gimbal_test(hal LINK Threads::Threads)
+
+# A module from a later Gimbal, which this one must refuse.
+add_library(future_module MODULE modules/future.cpp)
+target_link_libraries(future_module PRIVATE Gimbal::hal)
+set_target_properties(future_module PROPERTIES PREFIX "" OUTPUT_NAME gimbal_backend_future
+  LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib/test_modules)
+gimbal_warnings(future_module)
+add_dependencies(hal_tests future_module)
+set_source_files_properties(registry_test.cpp PROPERTIES
+  COMPILE_DEFINITIONS TEST_MODULES="$<TARGET_FILE_DIR:future_module>")
