@@ -182,7 +182,8 @@ std::vector<Chip> find_chips(const Instance& instance) {
   }
   if (chips.empty()) throw Error(ErrorCode::unavailable, reason);
   // The loader unloads a driver with its last instance, and drivers leak, or fail to load, when that happens often.
-  [[maybe_unused]] static const Instance* const keeps_drivers_loaded = new Instance({});
+  // Volatile, or the compiler drops the pointer and leak checkers report it.
+  [[maybe_unused]] static const Instance* volatile keeps_drivers_loaded = new Instance({});
   return chips;
 }
 
