@@ -1,0 +1,7 @@
+if(TARGET gimbal_cub)
+  gimbal_cub_object(object cub_primitives.cu)
+  add_executable(cub_primitives ${object})
+  target_link_libraries(cub_primitives PRIVATE gimbal_cub)
+  set_target_properties(cub_primitives PROPERTIES LINKER_LANGUAGE CXX RUNTIME_OUTPUT_DIRECTORY ${GIMBAL_PEER_DIRECTORY})
+  add_dependencies(gimbal_bench cub_primitives)
+endif()

@@ -1,0 +1,77 @@
+#pragma once
+
+#include "graph.hpp"
+
+#include <compare>
+#include <string>
+
+namespace gimbal::compute::detail {
+
+inline constexpr std::uint32_t no_value = ~0U;
+
+/// Yields one value for each element. Values are named by the place of their instruction.
+struct Instruction {
+  Op op = Op::scalar;
+  Type type = Type::float32;
+  std::array<std::uint32_t, 3> inputs{no_value, no_value, no_value};
+  std::uint32_t source = 0;  ///< The view of a load, or the number of a scalar.
+  auto operator<=>(const Instruction&) const = default;
+};
+
+enum class Addressing : std::uint8_t { dense, single, strided };
+
+struct ProgramView {
+  Type type = Type::float32;
+  Addressing addressing = Addressing::dense;
+  bool loaded = false;
+  std::uint32_t stored = no_value;  ///< The value that it is left with.
+  auto operator<=>(const ProgramView&) const = default;
+};
+
+/// What a fused kernel does to each element: every load, then the arithmetic, then every store. It holds no size,
+/// address or scalar, so those never cause a new kernel.
+struct Program {
+  std::vector<ProgramView> views;
+  std::vector<Type> scalars;
+  std::vector<Instruction> instructions;
+  std::uint32_t elements_per_item = 1;
+  auto operator<=>(const Program&) const = default;
+};
+
+struct CompiledProgram;
+
+/// The first plain arguments. The scalars follow, then a row and a column stride for each strided view.
+struct Launch {
+  std::uint64_t program = 0;  ///< The address of the CompiledProgram, which the host entries run.
+  std::uint32_t count = 0;    ///< Elements in this tile.
+  std::uint32_t columns = 0;  ///< Of this tile.
+  std::uint32_t first_row = 0;
+  std::uint32_t first_column = 0;
+  std::uint32_t first_element = 0;
+  std::uint32_t width = 0;  ///< Columns of the whole target.
+};
+
+/// A program as a kernel. It is made once and lives for good, as a device's compiled kernels do.
+struct CompiledProgram {
+  Program program;
+  hal::detail::KernelSource source;
+  std::vector<std::uint32_t> scalar_offsets;  ///< In the argument block.
+  std::uint32_t strides_offset = 0;
+  std::vector<std::uint32_t> registers;  ///< Where the host keeps each value.
+  std::uint32_t register_count = 0;
+
+  std::string body;
+  std::vector<std::string> names;
+  std::vector<hal::detail::Parameter> parameters;
+};
+
+const CompiledProgram& compile(const Program& program);
+
+/// The statements of the kernel, as neutral text.
+std::string kernel_body(const Program& program);
+std::string_view type_name(Type type);
+
+/// Fills in the registers and the host entries.
+void prepare_for_host(CompiledProgram& compiled);
+
+}  // namespace gimbal::compute::detail

@@ -1,0 +1,88 @@
+#include "scan.kernel.hpp"
+#include "tile_sums.hpp"
+
+#include <fmt/core.h>
+#include <gimbal/compute/primitives.hpp>
+#include <gimbal/hal/detail/overrides.hpp>
+
+// Reduce, then scan: no group ever waits for another, which no API promises would end.
+namespace gimbal::compute::detail {
+namespace {
+
+// Up to here each group adds up the tiles before it by itself, which saves a dispatch.
+constexpr std::uint64_t most_unscanned_tiles = 1024;
+
+template <class T, class Apart, class InPlace>
+void dispatch_scan(hal::Commands& commands, const Apart& apart, const InPlace& in_place, const Region& to,
+                   const Region& from, const Region& sums, const kernels::Scan& job) {
+  if (same_elements(to, from)) {
+    commands.dispatch(in_place, sums.size(), view_of<T>(to), view_of<T>(sums), job);
+  } else {
+    commands.dispatch(apart, sums.size(), view_of<T>(to), view_of<T>(from), view_of<T>(sums), job);
+  }
+}
+
+void scan_portably(hal::Commands& commands, const Region& to, const Region& from, bool inclusive) {
+  const Region sums = from.size() > sum_tile ? tile_sums(commands, from) : temporary(commands, from.format, 1, 1);
+  const bool many = sums.size() > most_unscanned_tiles;
+  if (many) scan_portably(commands, sums, sums, false);
+  const kernels::Scan job{
+      .count = narrow(from.size()), .inclusive = inclusive ? 1U : 0U, .sums_scanned = many ? 1U : 0U};
+  if (from.format.type == Type::float32) {
+    dispatch_scan<float>(commands, kernels::scan_float, kernels::scan_float_in_place, to, from, sums, job);
+  } else {
+    dispatch_scan<std::uint32_t>(commands, kernels::scan_uint, kernels::scan_uint_in_place, to, from, sums, job);
+  }
+}
+
+bool scan_by_override(hal::Commands& commands, const Region& to, const Region& from, bool inclusive) {
+  using hal::detail::Access;
+  // A faster scan of floats would add them in an order that changes from run to run.
+  if (from.format.type == Type::float32 || from.size() <= sum_tile) return false;
+  const hal::detail::ScanOverride description{.count = narrow(from.size()),
+                                              .inclusive = inclusive ? 1U : 0U,
+                                              .workspace_bytes = narrow(from.size() / 256 * 4 + 2048)};
+  const std::array<hal::detail::OverrideView, 3> views{{
+      {same_elements(to, from) ? hal::ByteView{} : from.bytes(), Access::read},
+      {to.bytes(), Access::read_write},
+      {commands.scratch<std::byte>(description.workspace_bytes, "scan workspace"), Access::read_write},
+  }};
+  return hal::detail::Internals::try_override(commands, description.operation,
+                                              std::as_bytes(std::span(&description, 1)), views);
+}
+
+}  // namespace
+
+void scan(hal::Commands& commands, const Region& to, const Region& from, bool inclusive) {
+  single_run("scan", commands, to);
+  single_run("scan", commands, from);
+  check_same_size("scan", to, from);
+  const Region target = to.flat();
+  const Region source = from.flat();
+  if (!same_elements(target, source)) check_apart("scan", to, from);
+  if (from.size() != 0 && !scan_by_override(commands, target, source, inclusive))
+    scan_portably(commands, target, source, inclusive);
+}
+
+void compact(hal::Commands& commands, const Region& to, const Region& count, const Region& from,
+             const NodePointer& keep) {
+  using Words = hal::View<std::uint32_t>;
+  const Words target{single_run("compact", commands, to)};
+  const Words counter{single_run("compact", commands, count)};
+  const Words source{single_run("compact", commands, from)};
+  if (count.size() != 1)
+    throw Error(ErrorCode::invalid_argument,
+                fmt::format("compact: the count needs one element, not {}", describe(count)));
+  check_apart("compact", to, from);
+  check_apart("compact", count, from);
+  check_apart("compact", count, to);
+
+  const Region kept = temporary(commands, format_of<std::uint32_t>(), from.rows, from.columns, from.matrix);
+  assign(commands, {{kept, convert_node(Type::uint32, keep)}});
+  if (from.size() == 0) return commands.fill(counter);
+  scan(commands, kept, kept, true);
+  commands.dispatch(kernels::compact_words, from.size(), target, counter, source, view_of<std::uint32_t>(kept),
+                    from.format.size / 4, narrow(to.size()));
+}
+
+}  // namespace gimbal::compute::detail
