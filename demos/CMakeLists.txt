@@ -1,5 +1,5 @@
 # Every .cpp here is built unless it includes a header of a library or link that was left out.
-if(NOT TARGET Gimbal::sandbox OR NOT COMMAND gimbal_add_kernels)
+if(NOT TARGET Gimbal::sandbox)
   return()
 endif()
 

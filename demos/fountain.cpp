@@ -35,12 +35,14 @@ render::Mesh lathe(const std::vector<Vec2>& outline) {
 }
 
 void add_basin(render::Scene& scene) {
-  const auto stone = scene.add_material({.color = rgb(0xd8c8b0), .roughness = 0.75F});
-  const auto water = scene.add_material({.color = rgb(0x0b5570), .roughness = 0.12F, .casts_shadow = false});
+  const auto stone = scene.add_material({.color = rgb(0xb3a38e), .roughness = 0.75F});
+  const auto water = scene.add_material({.color = rgb(0x06364a), .roughness = 0.12F, .casts_shadow = false});
   const auto add = [&](render::MaterialId material, const std::vector<Vec2>& outline) {
     scene.add({scene.add_mesh(lathe(outline)), material});
   };
-  scene.add({scene.add_mesh(render::plane_mesh()), scene.add_material(render::ground_material())});
+  render::Material paving = render::ground_material();
+  paving.color = rgb(0x5d5f6b);
+  scene.add({scene.add_mesh(render::plane_mesh()), scene.add_material(paving)});
   // clang-format off
   add(stone, {{7.3F, 0}, {7.3F, 0.16F}, {6.6F, 0.16F}, {6.6F, 0.46F}, {6.72F, 0.52F}, {6.72F, 0.64F}, {6.66F, 0.7F},
               {5.96F, 0.7F}, {5.9F, 0.64F}, {5.9F, 0.3F}});
@@ -49,6 +51,13 @@ void add_basin(render::Scene& scene) {
   // clang-format on
   add(water, {{6, 0.42F}, {0, 0.42F}});
   add(water, {{1.25F, 1.72F}, {0, 1.72F}});
+}
+
+/// A low sun against a darkening sky, which is what makes spray shine.
+void set_evening(render::Scene& scene) {
+  scene.sun = {.direction = {-0.75F, 0.42F, 0.5F}, .color = rgb(0xffdcb4), .intensity = 1.35F};
+  scene.sky = {
+      .zenith = rgb(0x0f2354), .horizon = rgb(0x7076a0), .ground = rgb(0x34384a), .intensity = 1.1F, .haze = 0.7F};
 }
 
 int drops_that_suit(const hal::DeviceInfo& compute, const hal::DeviceInfo& render) {
@@ -84,10 +93,10 @@ void add_drops(sandbox::Stage& stage, const Jets& jets) {
 
   stage.scene().particles.push_back(
       {.positions = position.render(),
-       .radius = std::min(0.028F * std::pow(16'000.0F / static_cast<float>(count), 0.4F), 0.06F),
+       .radius = std::min(0.024F * std::pow(16'000.0F / static_cast<float>(count), 0.4F), 0.06F),
        .color = rgb(0xf4fbff),
        .velocities = velocity.render(),
-       .fast_color = rgb(0x2a96e8),
+       .fast_color = rgb(0x5cc4ff),
        .fast_speed = 9,
        .roughness = 0.25F});
   stage.report("particles", count);
@@ -100,7 +109,8 @@ void fountain(sandbox::Stage& stage) {
   stage.tune("pressure", jets.pressure, 0.3F, 1.2F);
   stage.tune("wind", jets.wind, -10, 10);
   add_basin(stage.scene());
-  stage.camera().look_at({3, 5.2F, 15.5F}, {0, 2.5F, 0});
+  set_evening(stage.scene());
+  stage.camera().look_at({3, 5.4F, 17.5F}, {0, 2.7F, 0});
   stage.on_devices([&stage, &jets] { add_drops(stage, jets); });
 }
 

@@ -112,6 +112,7 @@ void Panels::transport(const PanelContext& context) {
   std::snprintf(label.data(), label.size(), "Speed %g×", static_cast<double>(view.speed));
   if (ImGui::SliderInt("##speed", &notch, 0, speeds.size() - 1, label.data(), ImGuiSliderFlags_NoInput))
     view.speed = speeds[static_cast<std::size_t>(notch)];
+  fill_slider((notch + 1.0) / speeds.size());
   note("speed");
 }
 

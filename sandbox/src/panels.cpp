@@ -71,12 +71,14 @@ void number_slider(Setting& setting) {
   const bool wide = setting.min > 0 && setting.max >= 200 * setting.min;
   // ImGui rounds to the format, and takes the smallest step of a logarithmic slider from it.
   const double finest = wide ? setting.min / 10 : (setting.max - setting.min) / 100;
-  const int decimals = whole || finest <= 0 ? 0 : std::clamp(static_cast<int>(std::ceil(-std::log10(finest))), 0, 9);
+  const int decimals = whole || finest <= 0 ? 0 : std::clamp(static_cast<int>(std::round(-std::log10(finest))), 0, 9);
   const std::array<char, 5> format{'%', '.', static_cast<char>('0' + decimals), 'f', 0};
   ImGui::SetNextItemWidth(ImGui::GetContentRegionAvail().x);
   ImGui::SliderScalar("##value", ImGuiDataType_Double, &setting.value, &setting.min, &setting.max, format.data(),
                       ImGuiSliderFlags_AlwaysClamp | (wide ? ImGuiSliderFlags_Logarithmic : 0));
   if (whole) setting.value = std::round(setting.value);
+  fill_slider(wide ? std::log(setting.value / setting.min) / std::log(setting.max / setting.min)
+                   : (setting.value - setting.min) / (setting.max - setting.min));
 }
 
 void help_card() {

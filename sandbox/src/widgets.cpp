@@ -72,8 +72,7 @@ void apply_theme(float scale) {
   style.ItemSpacing = {6, 6};
   style.WindowRounding = style.PopupRounding = 8;
   style.FrameRounding = style.ScrollbarRounding = 5;
-  style.GrabRounding = 3;
-  style.GrabMinSize = 8;
+  style.GrabMinSize = 4;
   style.ScrollbarSize = 10;
   style.WindowBorderSize = 0;
   style.WindowMinSize = {8, 8};
@@ -87,9 +86,7 @@ void apply_theme(float scale) {
   paint(ink::faint, {ImGuiCol_TextDisabled, ImGuiCol_ScrollbarGrabHovered, ImGuiCol_ScrollbarGrabActive});
   paint(ink::field, {ImGuiCol_FrameBg, ImGuiCol_Separator});
   paint(ink::hovered, {ImGuiCol_FrameBgHovered, ImGuiCol_FrameBgActive, ImGuiCol_Border, ImGuiCol_ScrollbarGrab});
-  paint(with_alpha(ink::accent, 170), {ImGuiCol_SliderGrab});
-  paint(ink::accent, {ImGuiCol_SliderGrabActive});
-  paint(0, {ImGuiCol_ScrollbarBg});
+  paint(0, {ImGuiCol_ScrollbarBg, ImGuiCol_SliderGrab, ImGuiCol_SliderGrabActive});
 }
 
 float text_width(std::string_view text) {
@@ -171,6 +168,16 @@ void paragraph(std::string_view text, ImU32 color) {
   ImGui::TextUnformatted(text.data(), text.data() + text.size());
   ImGui::PopTextWrapPos();
   ImGui::PopStyleColor();
+}
+
+void fill_slider(double fraction) {
+  const ImVec2 from = ImGui::GetItemRectMin();
+  const ImVec2 to = ImGui::GetItemRectMax();
+  ImDrawList& list = *ImGui::GetWindowDrawList();
+  list.PushClipRect(from, {std::lerp(from.x, to.x, static_cast<float>(fraction > 0 ? fraction : 0)), to.y}, true);
+  list.AddRectFilled(from, to, with_alpha(ink::accent, ImGui::IsItemActive() ? 110 : 72),
+                     ImGui::GetStyle().FrameRounding);
+  list.PopClipRect();
 }
 
 void divider() {

@@ -50,6 +50,8 @@ bool menu_row(std::string_view label, std::string_view note, float indent, bool 
 /// A label, and a value at the right edge.
 void value_row(std::string_view label, const char* value);
 void paragraph(std::string_view text, ImU32 color = ink::text);
+/// Tints the last slider up to its value, in place of a handle that would hide the number.
+void fill_slider(double fraction);
 void divider();
 void draw_logo(ImVec2 center, float radius);
 void plot_curve(std::span<const float> points);
