@@ -148,6 +148,7 @@ Value Parser::construct() {
     if (type.base == Base::none || (!from.is(Base::boolean) && (!from.is_number() || from.is_vector())))
       fail(name.at, "{} cannot be converted to {}", from.describe(), name.text);
     value.constant = values[0].constant;
+    if (from.is_index() && type.is_index()) value.slope = values[0].slope;
     if (const auto number = values[0].number; number && type.is_index())
       value.number =
           type.is(Base::int32) ? std::int64_t{static_cast<std::int32_t>(*number)} : static_cast<std::uint32_t>(*number);

@@ -154,6 +154,7 @@ void Parser::local_declaration() {
       if (whole_statement) collective_token_ = code_.position();
       const Value value = initialiser(type);
       if (read_only) symbol.number = value.number;
+      symbol.slope = value.slope;
       symbol.defined = true;
     } else if (read_only) {
       fail(name.at, "constant '{}' needs a value", name.text);

@@ -53,8 +53,8 @@ std::string host_functions(const Kernel& kernel, const hal::detail::KernelSource
   return fmt::format(
       "\n#line {line} {file}\n"
       "inline void _run_{name}(const HostCall& _call{parameters}) {{{begin} const uint {unit}_count = _call.count, "
-      "_last = _call.last;"
-      " {independent}for (uint {unit} = _call.first; {unit} < _last; ++{unit}) {{{begin_unit}{body}{label}}} }}\n"
+      "_first = _call.first, _last = _call.last;"
+      " {independent}for (uint {unit} = _first; {unit} < _last; ++{unit}) {{{begin_unit}{body}{label}}} }}\n"
       "#line {line} {file}\n"
       "inline void _enter_{name}(const HostCall& _call) {{ _run_{name}(_call{arguments}); }}\n",
       fmt::arg("line", kernel.at.line), fmt::arg("file", string_literal(kernel.at.file)), fmt::arg("name", kernel.name),

@@ -41,6 +41,18 @@ std::optional<std::uint64_t> fold(std::string_view operation, std::int64_t left,
   return std::nullopt;
 }
 
+std::optional<std::int64_t> slope_of(std::string_view operation, const Value& left, const Value& right) {
+  constexpr std::int64_t steepest = 16;
+  if (!left.slope || !right.slope) return std::nullopt;
+  if (left.slope == 0 && right.slope == 0) return 0;
+  std::int64_t slope = -1;
+  if (operation == "+") slope = *left.slope + *right.slope;
+  if (operation == "-") slope = *left.slope - *right.slope;
+  if (operation == "*" && (left.number || right.number))
+    slope = left.number ? *left.number * *right.slope : *right.number * *left.slope;
+  return slope >= 0 && slope <= steepest ? std::optional(slope) : std::nullopt;
+}
+
 std::optional<Type> result_of(std::string_view operation, const Type& left, const Type& right) {
   const Type truth{Base::boolean};
   const bool same = left == right;
@@ -109,9 +121,10 @@ void Parser::access(const Value& place, Use use) {
 
   if (block_) {
     (use == Use::read ? block_->reads_writable : block_->writes) = true;
-    block_->writes_view |= use != Use::read && symbol.kind == Kind::view;
+    block_->uses_writable_view |= symbol.kind == Kind::view;
   } else {
     unfenced_read_ = true;
+    read_view_outside_ |= symbol.kind == Kind::view;
     ++outside_reads_;
   }
   const char* name = use == Use::read ? "read" : use == Use::write ? "write" : use == Use::update ? "update" : "atomic";
@@ -188,6 +201,7 @@ Value Parser::operate(const Token& symbol, std::string_view operation, const Val
   }
   Value value = since(left.first, *type);
   value.constant = left.constant && right.constant;
+  value.slope = slope_of(operation, left, right);
   if (left.number && right.number)
     if (const auto number = fold(operation, *left.number, *right.number)) value.number = wrap_to(*type, *number);
   if (operation == "<" || operation == "<=") compared_with_ = right.number;
@@ -216,6 +230,7 @@ Value Parser::unary() {
                              : value.type.is_number()))
     fail(symbol.at, "'{}' does not take {}", symbol.text, value.type.describe());
   value.first = first;
+  if (value.slope != 0) value.slope.reset();
   if (value.number) {
     const std::int64_t old = *value.number;
     value.number = wrap_to(value.type, symbol.text == "-"   ? -old
@@ -242,6 +257,16 @@ Value Parser::postfix() {
   }
 }
 
+// A C++ compiler vectorises an access only if it can see that the 32-bit index does not wrap from lane to lane.
+void Parser::show_stride(const Value& index) {
+  if (index.slope.value_or(0) == 0 ||
+      (index.first == index.last && is_one_of(code_[index.first].text, {"item", "lane"})))
+    return;
+  if (!block_ && index.slope != 1) return;
+  const std::string step = block_ ? fmt::format(", {}u * lane)", *index.slope) : ", std::ptrdiff_t{item} - _first)";
+  code_.wrap(index.first, index.last, {.host = "host::strided("}, {.host = step});
+}
+
 void Parser::subscript(Value& value) {
   const std::size_t open = code_.position();
   const bool of_view = value.place && value.place->kind == Kind::view && value.first == value.last;
@@ -254,10 +279,11 @@ void Parser::subscript(Value& value) {
   code_.expect("]");
   const std::string count =
       of_view ? fmt::format("_call.view_counts[{}]", value.place->index) : std::to_string(value.type.extents[0]);
-  code_.replace(open, {of_view ? "(" : "[", index.constant ? "[" : "[host::index(", "[host::within("});
-  code_.replace(code_.last(),
-                {of_view ? ")" : "]", index.constant ? "]" : ")]", fmt::format(", {}, {})]", count, site(value))});
+  code_.replace(open, {of_view ? "(" : "[", "[", "[host::within("});
+  code_.replace(code_.last(), {of_view ? ")" : "]", "]", fmt::format(", {}, {})]", count, site(value))});
   value.last = code_.last();
+  show_stride(index);
+  value.slope = index.slope == 0 && (of_view || value.slope == 0) ? index.slope : std::nullopt;
   if (!of_view) {
     value.type.extents.erase(value.type.extents.begin());
   } else if (index.first == index.last && code_[index.first].text == "item") {
@@ -313,7 +339,9 @@ Value Parser::index_word() {
     fail(word.at, "'{}' exists only in a kernel {} lanes", word.text, kernel_->lanes == 0 ? "with" : "without");
   if (word.text == "lane" && !block_) fail(word.at, "'lane' exists only inside a `lanes` block");
   code_.wrap(code_.last(), code_.last(), {"k_"}, {});
-  return since(code_.last(), {Base::uint32});
+  Value value = since(code_.last(), {Base::uint32});
+  value.slope = is_one_of(word.text, {"item", "lane"}) ? 1 : 0;
+  return value;
 }
 
 Value Parser::variable() {
@@ -339,12 +367,15 @@ Value Parser::variable() {
     fail(name.at, "view '{}' can only be subscripted; to share code that takes a view, use a macro", name.text);
   }
   code_.replace(token, text);
+  const bool varies = symbol->kind == Kind::per_lane || symbol->in_block ||
+                      (symbol->kind == Kind::local && kernel_ && kernel_->lanes == 0);
   return {.type = symbol->type,
           .first = token,
           .last = token,
           .place = symbol,
           .constant = symbol->kind == Kind::constant,
-          .number = symbol->number};
+          .number = symbol->number,
+          .slope = varies ? symbol->slope : 0};
 }
 
 }  // namespace gimbal::kernelc

@@ -52,6 +52,7 @@ Value Parser::literal() {
   std::uint64_t number = 0;
   Value value = since(first, {real ? real_base(token, text, digits) : integer_base(token, text, number)});
   value.constant = true;
+  value.slope = 0;
   note_type(value.type);
   if (value.type.is_index()) {
     value.number = static_cast<std::int64_t>(number);

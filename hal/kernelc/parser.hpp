@@ -25,6 +25,7 @@ struct Value {
   bool component = false;   ///< Of a vector.
   bool constant = false;
   std::optional<std::int64_t> number;
+  std::optional<std::int64_t> slope;  ///< How much it seems to grow from one lane or item to the next. Only a hint.
 };
 
 /// Checks the types and rules of one definition in a single pass, and respells its tokens for each output.
@@ -58,7 +59,7 @@ private:
   struct Block {
     bool reads_writable = false;
     bool writes = false;
-    bool writes_view = false;
+    bool uses_writable_view = false;
     bool independent = true;
   };
 
@@ -119,6 +120,7 @@ private:
   Value variable();
   Value index_word();
   void subscript(Value& value);
+  void show_stride(const Value& index);
   void member(Value& value);
   Value increment(const Token& symbol, const Value& target, std::size_t first);
   /// Reads a value, if it is a place.
@@ -166,6 +168,7 @@ private:
   std::optional<Block> block_;
   std::vector<ParsedBlock> blocks_;
   bool unfenced_read_ = false;  ///< Code outside the blocks may have read writable memory since the last barrier.
+  bool read_view_outside_ = false;
   std::size_t outside_reads_ = 0;
   std::size_t statement_start_ = 0;
   std::size_t collective_token_ = 0;  ///< The one token at which a collective may stand now.

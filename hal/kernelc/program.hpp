@@ -36,6 +36,7 @@ struct Symbol {
   bool defined = true;  ///< False until the end of its own definition.
   bool per_item = false;
   std::optional<std::int64_t> number;  ///< Of a 32-bit integer that is known at build time.
+  std::optional<std::int64_t> slope;   ///< That of a local's initial value.
   std::vector<Symbol> parameters;
 };
 

@@ -4,6 +4,12 @@
 #include <utility>
 
 namespace gimbal::kernelc {
+namespace {
+
+// A compiler may move even a read of a view past a barrier that orders only shared memory.
+const char* barrier_text(bool orders_views) { return orders_views ? " K_VIEW_BARRIER();" : " K_BARRIER();"; }
+
+}  // namespace
 
 bool Parser::statement() {
   const Deeper deeper(*this);
@@ -203,7 +209,8 @@ bool Parser::jump() {
 }
 
 void Parser::guard(ParsedBlock& block) {
-  if (block.writes && !std::exchange(block.guarded, true)) code_.wrap(block.token, block.token, {}, {" K_BARRIER();"});
+  if (block.writes && !std::exchange(block.guarded, true))
+    code_.wrap(block.token, block.token, {}, {barrier_text(read_view_outside_)});
 }
 
 // The host may not treat lanes or items as independent where they share a scratch array or an atomic's target.
@@ -232,7 +239,7 @@ void Parser::lanes_block() {
   // No lane can tell if the barrier is left out after the last block, or after one that kept to its own variables.
   const bool is_last = top_level && code_.peek().text == "}";
   const bool fenced = !is_last && (block.writes || block.reads_writable);
-  const char* barrier = !fenced ? "" : block.writes_view ? " K_VIEW_BARRIER();" : " K_BARRIER();";
+  const char* barrier = fenced ? barrier_text(block.uses_writable_view || (unfenced_read_ && read_view_outside_)) : "";
   const std::string lanes = fmt::format("for (uint lane = 0; lane < {}u; ++lane)", kernel_->lanes);
   code_.replace(word, {"{", fmt::format("{{ {}{}", block.independent ? "GIMBAL_HOST_INDEPENDENT " : "", lanes),
                        fmt::format("{{ _checker.next_phase(); {} if (_checker.lane = lane; true)", lanes)});

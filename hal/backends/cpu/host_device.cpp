@@ -88,7 +88,7 @@ HostDevice::HostDevice() {
                  .argument_bytes = 4096,
                  .groups = ~std::uint32_t{0},
                  .buffer_bytes = info.memory_bytes,
-                 .view_bytes = info.memory_bytes};
+                 .view_bytes = std::min(info.memory_bytes, std::uint64_t{4} << 31)};
   info.capabilities = {.doubles = true, .int64 = true, .timers = true};
 }
 
@@ -126,8 +126,7 @@ void HostDevice::dispatch(const CommandList& list, const Dispatch& dispatch) {
   for (std::uint32_t index = 0; index < dispatch.views.size; ++index) {
     const Range& range = list.views[dispatch.views.offset + index];
     views[index] = start_of(range);
-    counts[index] = static_cast<std::uint32_t>(
-        std::min<std::uint64_t>(range.size / kernel.element_sizes[index], ~std::uint32_t{0}));
+    counts[index] = static_cast<std::uint32_t>(range.size / kernel.element_sizes[index]);
   }
   const std::uint64_t scale = kernel.per_item ? kernel.lanes : 1;
   const std::uint64_t last =

@@ -145,7 +145,7 @@ CONFORMANCE(kernels, barriers) {
   std::vector<float4> expected(inputs.size());
   for (std::uint32_t i = 0; i < inputs.size(); ++i) {
     inputs[i] = {static_cast<float>(i), 1, 2, -static_cast<float>(i)};
-    expected[i / 256 * 256 + 255 - (i % 16 * 16 + i % 256 / 16)] = inputs[i];
+    expected[i / 256 * 256 + i % 16 * 16 + i % 256 / 16] = inputs[i];
   }
   const auto values = t.buffer(inputs);
   t.dispatch(language::tiles, 3, values);

@@ -45,8 +45,13 @@
 #define K_LIST(type) type(
 #define K_LIST_END )
 #define K_DOUBLE(plain, suffixed) suffixed
+// Mesa's OpenGL moves reads of shared memory past a bare barrier(). Where it is known to be enough, it is cheaper.
+#if defined(VULKAN) || defined(GL_NV_shader_thread_group)
 #define K_BARRIER() barrier()
-#define K_VIEW_BARRIER() groupMemoryBarrier(); barrier()
+#else
+#define K_BARRIER() memoryBarrierShared(); barrier()
+#endif
+#define K_VIEW_BARRIER() groupMemoryBarrier(); K_BARRIER()
 #define K_SCRATCH
 #define K_SCRATCH_PARAMETER
 

@@ -36,7 +36,10 @@ template <class T> T argument(const HostCall& call, std::size_t offset) {
   return value;
 }
 
-template <class T> T index(T value) { return value; }
+/// `index` itself, as a part that the lanes share plus a `step` that cannot wrap. Both are below 2^31.
+template <class T> std::ptrdiff_t strided(T index, std::ptrdiff_t step) {
+  return static_cast<std::int32_t>(static_cast<uint>(index) - static_cast<uint>(step)) + step;
+}
 
 /// How an atomic changes its target, which only this thread can see.
 struct Plain {

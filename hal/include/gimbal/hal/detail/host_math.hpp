@@ -85,11 +85,11 @@ template <class T, class... Rest> T polynomial(T x, double first, Rest... rest) 
   return static_cast<T>(first) + x * polynomial(x, rest...);
 }
 
-/// For a condition that the compiler would otherwise turn into a branch.
-inline float select(bool condition, float yes, float no) {
-  const uint mask = 0U - static_cast<uint>(condition);
+inline float blend(uint mask, float yes, float no) {
   return bits_float((float_bits(yes) & mask) | (float_bits(no) & ~mask));
 }
+/// For a condition that the compiler would otherwise turn into a branch.
+inline float select(bool condition, float yes, float no) { return blend(0U - static_cast<uint>(condition), yes, no); }
 
 inline float with_sign_of(float size, float sign) {
   return bits_float(float_bits(size) ^ (float_bits(sign) & 1U << 31));
@@ -159,7 +159,7 @@ inline float sine(float x, uint quarters) {
   const float square = rest * rest;
   const float odd = rest + rest * square * polynomial(square, -1. / 6, 1. / 120, -1. / 5040, 1. / 362880);
   const float even = polynomial(square, 1., -1. / 2, 1. / 24, -1. / 720, 1. / 40320, -1. / 3628800);
-  return with_sign_of(select((quadrant & 1) != 0, even, odd), bits_float(quadrant << 30));
+  return with_sign_of(blend(0U - (quadrant & 1), even, odd), bits_float(quadrant << 30));
 }
 
 }  // namespace series

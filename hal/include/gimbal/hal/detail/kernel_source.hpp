@@ -38,7 +38,7 @@ struct SharedArray {
 
 class Checker;
 
-/// One slice of a dispatch, run on the calling thread.
+/// One slice of a dispatch, run on the calling thread. It has at most 2^31 items, and each view at most 2^31 elements.
 struct HostCall {
   void* const* views = nullptr;                ///< The first element of each view, in parameter order.
   const std::uint32_t* view_counts = nullptr;  ///< The elements in each view.
