@@ -35,13 +35,13 @@ render::Mesh lathe(const std::vector<Vec2>& outline) {
 }
 
 void add_basin(render::Scene& scene) {
-  const auto stone = scene.add_material({.color = rgb(0xb3a38e), .roughness = 0.75F});
-  const auto water = scene.add_material({.color = rgb(0x06364a), .roughness = 0.12F, .casts_shadow = false});
+  const auto stone = scene.add_material({.color = rgb(0xd2cfc8), .roughness = 0.75F});
+  const auto water = scene.add_material({.color = rgb(0x0a5a78), .roughness = 0.12F, .casts_shadow = false});
   const auto add = [&](render::MaterialId material, const std::vector<Vec2>& outline) {
     scene.add({scene.add_mesh(lathe(outline)), material});
   };
   render::Material paving = render::ground_material();
-  paving.color = rgb(0x5d5f6b);
+  paving.color = rgb(0x56667c);
   scene.add({scene.add_mesh(render::plane_mesh()), scene.add_material(paving)});
   // clang-format off
   add(stone, {{7.3F, 0}, {7.3F, 0.16F}, {6.6F, 0.16F}, {6.6F, 0.46F}, {6.72F, 0.52F}, {6.72F, 0.64F}, {6.66F, 0.7F},
@@ -53,11 +53,10 @@ void add_basin(render::Scene& scene) {
   add(water, {{1.25F, 1.72F}, {0, 1.72F}});
 }
 
-/// A low sun against a darkening sky, which is what makes spray shine.
+/// Spray shows best against a dark sky.
 void set_evening(render::Scene& scene) {
-  scene.sun = {.direction = {-0.75F, 0.42F, 0.5F}, .color = rgb(0xffdcb4), .intensity = 1.35F};
-  scene.sky = {
-      .zenith = rgb(0x0f2354), .horizon = rgb(0x7076a0), .ground = rgb(0x34384a), .intensity = 1.1F, .haze = 0.7F};
+  scene.sun = {.direction = {-0.62F, 0.5F, 0.6F}, .color = rgb(0xffefdc), .intensity = 1.1F};
+  scene.sky = {.zenith = rgb(0x173a80), .horizon = rgb(0x5f8cc4), .ground = rgb(0x6a7c9c), .haze = 0.8F};
 }
 
 int drops_that_suit(const hal::DeviceInfo& compute, const hal::DeviceInfo& render) {
@@ -94,9 +93,9 @@ void add_drops(sandbox::Stage& stage, const Jets& jets) {
   stage.scene().particles.push_back(
       {.positions = position.render(),
        .radius = std::min(0.024F * std::pow(16'000.0F / static_cast<float>(count), 0.4F), 0.06F),
-       .color = rgb(0xf4fbff),
+       .color = {1.7F, 2, 2.2F},  // Brighter than white, as if lit from below.
        .velocities = velocity.render(),
-       .fast_color = rgb(0x5cc4ff),
+       .fast_color = {0.25F, 1.3F, 2.4F},
        .fast_speed = 9,
        .roughness = 0.25F});
   stage.report("particles", count);

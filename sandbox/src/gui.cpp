@@ -92,6 +92,10 @@ void Gui::begin(const Display& display, double seconds, std::span<const Event> e
   io.DisplaySize = {static_cast<float>(display.width), static_cast<float>(display.height)};
   io.DeltaTime = std::max(static_cast<float>(seconds), 1e-4F);
   for (const Event& event : events) std::visit([&](const auto& each) { feed(io, each); }, event);
+  escaped_ = std::ranges::any_of(events, [](const Event& event) {
+    const auto* key = std::get_if<KeyEvent>(&event);
+    return key && key->down && key->key == Key::escape;
+  });
   ImGui::NewFrame();
   typing_ = io.WantTextInput;
   pointing_ = io.WantCaptureMouse;

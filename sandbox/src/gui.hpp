@@ -29,6 +29,8 @@ public:
   /// Whether the panels take an event, which then does not reach the scene.
   bool takes(const Event& event) const;
   bool typing() const { return typing_; }
+  /// Whether Escape was pressed in this frame.
+  bool escaped() const { return escaped_; }
 
   float scale() const { return scale_; }
   ImFont* heading_font() const { return heading_font_; }
@@ -42,6 +44,7 @@ private:
   ImFont* heading_font_ = nullptr;
   render::Image font_atlas_;
   bool in_frame_ = false;
+  bool escaped_ = false;
   bool typing_ = false;
   bool pointing_ = false;
 };

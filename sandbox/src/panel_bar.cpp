@@ -7,7 +7,7 @@ namespace gimbal::sandbox::detail {
 namespace {
 
 /// Opens a menu under the last button when that was clicked. If it returns true, call ImGui::EndPopup.
-bool begin_menu(const char* id, bool clicked, float width) {
+bool begin_menu(const Gui& gui, const char* id, bool clicked, float width) {
   const ImVec2 screen = ImGui::GetIO().DisplaySize;
   width = std::min(width, screen.x);
   const ImVec2 at{std::max(std::min(ImGui::GetItemRectMin().x, screen.x - width - em(0.5F)), 0.0F),
@@ -15,7 +15,9 @@ bool begin_menu(const char* id, bool clicked, float width) {
   if (clicked) ImGui::OpenPopup(id);
   ImGui::SetNextWindowPos(at);
   ImGui::SetNextWindowSizeConstraints({width, 0}, {width, std::max(screen.y - at.y - em(0.5F), em(3))});
-  return ImGui::BeginPopup(id, ImGuiWindowFlags_NoMove);
+  if (!ImGui::BeginPopup(id, ImGuiWindowFlags_NoMove)) return false;
+  if (gui.escaped()) ImGui::CloseCurrentPopup();
+  return true;
 }
 
 /// Buttons side by side, one of them lit. Returns the one that was clicked.
@@ -68,10 +70,10 @@ void Panels::bar(const PanelContext& context) {
   const float right =
       button_width(render) + button_width(compute) + button_width(view) + 3 * button_width({}) + 5 * gap;
   ImGui::SameLine(std::max(width - em(0.8F) - right, ImGui::GetItemRectMax().x + gap));
-  const auto menu = [this](const char* id, const ButtonLook& look, float menu_width, const auto& fill) {
+  const auto menu = [&](const char* id, const ButtonLook& look, float menu_width, const auto& fill) {
     const bool clicked = flat_button(id, look);
     note(id);
-    if (begin_menu(id, clicked, menu_width)) {
+    if (begin_menu(context.gui, id, clicked, menu_width)) {
       fill();
       ImGui::EndPopup();
     }
@@ -120,7 +122,7 @@ void Panels::browser(const PanelContext& context) {
   const bool clicked =
       flat_button("demos", {.label = context.demo.name, .icon = Icon::chevron, .tip = "Demos (F2, F3)"});
   note("demos");
-  if (!begin_menu("demos", clicked, em(42))) return;
+  if (!begin_menu(context.gui, "demos", clicked, em(42))) return;
   if (ImGui::IsWindowAppearing()) {
     demos_ = demos();
     filter_ = {};

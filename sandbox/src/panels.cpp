@@ -103,6 +103,7 @@ void Panels::build(const PanelContext& context) {
     demo_card(context);
     if (context.view[Show::timings]) timings_card(context.timings, context.session.around.renderer->stats());
   }
+  if (context.gui.escaped()) context.view.help = false;
   if (context.view.help) help_card();
   if (context.view.panels || context.real_time) notices(context.session.around.notices);
 }

@@ -126,7 +126,7 @@ void Session::step() {
 
 void Session::advance(double seconds, double budget) {
   const Stopwatch clock;
-  ahead_ -= seconds;
+  ahead_ = std::max(ahead_, 0.0) - seconds;  // Steps that an error cut short are not made up for.
   while (true) {
     const double length = stage_.step_seconds;
     if (!(length >= 1e-5 && length <= 1))

@@ -45,6 +45,7 @@ public:
 private:
   // The frame.
   std::span<const Event> take_events();
+  void handle_events(double seconds, bool with_gui);
   void route(const Event& event);
   bool shortcut(Key key);
   void simulate(double seconds, bool single_step);

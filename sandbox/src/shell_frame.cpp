@@ -29,6 +29,18 @@ std::span<const Event> Shell::take_events() {
   return frame_events_;
 }
 
+void Shell::handle_events(double seconds, bool with_gui) {
+  if (with_gui && (!gui_ || gui_->scale() != display_.scale)) {
+    painter_.reset();
+    gui_.emplace(display_.scale);
+    panels_settled_ = false;
+  }
+  const std::span<const Event> events = take_events();
+  if (with_gui) gui_->begin(display_, seconds, events);
+  for (const Event& event : events)
+    if (!with_gui || !gui_->takes(event)) guard([&] { route(event); });
+}
+
 void Shell::route(const Event& event) {
   const auto* key = std::get_if<KeyEvent>(&event);
   const Input& input = around_.controls.input();
@@ -75,16 +87,7 @@ void Shell::frame(double seconds, bool draw) {
   draw &= display_.width > 0 && display_.height > 0;
 
   const bool with_gui = draw && (platform_ || view.panels);
-  if (with_gui && (!gui_ || gui_->scale() != display_.scale)) {
-    painter_.reset();
-    gui_.reset();
-    gui_.emplace(display_.scale);
-    panels_settled_ = false;
-  }
-  const std::span<const Event> events = take_events();
-  if (with_gui) gui_->begin(display_, seconds, events);
-  for (const Event& event : events)
-    if (!with_gui || !gui_->takes(event)) guard([&] { route(event); });
+  handle_events(seconds, with_gui);
   const Requests asked = std::exchange(requests, {});
   serve(asked);
   around_.notices.age(seconds);

@@ -1,0 +1,99 @@
+#include "program.hpp"
+#include "support.hpp"
+
+#include <gimbal/sandbox/sandbox.hpp>
+
+namespace gimbal::test {
+namespace {
+
+struct Shot {
+  std::map<std::string, std::string> json;
+  render::Image picture;
+};
+
+Shot shoot(std::vector<std::string> arguments) {
+  const TemporaryFolder folder;
+  arguments.insert(arguments.end(), {"--headless", "--no-ui", "--validate", "--json", "--size", "192x108",
+                                     "--screenshot", folder / "shot.png"});
+  const Outcome ran = run_sandbox(arguments);
+  if (ran.status != 0) throw std::runtime_error(ran.err);
+  return {ran.json(), render::load_image(folder / "shot.png")};
+}
+
+/// The share of pixels that differ clearly from the one to their left. Sky and ground alone have almost none.
+double detail(const render::Image& image) {
+  std::size_t edges = 0;
+  for (std::size_t i = 4; i < image.pixels.size(); i += 4)
+    edges += i / 4 % image.width != 0 && std::abs(image.pixels[i + 1] - image.pixels[i - 3]) > 16;
+  return static_cast<double>(edges) / (image.width * image.height);
+}
+
+std::vector<std::string> demo_names() {
+  std::vector<std::string> names;
+  for (const sandbox::Demo* demo : sandbox::demos()) names.push_back(demo->name);
+  return names;
+}
+
+std::string test_name(const testing::TestParamInfo<std::string>& info) {
+  std::string name = info.param;
+  std::ranges::replace(name, '-', '_');
+  return name;
+}
+
+using EveryDemo = testing::TestWithParam<std::string>;
+
+TEST_P(EveryDemo, RunsCleanAndAlikeOnEachRenderer) {
+  std::optional<Shot> first;
+  for (const std::string& renderer : render_backends()) {
+    GIMBAL_NEED_BACKEND(renderer);
+    Shot shot = shoot({GetParam(), "--render", renderer, "--compute", "cpu", "--quality", "light", "--frames", "12"});
+    EXPECT_EQ(shot.json["render"], renderer);
+    EXPECT_NE(shot.json["state_hash"], "0000000000000000") << "the demo links no world and hashes nothing";
+    EXPECT_GT(detail(shot.picture), 0.002) << "the picture is empty";
+    if (!first) first = shot;
+    EXPECT_EQ(shot.json["state_hash"], first->json["state_hash"]);
+    EXPECT_LT(mean_difference(shot.picture, first->picture), 1);
+  }
+}
+
+INSTANTIATE_TEST_SUITE_P(, EveryDemo, testing::ValuesIn(demo_names()), test_name);
+
+Shot fountain(const std::string& renderer, const std::string& compute, const std::string& setting = "wind=0") {
+  return shoot({"fountain", "--render", renderer, "--compute", compute, "--frames", "3", "--set", "particles=2000",
+                "--set", setting});
+}
+
+using Fountain = testing::TestWithParam<std::string>;
+
+TEST_P(Fountain, DrawsTheSameDropsThroughEachRenderer) {
+  const std::string& compute = GetParam();
+  GIMBAL_NEED_BACKEND(compute);
+  std::optional<Shot> reference;
+  std::string hash;
+  for (const std::string& renderer : render_backends()) {
+    GIMBAL_NEED_BACKEND(renderer);
+    if (!reference) reference = fountain(renderer, "cpu");
+    Shot shot = fountain(renderer, compute);
+    EXPECT_EQ(shot.json["compute"], compute);
+    EXPECT_EQ(shot.json["sharing"] == "same", renderer == compute);
+    EXPECT_LT(mean_difference(shot.picture, reference->picture), 0.2) << renderer;
+    if (hash.empty()) hash = shot.json["state_hash"];
+    EXPECT_EQ(shot.json["state_hash"], hash);
+    if (shot.json["sharing"] != "interop") continue;
+    Shot staged = fountain(renderer, compute, "staged=on");
+    EXPECT_EQ(staged.json["sharing"], "copy");
+    EXPECT_EQ(mean_difference(staged.picture, shot.picture), 0);
+  }
+}
+
+GIMBAL_ON_COMPUTE_BACKENDS(Fountain);
+
+TEST(FountainDrops, AreInThePictureAndInTheHash) {
+  Shot calm = fountain("auto", "cpu");
+  Shot windy = fountain("auto", "cpu", "wind=10");
+  EXPECT_NE(calm.json["state_hash"], windy.json["state_hash"]);
+  EXPECT_GT(mean_difference(calm.picture, windy.picture), 0.4);
+}
+
+}  // namespace
+}  // namespace gimbal::test

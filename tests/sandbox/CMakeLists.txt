@@ -1,0 +1,13 @@
+if(TARGET Gimbal::sandbox)
+  find_package(nlohmann_json REQUIRED)
+  # For tests/demos too.
+  add_library(gimbal_sandbox_test_support STATIC support/program.cpp)
+  target_include_directories(gimbal_sandbox_test_support PUBLIC support)
+  target_link_libraries(gimbal_sandbox_test_support PUBLIC gimbal_test_support Gimbal::sandbox
+    PRIVATE nlohmann_json::nlohmann_json)
+  target_compile_options(gimbal_sandbox_test_support PRIVATE $<$<CXX_COMPILER_ID:GNU,Clang>:-O0>)
+  gimbal_warnings(gimbal_sandbox_test_support)
+
+  gimbal_test(sandbox LINK gimbal_sandbox_test_support)
+  target_include_directories(sandbox_tests PRIVATE ${PROJECT_SOURCE_DIR}/sandbox/src)
+endif()
