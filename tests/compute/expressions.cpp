@@ -44,12 +44,16 @@ private:
   std::vector<Statement> statements_;
 };
 
+#define STANDARD_FUNCTIONS                                                                                           \
+  using std::abs, std::acos, std::asin, std::atan, std::atan2, std::ceil, std::clamp, std::cos, std::exp, std::exp2, \
+      std::floor, std::log, std::log2, std::max, std::min, std::pow, std::round, std::sin, std::sqrt, std::tan,      \
+      std::tanh, std::trunc
 // `Host` is the type that the reference works in.
 #define CHECK_AS(formula, reference)                                   \
   table.add(#formula, cast<Element>(formula), [](double x, double y) { \
     [[maybe_unused]] const auto a = static_cast<Host>(x);              \
     [[maybe_unused]] const auto b = static_cast<Host>(y);              \
-    using namespace std;                                               \
+    STANDARD_FUNCTIONS;                                                \
     return static_cast<double>(static_cast<Element>(reference));       \
   })
 #define CHECK_SAME(formula) CHECK_AS(formula, formula)

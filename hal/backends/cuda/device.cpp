@@ -1,4 +1,5 @@
 #include "commands.hpp"
+#include "cub/cub_overrides.hpp"
 #include "kernel.hpp"
 #include "memory.hpp"
 
@@ -94,6 +95,15 @@ public:
   std::unique_ptr<backend::Kernel> create_kernel(const backend::KernelSource& source) override {
     const Current current(context_);
     return std::make_unique<CompiledKernel>(context_, compiler_, source, info.capabilities.subgroup_lanes != 0);
+  }
+
+  std::unique_ptr<backend::Kernel> create_override([[maybe_unused]] std::string_view operation,
+                                                   [[maybe_unused]] std::span<const std::byte> description) override {
+    const Current current(context_);
+#ifdef GIMBAL_HAS_CUB
+    if (auto kernel = create_cub_override(operation, description)) return kernel;
+#endif
+    return nullptr;
   }
 
   std::unique_ptr<backend::Replay> create_replay(const backend::CommandList& list) override {

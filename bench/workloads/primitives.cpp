@@ -1,0 +1,78 @@
+#include "workload.hpp"
+
+#include <gimbal/compute/compute.hpp>
+
+#include <numeric>
+
+namespace gimbal::bench {
+namespace {
+
+using WordArray = compute::Array<std::uint32_t>;
+
+std::vector<std::uint32_t> primitive_input(const Trial& trial) {
+  return random_words(trial.small ? 1U << 20 : 1U << 26, 1);
+}
+
+void report_primitive(Trial& trial, const std::string& key, const Timing& timing, bool verified, double bytes) {
+  trial.report({.value = timing.device * 1e3,
+                .verified = verified,
+                .timing = timing,
+                .bytes = bytes,
+                .peer = trial.on_gpu() && !trial.small ? trial.peer("cub_primitives", {}, key) : std::nullopt});
+}
+
+void run_reduce(Trial& trial) {
+  const std::vector<std::uint32_t> data = primitive_input(trial);
+  const WordArray x(trial.device, data), total(trial.device, 1);
+  const Timing timing = trial.time([&](hal::Commands& commands) { sum(commands, total, x); }, trial.on_gpu() ? 20 : 1);
+  report_primitive(trial, "reduce", timing, total.read()[0] == std::accumulate(data.begin(), data.end(), 0U),
+                   4.0 * data.size());
+}
+
+void run_scan(Trial& trial) {
+  std::vector<std::uint32_t> data = primitive_input(trial);
+  const WordArray x(trial.device, data), y(trial.device, data.size());
+  const Timing timing =
+      trial.time([&](hal::Commands& commands) { exclusive_scan(commands, y, x); }, trial.on_gpu() ? 20 : 1);
+  std::exclusive_scan(data.begin(), data.end(), data.begin(), 0U);
+  report_primitive(trial, "scan", timing, y.read() == data, 8.0 * data.size());
+}
+
+/// Pairs that strictly ascend and each hold an input key with its own place can only be the stable order.
+bool is_stable_sort(const std::vector<std::uint32_t>& input, const std::vector<std::uint32_t>& keys,
+                    const std::vector<std::uint32_t>& places) {
+  bool verified = true;
+  for (std::size_t i = 0; i < input.size(); ++i) {
+    verified &= places[i] < input.size() && input[places[i]] == keys[i];
+    verified &= i == 0 || std::pair(keys[i - 1], places[i - 1]) < std::pair(keys[i], places[i]);
+  }
+  return verified;
+}
+
+void run_sort(Trial& trial) {
+  const std::vector<std::uint32_t> data = primitive_input(trial);
+  const WordArray input(trial.device, data), keys(trial.device, data.size()), places(trial.device, data.size());
+  // The sort is in place, so each run first restores the random keys. That is timed by itself and taken off.
+  const auto restore = [&](hal::Commands& commands) {
+    compute::assign(commands, {{keys, input}, {places, compute::element_index()}});
+  };
+  const Timing restoring = trial.time(restore);
+  Timing timing = trial.time([&](hal::Commands& commands) {
+    restore(commands);
+    sort_pairs(commands, keys, places);
+  });
+  timing.device -= restoring.device;
+  timing.wall -= restoring.device;
+  // Any sort of four 8-bit passes reads and writes each pair four times.
+  report_primitive(trial, "sort", timing, is_stable_sort(data, keys.read(), places.read()), 64.0 * data.size());
+}
+
+const Registration reduce_entry{
+    {.name = "reduce", .summary = "The sum of 2^26 words", .unit = "ms", .run = run_reduce}};
+const Registration scan_entry{
+    {.name = "scan", .summary = "The exclusive scan of 2^26 words", .unit = "ms", .run = run_scan}};
+const Registration sort_entry{
+    {.name = "sort", .summary = "The stable sort of 2^26 pairs of words", .unit = "ms", .run = run_sort}};
+
+}  // namespace
+}  // namespace gimbal::bench
