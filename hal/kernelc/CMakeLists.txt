@@ -17,3 +17,7 @@ gimbal_warnings(gimbal_kernelc)
 install(TARGETS gimbal_kernelc EXPORT Gimbal_hal)
 
 include(GimbalKernels.cmake)
+if(GIMBAL_TESTS)
+  # gimbal_add_kernels notes its files here, for the test that compiles them all.
+  add_library(gimbal_kernel_list INTERFACE)
+endif()
