@@ -1,0 +1,86 @@
+#include "c_kernel.hpp"
+#include "emit.hpp"
+
+#include <gtest/gtest.h>
+
+#include <fstream>
+#include <future>
+#include <sstream>
+
+#ifdef GIMBAL_HAS_NVRTC
+#include <nvrtc.h>
+#endif
+
+namespace gimbal::kernelc {
+namespace {
+
+#ifdef GIMBAL_HAS_NVRTC
+
+struct CudaProgram {
+  std::string name;
+  std::string text;
+  bool assemble;  ///< Only the assembler checks inline PTX.
+};
+
+std::vector<Input> project_files() {
+  std::map<std::string, Input> files;
+  std::ifstream list(GIMBAL_KERNEL_LIST);
+  for (std::string line; std::getline(list, line);) {
+    std::vector<std::string> paths;
+    std::istringstream fields(line);
+    for (std::string path; std::getline(fields, path, ';');)
+      if (!path.empty()) paths.push_back(path);
+    if (!paths.empty()) files[paths[0]] = {paths[0], {paths.begin() + 1, paths.end()}};
+  }
+  std::vector<Input> inputs;
+  inputs.reserve(files.size());
+  for (const auto& [path, input] : files) inputs.push_back(input);
+  return inputs;
+}
+
+std::vector<CudaProgram> project_programs() {
+  std::vector<CudaProgram> programs;
+  for (const Input& input : project_files()) {
+    const Program program = parse(input);
+    for (const Kernel& kernel : program.kernels) {
+      const std::string text = hal::backend::cuda_kernel(Descriptor(program, kernel).source(), {.subgroups = true});
+      programs.push_back({std::string(kernel.name), text, kernel.name.ends_with("collectives")});
+    }
+  }
+  return programs;
+}
+
+void expect_to_compile(const CudaProgram& source) {
+  nvrtcProgram program = nullptr;
+  ASSERT_EQ(nvrtcCreateProgram(&program, source.text.c_str(), source.name.c_str(), 0, nullptr, nullptr), NVRTC_SUCCESS);
+  const std::array options{"--std=c++17", source.assemble ? "-arch=sm_75" : "-arch=compute_75"};
+  const nvrtcResult result = nvrtcCompileProgram(program, options.size(), options.data());
+  std::size_t size = 0;
+  nvrtcGetProgramLogSize(program, &size);
+  std::string log(size, '\0');
+  nvrtcGetProgramLog(program, log.data());
+  nvrtcDestroyProgram(&program);
+  EXPECT_EQ(result, NVRTC_SUCCESS) << source.name << ":\n" << log;
+}
+
+TEST(EveryKernel, CompilesForCuda) {
+  const std::vector<CudaProgram> programs = project_programs();
+  ASSERT_GT(programs.size(), 20U);
+  std::atomic<std::size_t> next = 0;
+  const auto work = [&] {
+    for (std::size_t index = next++; index < programs.size() && !HasFailure(); index = next++)
+      expect_to_compile(programs[index]);
+  };
+  const std::future<void> helper = std::async(std::launch::async, work);
+  work();
+  RecordProperty("kernels", static_cast<int>(programs.size()));
+}
+
+#else
+
+TEST(EveryKernel, CompilesForCuda) { GTEST_SKIP() << "the CUDA toolkit was not found when the build was configured"; }
+
+#endif
+
+}  // namespace
+}  // namespace gimbal::kernelc
