@@ -71,6 +71,26 @@ TEST_P(Vulkan, BuffersThatShareBlocksNeverOverlap) {
   }
 }
 
+// On a discrete GPU these copies run as a kernel.
+TEST_P(Vulkan, LargeCopiesTouchOnlyTheirRange) {
+  constexpr std::uint64_t count = (1U << 18) + 4;
+  Words words(count + 256);
+  std::iota(words.begin(), words.end(), 1);
+  const auto from = device.create_buffer<std::uint32_t>({.data = words});
+  const auto through = device.create_buffer<std::uint32_t>({.count = count});
+  const auto to = device.create_buffer<std::uint32_t>({.count = words.size()});
+  Commands commands = device.record();
+  commands.fill(to, 7);
+  commands.copy(from.view(64, count), through);
+  commands.copy(through, to.view(128, count));
+  Words expected(words.size(), 7);
+  std::copy_n(words.begin() + 64, count, expected.begin() + 128);
+  for (int run = 0; run < 3; ++run) {
+    device.submit(commands);
+    EXPECT_TRUE(device.read(to) == expected) << "in run " << run;
+  }
+}
+
 TEST_P(Vulkan, TwoDevicesOnOneChipShareMemory) {
   if (!device.info().capabilities.export_memory) GTEST_SKIP() << device.info().name << " exports no memory";
   const Device other = open();

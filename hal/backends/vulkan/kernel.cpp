@@ -9,6 +9,16 @@
 namespace gimbal::hal::backend::vulkan {
 namespace {
 
+constexpr const char* copier_source = R"(#version 450
+layout(local_size_x = 256) in;
+layout(std430, binding = 0) readonly buffer From { uvec4 from[]; };
+layout(std430, binding = 1) writeonly buffer To { uvec4 to[]; };
+void main() {
+  uint i = gl_GlobalInvocationID.x;
+  if (i < uint(to.length())) to[i] = from[i];
+}
+)";
+
 std::vector<std::uint32_t> cached_spirv(const std::string& text, std::string_view name) {
   const std::vector<std::byte> bytes = cached("vulkan 1.1, " + spirv_compiler_version() + "\n" + text, [&] {
     try {
@@ -52,27 +62,9 @@ void check_native(std::span<const std::uint32_t> spirv, const KernelSource& sour
   }
 }
 
-}  // namespace
-
-Kernel::Kernel(const Gpu& gpu, const KernelSource& source) {
-  if (source.lanes != 0) lanes = source.lanes;
-  for (const Parameter& parameter : source.parameters)
-    if (parameter.access != Access::plain)
-      program.bindings.push_back(
-          {count_of(program.bindings), VK_DESCRIPTOR_TYPE_STORAGE_BUFFER, 1, VK_SHADER_STAGE_COMPUTE_BIT});
-  const std::uint32_t views = count_of(program.bindings);
-  program.bindings.push_back({views, VK_DESCRIPTOR_TYPE_UNIFORM_BUFFER, 1, VK_SHADER_STAGE_COMPUTE_BIT});
+void build_compute(const Gpu& gpu, Program& program, std::span<const std::uint32_t> spirv, bool subgroups,
+                   std::string_view name) {
   program.lay_out(gpu);
-
-  const bool native = !source.native_language.empty();
-  const std::uint32_t width = gpu.chip.info.capabilities.subgroup_lanes;
-  const bool subgroups = source.uses_collectives && width != 0 && lanes % width == 0;
-  const std::vector<std::uint32_t> spirv =
-      cached_spirv(native ? std::string(source.body)
-                          : glsl_kernel(source, {.vulkan = true, .subgroups = subgroups, .item_lanes = lanes}),
-                   source.name);
-  if (native) check_native(spirv, source, views);
-
   const Unique<VkShaderModule> shader = make_shader(gpu, spirv);
   VkComputePipelineCreateInfo info{.sType = VK_STRUCTURE_TYPE_COMPUTE_PIPELINE_CREATE_INFO,
                                    .stage = {.sType = VK_STRUCTURE_TYPE_PIPELINE_SHADER_STAGE_CREATE_INFO,
@@ -83,9 +75,40 @@ Kernel::Kernel(const Gpu& gpu, const KernelSource& source) {
   if (subgroups) info.stage.flags = VK_PIPELINE_SHADER_STAGE_CREATE_REQUIRE_FULL_SUBGROUPS_BIT;
   VkPipeline pipeline{};
   check(gpu.vk.CreateComputePipelines(gpu.device, {}, 1, &info, nullptr, &pipeline),
-        fmt::format("compile kernel '{}'", source.name));
+        fmt::format("compile kernel '{}'", name));
   program.pipeline = {gpu.device, pipeline, gpu.vk.DestroyPipeline};
-  gpu.name(VK_OBJECT_TYPE_PIPELINE, program.pipeline, source.name);
+  gpu.name(VK_OBJECT_TYPE_PIPELINE, program.pipeline, name);
+}
+
+}  // namespace
+
+Kernel::Kernel(const Gpu& gpu, const KernelSource& source) {
+  if (source.lanes != 0) lanes = source.lanes;
+  for (const Parameter& parameter : source.parameters)
+    if (parameter.access != Access::plain)
+      program.bindings.push_back(
+          {count_of(program.bindings), VK_DESCRIPTOR_TYPE_STORAGE_BUFFER, 1, VK_SHADER_STAGE_COMPUTE_BIT});
+  const std::uint32_t views = count_of(program.bindings);
+  program.bindings.push_back({views, VK_DESCRIPTOR_TYPE_UNIFORM_BUFFER, 1, VK_SHADER_STAGE_COMPUTE_BIT});
+
+  const bool native = !source.native_language.empty();
+  const std::uint32_t width = gpu.chip.info.capabilities.subgroup_lanes;
+  const bool subgroups = source.uses_collectives && width != 0 && lanes % width == 0;
+  const std::vector<std::uint32_t> spirv =
+      cached_spirv(native ? std::string(source.body)
+                          : glsl_kernel(source, {.vulkan = true, .subgroups = subgroups, .item_lanes = lanes}),
+                   source.name);
+  if (native) check_native(spirv, source, views);
+
+  build_compute(gpu, program, spirv, subgroups, source.name);
+}
+
+Program make_copier(const Gpu& gpu) {
+  Program program;
+  for (const std::uint32_t binding : {0U, 1U})
+    program.bindings.push_back({binding, VK_DESCRIPTOR_TYPE_STORAGE_BUFFER, 1, VK_SHADER_STAGE_COMPUTE_BIT});
+  build_compute(gpu, program, cached_spirv(copier_source, "copy"), false, "copy");
+  return program;
 }
 
 }  // namespace gimbal::hal::backend::vulkan

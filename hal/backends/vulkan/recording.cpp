@@ -24,10 +24,20 @@ constexpr VkAccessFlags write_access = VK_ACCESS_SHADER_WRITE_BIT | VK_ACCESS_TR
                                        VK_ACCESS_DEPTH_STENCIL_ATTACHMENT_WRITE_BIT | VK_ACCESS_MEMORY_WRITE_BIT;
 
 constexpr std::uint64_t transfer_bytes = 1U << 30;  // Some drivers hold the size of one transfer in 32 bits.
+constexpr std::uint64_t copier_bytes = 1U << 27;    // The largest view that every device takes.
 constexpr std::uint32_t update_bytes = 65536;       // The most that vkCmdUpdateBuffer takes.
 
-Scope scope_of(const Command& command) {
+/// NVIDIA's copy engine moves a fifth of what a kernel does within the device's own memory.
+bool copies_by_kernel(const Chip& chip, const Copy& copy) {
+  const std::uint64_t step = std::max(chip.info.limits.view_alignment, 16U);
+  return chip.info.kind == DeviceKind::discrete_gpu && copy.from.size >= 1U << 20 && copy.from.size % 16 == 0 &&
+         copy.from.offset % step == 0 && copy.to.offset % step == 0 && !copy.from.buffer->mappable &&
+         !copy.to.buffer->mappable;
+}
+
+Scope scope_of(const Chip& chip, const Command& command) {
   const auto& operation = command.operation;
+  if (const auto* copy = std::get_if<Copy>(&operation); copy && copies_by_kernel(chip, *copy)) return kernel_scope;
   if (std::holds_alternative<Dispatch>(operation)) return kernel_scope;
   if (std::holds_alternative<Timestamp>(operation)) return {VK_PIPELINE_STAGE_ALL_COMMANDS_BIT, 0};
   if (std::holds_alternative<BeginPass>(operation)) return pass_scope;
@@ -49,6 +59,9 @@ struct Survey {
   void operator()(const Copy& copy) {
     note(copy.from);
     note(copy.to);
+    if (!copies_by_kernel(context.gpu.chip, copy)) return;
+    if (!context.copier) context.copier = make_copier(context.gpu);
+    for (std::uint64_t done = 0; done < copy.from.size; done += copier_bytes) count(*context.copier);
   }
   void operator()(const Fill& fill) { note(fill.range); }
   void operator()(const Draw& draw) {
@@ -71,6 +84,7 @@ struct Survey {
       handovers.push_back({.sType = VK_STRUCTURE_TYPE_BUFFER_MEMORY_BARRIER, .buffer = buffer, .size = VK_WHOLE_SIZE});
   }
 
+  Context& context;
   std::vector<VkBufferMemoryBarrier>& handovers;
   std::uint32_t sets = 0;
   std::array<VkDescriptorPoolSize, 3> descriptors{{{VK_DESCRIPTOR_TYPE_STORAGE_BUFFER, 0},
@@ -102,7 +116,8 @@ public:
     vk_.CmdDispatch(commands_, dispatch.groups, 1, 1);
   }
 
-  void operator()(const Copy& copy) const {
+  void operator()(const Copy& copy) {
+    if (copies_by_kernel(gpu_.chip, copy)) return run_copier(copy);
     for (std::uint64_t done = 0; done < copy.from.size; done += transfer_bytes) {
       const VkBufferCopy region{copy.from.offset + done, copy.to.offset + done,
                                 std::min(copy.from.size - done, transfer_bytes)};
@@ -205,6 +220,18 @@ private:
     VkDescriptorImageInfo image;
   };
 
+  void run_copier(const Copy& copy) {
+    for (std::uint64_t done = 0; done < copy.from.size; done += copier_bytes) {
+      const std::uint64_t size = std::min(copy.from.size - done, copier_bytes);
+      bind(VK_PIPELINE_BIND_POINT_COMPUTE, *recording_.context_.copier,
+           [&](std::uint32_t binding, Descriptor& descriptor) {
+             const Range& range = binding == 0 ? copy.from : copy.to;
+             descriptor.buffer = {buffer_of(range).handle, range.offset + done, size};
+           });
+      vk_.CmdDispatch(commands_, static_cast<std::uint32_t>((size - 1) / copier_group_bytes + 1), 1, 1);
+    }
+  }
+
   bool labelled() const { return gpu_.labels && pass_->label.size != 0; }
 
   /// Not as an attachment of the pass, where lavapipe resolves only into the first level.
@@ -287,7 +314,7 @@ void Recording::end() const { check(vk_.EndCommandBuffer(commands_), "record a c
 
 void Recording::record(const CommandList& list) {
   handovers_.clear();
-  Survey survey{handovers_};
+  Survey survey{context_, handovers_};
   for (const Range& view : list.views) survey.note(view);
   for (const Command& command : list.commands) std::visit(survey, command.operation);
   if (survey.sets != 0) {
@@ -317,7 +344,7 @@ void Recording::record(const CommandList& list) {
                                        std::ranges::find(first + 1, list.commands.end(), true, &Command::barrier));
     Scope after;
     for (const Command& command : run) {
-      const Scope scope = scope_of(command);
+      const Scope scope = scope_of(context_.gpu.chip, command);
       after = {after.stages | scope.stages, after.access | scope.access};
     }
     if (before.stages != 0) barrier(before, after);

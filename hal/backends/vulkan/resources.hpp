@@ -75,6 +75,10 @@ struct Program {
   void lay_out(const Gpu& gpu);
 };
 
+/// Copies the view at binding 0 to that at binding 1, `copier_group_bytes` in each group.
+Program make_copier(const Gpu& gpu);
+inline constexpr std::uint32_t copier_group_bytes = 256 * 16;
+
 Unique<VkShaderModule> make_shader(const Gpu& gpu, std::span<const std::uint32_t> spirv);
 
 struct Kernel final : backend::Kernel {
@@ -120,6 +124,7 @@ struct Context {
   Gpu gpu;
   Allocator allocator;
   Passes passes;
+  std::optional<Program> copier;    ///< Made on first use.
   std::uint64_t completed = 0;      ///< The last ticket that was seen to finish.
   std::set<Texture*> new_textures;  ///< The next submission brings them into `image_layout`.
 };
