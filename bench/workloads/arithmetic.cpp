@@ -12,17 +12,18 @@ namespace {
 void run_integer(Trial& trial) {
   constexpr std::uint32_t steps = 4096;
   constexpr std::uint32_t factor = 0x2C1B3C6D;
+  constexpr std::uint32_t offset = 0x297A2D39;
   for (std::uint32_t threads = 1; threads <= (trial.small ? 1U << 15 : 1U << 20); threads *= 32) {
     const compute::Array<std::uint32_t> results(trial.device, threads);
     const Timing timing = trial.time(
-        [&](hal::Commands& commands) { commands.dispatch(kernels::integer_chain, threads, results, steps, factor); },
+        [&](hal::Commands& commands) { commands.dispatch(kernels::integer_chain, threads, results, factor, offset); },
         threads <= 1024 || trial.on_gpu() ? 10 : 1);
 
     bool verified = true;
     const std::vector<std::uint32_t> found = results.read();
     for (std::uint32_t thread = 0; thread < threads; thread += threads / 1024 + 1) {
       std::uint32_t x = thread;
-      for (std::uint32_t i = 0; i < steps; ++i) x = (x ^ (x >> 15)) * factor + steps;
+      for (std::uint32_t i = 0; i < steps; ++i) x = (x ^ (x >> 15)) * factor + offset;
       verified &= found[thread] == x;
     }
     trial.report({.variant = fmt::format("{} {}", threads, threads == 1 ? "thread" : "threads"),

@@ -5,7 +5,6 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <cstdlib>
 
 namespace gimbal::compute::detail {
 namespace {
@@ -15,16 +14,33 @@ constexpr std::uint32_t most_views = 16;
 constexpr std::uint32_t most_argument_bytes = 512;
 constexpr std::size_t most_instructions = 512;
 
-// One word a lane keeps too few loads in flight to fill a GPU's memory bus. Small arrays need the lanes instead.
-constexpr std::uint64_t large_tile = 1U << 18;
-constexpr std::uint32_t elements_per_item_when_large = 4;
-
 Addressing addressing_of(const Region& region) {
   if (region.dense()) return Addressing::dense;
   return region.row_stride == 0 && region.column_stride == 0 ? Addressing::single : Addressing::strided;
 }
 
 bool is_strided(const Region& region) { return addressing_of(region) == Addressing::strided; }
+
+bool allows_vectors(const Region& region) {
+  return addressing_of(region) == Addressing::single || (region.format.size == 4 && vector_bytes(region));
+}
+
+void choose_item_shape(Program& program, const hal::DeviceInfo& device, std::span<const Region> regions) {
+  const std::uint64_t count = regions[0].size();
+  program.width = 1;
+  program.runs = 1;
+  if (device.kind == hal::DeviceKind::cpu) {
+    // A processor hands out items in short slices, which should still fill a block of its vector loops.
+    if (count >= 64) program.runs = 8;
+  } else if (count >= 1U << 18) {
+    // One word a lane keeps too few loads in flight to fill a GPU's memory bus, but small arrays need the lanes.
+    if (std::ranges::all_of(regions, allows_vectors)) {
+      program.width = 4;
+    } else {
+      program.runs = 2;
+    }
+  }
+}
 
 bool needs_rows(const Instruction& instruction) {
   return instruction.op == Op::row_index || instruction.op == Op::column_index;
@@ -153,17 +169,15 @@ void Fusion::flush() {
 }
 
 void Fusion::dispatch(std::span<const Region> regions, Launch launch) {
+  choose_item_shape(program_, commands_.device().info(), regions);
   std::vector<hal::detail::RawArgument> arguments;
   std::vector<std::uint32_t> strides;
   for (std::size_t i = 0; i < regions.size(); ++i) {
-    arguments.push_back({.view = regions[i].bytes()});
     program_.views[i].addressing = addressing_of(regions[i]);
+    arguments.push_back({.view = program_.has_vectors(i) ? vector_bytes(regions[i]) : regions[i].bytes()});
     if (is_strided(regions[i]))
       strides.insert(strides.end(), {narrow(regions[i].row_stride), narrow(regions[i].column_stride)});
   }
-  program_.elements_per_item = launch.count >= large_tile ? elements_per_item_when_large : 1;
-  if (const char* k = std::getenv("GIMBAL_TUNE_K"); k && launch.count >= large_tile)
-    program_.elements_per_item = std::atoi(k);  // TUNE
   const CompiledProgram& compiled = compile(program_);
 
   launch.program = reinterpret_cast<std::uintptr_t>(&compiled);
@@ -174,7 +188,7 @@ void Fusion::dispatch(std::span<const Region> regions, Launch launch) {
   for (const NodePointer& scalar : bindings_.scalars)
     arguments.push_back({.value = scalar->live ? scalar->live.get() : &scalar->number, .live = scalar->live});
   for (const std::uint32_t& stride : strides) arguments.push_back({.value = &stride});
-  hal::detail::Internals::dispatch(commands_, compiled.source, divide_up(launch.count, program_.elements_per_item),
+  hal::detail::Internals::dispatch(commands_, compiled.source, divide_up(launch.count, program_.elements_per_item()),
                                    arguments);
 }
 

@@ -28,7 +28,8 @@ void lay_out_parameters(CompiledProgram& compiled) {
   for (std::size_t i = 0; i < program.views.size(); ++i) {
     const ProgramView& view = program.views[i];
     const Access access = view.stored == no_value ? Access::read : view.loaded ? Access::read_write : Access::write;
-    add_parameter(compiled, fmt::format("view{}", i), type_name(view.type), size_of(view.type), access);
+    add_parameter(compiled, fmt::format("view{}", i), type_name(view.type, program.has_vectors(i)),
+                  program.has_vectors(i) ? 16 : size_of(view.type), access);
   }
   add_parameter(compiled, "program", "uint2", 8);
   for (const char* name : {"count", "columns", "first_row", "first_column", "first_element", "width"})

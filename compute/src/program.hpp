@@ -34,7 +34,11 @@ struct Program {
   std::vector<ProgramView> views;
   std::vector<Type> scalars;
   std::vector<Instruction> instructions;
-  std::uint32_t elements_per_item = 1;
+  std::uint32_t width = 1;  ///< Neighbouring elements in a run: 4 where the dense views are taken as vectors.
+  std::uint32_t runs = 1;   ///< For each item.
+
+  std::uint32_t elements_per_item() const { return width * runs; }
+  bool has_vectors(std::size_t view) const { return width == 4 && views[view].addressing == Addressing::dense; }
   auto operator<=>(const Program&) const = default;
 };
 
@@ -69,7 +73,7 @@ const CompiledProgram& compile(const Program& program);
 
 /// The statements of the kernel, as neutral text.
 std::string kernel_body(const Program& program);
-std::string_view type_name(Type type);
+std::string_view type_name(Type type, bool vector = false);
 
 /// Fills in the registers and the host entries.
 void prepare_for_host(CompiledProgram& compiled);

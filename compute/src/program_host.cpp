@@ -203,8 +203,8 @@ public:
   }
 
   void run() {
-    const std::uint32_t begin = call_.first * program_.elements_per_item;
-    const std::uint32_t end = std::min(call_.last * program_.elements_per_item, launch_.count);
+    const std::uint32_t begin = call_.first * program_.elements_per_item();
+    const std::uint32_t end = std::min(call_.last * program_.elements_per_item(), launch_.count);
     for (first_ = begin; first_ < end; first_ += block_size) {
       count_ = std::min(block_size, end - first_);
       for (std::uint32_t i = 0; i < program_.instructions.size(); ++i)

@@ -66,20 +66,17 @@ std::string_view pattern_of(Op op, Type type, Type input) {
   // clang-format on
 }
 
-/// The text for one of an item's elements, whose locals end in its number.
+/// The text for one of an item's elements, whose locals end in its number. A run is one element, or one vector of them.
 class ElementText {
 public:
-  ElementText(const Program& program, std::uint32_t number) : program_(program), number_(number) {}
+  ElementText(const Program& program, std::uint32_t run, std::uint32_t component)
+      : program_(program), run_(run), component_(component), number_(run * program.width + component) {}
 
-  /// An item's elements lie `item_count` apart, so that neighbouring lanes touch neighbouring words. Only the last may
-  /// be past the end; it then repeats the first and stores nothing.
   std::string place() const {
-    std::string text = fmt::format("uint u_at{0} = k_item + {0}u * k_item_count;\n", number_);
-    if (guarded())
-      text += fmt::format("bool u_inside = u_at{0} < u_count;\nu_at{0} = u_inside ? u_at{0} : k_item;\n", number_);
-    return text +
-           fmt::format("uint u_row{0} = u_at{0} / u_columns;\nuint u_column{0} = u_at{0} - u_row{0} * u_columns;\n",
-                       number_);
+    return fmt::format(
+        "uint u_at{0} = u_run{1} * {2}u + {3}u;\nuint u_row{0} = u_at{0} / u_columns;\n"
+        "uint u_column{0} = u_at{0} - u_row{0} * u_columns;\n",
+        number_, run_, program_.width, component_);
   }
 
   std::string values(bool loads) const {
@@ -92,22 +89,12 @@ public:
     return text;
   }
 
-  std::string stores() const {
-    std::string text;
-    for (std::uint32_t i = 0; i < program_.views.size(); ++i)
-      if (program_.views[i].stored != no_value)
-        text += fmt::format("{} = {};\n", element(i), value(program_.views[i].stored));
-    return guarded() ? fmt::format("if (u_inside) {{\n{}}}\n", text) : text;
-  }
-
-private:
-  bool guarded() const { return number_ != 0 && number_ + 1 == program_.elements_per_item; }
   std::string value(std::uint32_t id) const { return fmt::format("u_value{}_{}", id, number_); }
 
-  std::string element(std::uint32_t view) const {
+  std::string address(std::uint32_t view) const {
     switch (program_.views[view].addressing) {
       case Addressing::dense:
-        return fmt::format("u_view{}(u_at{})", view, number_);
+        return fmt::format("u_view{}(u_run{})", view, run_);
       case Addressing::single:
         return fmt::format("u_view{}(0u)", view);
       default:
@@ -115,10 +102,12 @@ private:
     }
   }
 
+private:
   std::string formula(const Instruction& instruction) const {
     switch (instruction.op) {
       case Op::load:
-        return element(instruction.source);
+        if (!program_.has_vectors(instruction.source)) return address(instruction.source);
+        return fmt::format("u_vector{}_{}.{}", instruction.source, run_, "xyzw"[component_]);
       case Op::scalar:
         return fmt::format("u_scalar{}", instruction.source);
       case Op::element_index:
@@ -136,26 +125,65 @@ private:
   }
 
   const Program& program_;
+  std::uint32_t run_;
+  std::uint32_t component_;
   std::uint32_t number_;
 };
 
+bool may_pass_the_end(const Program& program, std::uint32_t run) { return run != 0 && run + 1 == program.runs; }
+
+/// An item's runs lie `item_count` apart, so that neighbouring lanes touch neighbouring memory. Only the last may be
+/// past the end; it then repeats the first and stores nothing.
+std::string loads_of(const Program& program, std::uint32_t run) {
+  std::string text = fmt::format("uint u_run{0} = k_item + {0}u * k_item_count;\n", run);
+  if (may_pass_the_end(program, run))
+    text += fmt::format("bool u_inside = u_run{0} * {1}u < u_count;\nu_run{0} = u_inside ? u_run{0} : k_item;\n", run,
+                        program.width);
+  for (std::uint32_t view = 0; view < program.views.size(); ++view)
+    if (program.views[view].loaded && program.has_vectors(view))
+      text += fmt::format("{0} u_vector{1}_{2} = u_view{1}(u_run{2});\n", type_name(program.views[view].type, true),
+                          view, run);
+  for (std::uint32_t component = 0; component < program.width; ++component) {
+    const ElementText element(program, run, component);
+    text += element.place() + element.values(true);
+  }
+  return text;
+}
+
+std::string stores_of(const Program& program, std::uint32_t run) {
+  std::string text;
+  for (std::uint32_t view = 0; view < program.views.size(); ++view) {
+    if (program.views[view].stored == no_value) continue;
+    const auto part = [&](std::uint32_t component) {
+      return ElementText(program, run, component).value(program.views[view].stored);
+    };
+    const std::string value = program.has_vectors(view)
+                                  ? fmt::format("(k_{}({}, {}, {}, {}))", type_name(program.views[view].type, true),
+                                                part(0), part(1), part(2), part(3))
+                                  : part(0);
+    text += fmt::format("{} = {};\n", ElementText(program, run, 0).address(view), value);
+  }
+  return may_pass_the_end(program, run) ? fmt::format("if (u_inside) {{\n{}}}\n", text) : text;
+}
+
 }  // namespace
 
-std::string_view type_name(Type type) {
+std::string_view type_name(Type type, bool vector) {
   constexpr std::array<std::string_view, 5> names{"bool", "int", "uint", "float", "double"};
-  return names.at(static_cast<std::size_t>(type));
+  constexpr std::array<std::string_view, 4> vectors{"", "int4", "uint4", "float4"};
+  return vector ? vectors.at(static_cast<std::size_t>(type)) : names.at(static_cast<std::size_t>(type));
 }
 
 std::string kernel_body(const Program& program) {
   // All loads come first, so that they are in flight together.
-  std::string loads;
-  std::string work;
-  for (std::uint32_t number = 0; number < program.elements_per_item; ++number) {
-    const ElementText element(program, number);
-    loads += element.place() + element.values(true);
-    work += element.values(false) + element.stores();
+  std::string text;
+  for (std::uint32_t run = 0; run < program.runs; ++run) text += loads_of(program, run);
+  for (std::uint32_t run = 0; run < program.runs; ++run) {
+    for (std::uint32_t component = 0; component < program.width; ++component)
+      text += ElementText(program, run, component).values(false);
+    text += stores_of(program, run);
   }
-  return loads + work;
+  return text;
 }
 
 }  // namespace gimbal::compute::detail

@@ -13,7 +13,7 @@ constexpr std::uint64_t largest_array = std::uint64_t{1} << 40;
 
 std::uint64_t piece_limit(const hal::Device& device) {
   const hal::Limits& limits = device.info().limits;
-  return std::min({limits.buffer_bytes, limits.view_bytes, largest_piece});
+  return std::min({limits.buffer_bytes, limits.view_bytes, largest_piece}) / 16 * 16;
 }
 
 /// Whole rows where a row fits, so that few operations have to cut one.
@@ -28,7 +28,7 @@ std::uint64_t piece_bytes_for(std::uint64_t limit, Format format, std::uint64_t 
 
 template <class Allocate>
 Region allocate(const hal::Device& device, Region region, std::string_view label, const Allocate& allocate_piece) {
-  auto storage = std::make_shared<Storage>(Storage{.device = device, .label = std::string(label)});
+  auto storage = std::make_shared<Storage>(Storage{.device = device, .label = std::string(label), .padded = true});
   region.storage = storage;
   region.row_stride = region.columns;
 
@@ -44,7 +44,7 @@ Region allocate(const hal::Device& device, Region region, std::string_view label
       total <= limit ? total : piece_bytes_for(limit, region.format, region.columns * region.format.size);
   for (std::uint64_t first = 0; first < total; first += storage->piece_bytes) {
     const std::uint64_t size = std::min(storage->piece_bytes, total - first);
-    storage->pieces.push_back({allocate_piece(*storage, size / 4), 0, size});
+    storage->pieces.push_back({allocate_piece(*storage, divide_up(size, 16) * 4), 0, size});
   }
   return region;
 }
@@ -139,6 +139,14 @@ hal::ByteView Region::bytes() const {
         fmt::format("One view cannot hold {}, which {} keeps in pieces of {} elements. Take a slice within a piece",
                     describe(*this), device_name(owner), storage->piece_bytes / format.size));
   return spans[0];
+}
+
+hal::ByteView vector_bytes(const Region& region) {
+  hal::ByteView bytes = region.bytes();
+  const Storage& storage = *region.storage;
+  if (storage.padded && bytes.offset + bytes.size == storage.pieces[first_byte(region) / storage.piece_bytes].size)
+    bytes.size = divide_up(bytes.size, 16) * 16;
+  return region.dense() && bytes.offset % 16 == 0 && bytes.size % 16 == 0 ? bytes : hal::ByteView{};
 }
 
 std::vector<Tile> tiles_of(std::span<const Region> regions) {

@@ -11,6 +11,7 @@ struct Storage {
   hal::Device device;
   std::string label;
   std::uint64_t piece_bytes = 0;  ///< Of every piece but the last.
+  bool padded = false;            ///< Each piece starts a buffer of its own, which goes on to a multiple of 16 bytes.
   std::vector<hal::ByteView> pieces;
   std::vector<hal::Owned<hal::Buffer<std::uint32_t>>> owned;
 };
@@ -35,6 +36,10 @@ Region temporary(hal::Commands& commands, Format format, std::uint64_t rows, std
 Region as_words(const Region& region);
 /// Repeats a single row or column.
 Region stretched(Region region, std::uint64_t rows, std::uint64_t columns);
+
+/// A dense region in one piece as whole 16-byte vectors, the last of which may reach into the piece's padding. Null if
+/// there is no such view.
+hal::ByteView vector_bytes(const Region& region);
 
 /// Whether the spans from the first element to the last meet.
 bool overlap(const Region& a, const Region& b);

@@ -70,6 +70,19 @@ TEST_P(Expressions, OneLineAtAnySize) {
   }
 }
 
+TEST_P(Expressions, LargeArraysMixTypesPlacesAndSingleElements) {
+  constexpr std::size_t size = (1U << 18) + 3;
+  const Words data = words(size, 1000);
+  const Array x(device, data);
+  const Array<int> y(device, size);
+  const Array<float> z(device, size);
+  assign({{y, cast<int>(x + element_index()) - cast<int>(x.slice(9, 1))}, {z, y * 0.5}});
+  z.slice(1) += z.slice(0, 1);
+  const auto expected = [&](std::size_t i) { return 1.0 * data[i] + i - data[9]; };
+  EXPECT_TRUE(matches(y.read(), expected));
+  EXPECT_TRUE(matches(z.read(), [&](std::size_t i) { return (expected(i) + (i == 0 ? 0 : expected(0))) / 2; }));
+}
+
 TEST_P(Expressions, FloatFunctions) {
   using Element = float;
   using Host = double;

@@ -5,6 +5,7 @@
 #include <gimbal/compute/compute.hpp>
 
 #include <cmath>
+#include <map>
 #include <random>
 
 namespace gimbal::compute {
@@ -16,6 +17,14 @@ using Integers = std::vector<std::int32_t>;
 
 class ComputeTest : public test::OnDevice {
 protected:
+  /// A suite shares its devices, since a GPU takes longer to open than most of these tests take to run.
+  void SetUp() override {
+    device = shared_devices[GetParam()];
+    if (!device) OnDevice::SetUp();
+    shared_devices[GetParam()] = device;
+  }
+  static void TearDownTestSuite() { shared_devices.clear(); }
+
   /// Records, and submits once.
   void run(const std::function<void(hal::Commands&)>& record) const {
     hal::Commands commands = device.record();
@@ -46,6 +55,7 @@ protected:
   }
 
   std::mt19937 engine{2024};
+  static inline std::map<std::string, hal::Device> shared_devices;
 };
 
 /// Whether each element is within `tolerance * max(1, |expected(i)|)`.
