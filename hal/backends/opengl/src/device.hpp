@@ -9,8 +9,9 @@ struct Workspace {
   Name vertex_array;
   Name draw_framebuffer;
   Name read_framebuffer;
-  Name fill_program;  ///< These two stand in for calls that ES lacks, and are built at first use.
+  Name fill_program;  ///< These stand in for calls that are missing or slow, and are built at first use.
   Name pack_program;
+  Name copy_program;
   std::uint32_t storage_alignment = 1;
 };
 

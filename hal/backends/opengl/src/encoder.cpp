@@ -16,6 +16,20 @@ void main() {
 }
 )";
 
+constexpr std::string_view copy_text = R"(
+layout(local_size_x = 256) in;
+layout(std430, binding = 0) readonly buffer Source { uvec4 source[]; };
+layout(std430, binding = 1) writeonly buffer Target { uvec4 target[]; };
+layout(location = 0) uniform uvec3 from_to_count;
+void main() {
+  uint i = gl_GlobalInvocationID.x;
+  if (i < from_to_count.z) target[from_to_count.y + i] = source[from_to_count.x + i];
+}
+)";
+
+/// What one dispatch of these kernels covers: within every driver's limits on groups and bindings.
+constexpr std::uint64_t bytes_a_step = 1U << 25;
+
 }  // namespace
 
 void Encoder::run() {
@@ -101,12 +115,35 @@ void Encoder::encode(const Dispatch& dispatch) {
   shader_wrote_ = true;
 }
 
+// Within video memory, NVIDIA's own copy has a tenth of a kernel's speed. Returns how many bytes were copied.
+std::uint64_t Encoder::copy_vectors(const Copy& copy) {
+  const auto& [from, to] = copy;
+  if (from.size < 1U << 20 || (from.offset | to.offset) % 16 != 0 || from.buffer->mappable || to.buffer->mappable)
+    return 0;
+  see_writes(GL_SHADER_STORAGE_BARRIER_BIT);
+  use_builtin(workspace_.copy_program, "copy", copy_text);
+  const std::uint64_t size = from.size / 16 * 16;
+  for (std::uint64_t done = 0; done < size; done += bytes_a_step) {
+    const auto bytes = static_cast<GLuint>(std::min(bytes_a_step, size - done));
+    const auto from_early = static_cast<GLuint>((from.offset + done) % workspace_.storage_alignment);
+    const auto to_early = static_cast<GLuint>((to.offset + done) % workspace_.storage_alignment);
+    bind_views(std::array{Range{from.buffer, from.offset + done - from_early, from_early + bytes},
+                          Range{to.buffer, to.offset + done - to_early, to_early + bytes}});
+    gl_.Uniform3ui(0, from_early / 16, to_early / 16, bytes / 16);
+    gl_.DispatchCompute((bytes / 16 + 255) / 256, 1, 1);
+  }
+  shader_wrote_ = true;
+  return size;
+}
+
 void Encoder::encode(const Copy& copy) {
+  const std::uint64_t done = copy_vectors(copy);
+  if (done == copy.from.size) return;
   see_writes(GL_BUFFER_UPDATE_BARRIER_BIT);
   gl_.BindBuffer(GL_COPY_READ_BUFFER, use(copy.from.buffer));
   gl_.BindBuffer(GL_COPY_WRITE_BUFFER, use(copy.to.buffer));
-  gl_.CopyBufferSubData(GL_COPY_READ_BUFFER, GL_COPY_WRITE_BUFFER, static_cast<GLintptr>(copy.from.offset),
-                        static_cast<GLintptr>(copy.to.offset), static_cast<GLsizeiptr>(copy.from.size));
+  gl_.CopyBufferSubData(GL_COPY_READ_BUFFER, GL_COPY_WRITE_BUFFER, static_cast<GLintptr>(copy.from.offset + done),
+                        static_cast<GLintptr>(copy.to.offset + done), static_cast<GLsizeiptr>(copy.from.size - done));
 }
 
 void Encoder::encode(const Fill& fill) {
@@ -120,9 +157,8 @@ void Encoder::encode(const Fill& fill) {
   }
   see_writes(GL_SHADER_STORAGE_BARRIER_BIT);
   use_builtin(workspace_.fill_program, "fill", fill_text);
-  constexpr std::uint64_t step = 1U << 25;  // Within every driver's limits on groups and bindings.
-  for (std::uint64_t done = 0; done < size; done += step) {
-    const auto bytes = static_cast<GLuint>(std::min(step, size - done));
+  for (std::uint64_t done = 0; done < size; done += bytes_a_step) {
+    const auto bytes = static_cast<GLuint>(std::min(bytes_a_step, size - done));
     const auto early = static_cast<GLuint>((offset + done) % workspace_.storage_alignment);
     const Range view{buffer, offset + done - early, early + bytes};
     bind_views({&view, 1});

@@ -21,6 +21,7 @@ private:
   void encode(const Copy& copy);
   void encode(const Fill& fill);
   void encode(const Timestamp& timestamp);
+  std::uint64_t copy_vectors(const Copy& copy);
   void barrier();
   void see_writes(GLbitfield uses);
   GLuint use(Buffer* buffer);

@@ -1,5 +1,7 @@
 #include <glad/gl.h>
 
+#include <algorithm>
+#include <numeric>
 #include <thread>
 
 #include "test_window.hpp"
@@ -98,6 +100,20 @@ TEST_P(Contexts, DevicesInterleaveOnOneThread) {
     devices.pop_back();
   }
   EXPECT_EQ(device.read(buffers[0]), std::vector{0});
+}
+
+TEST_P(Contexts, LargeCopiesTakeSeveralDispatchesAndATail) {
+  constexpr std::size_t count = (1U << 23) + 1003;
+  std::vector<int> numbers(count + 12);
+  std::iota(numbers.begin(), numbers.end(), 1);
+  const auto from = device.own(device.create_buffer<int>({.data = numbers}));
+  const auto to = device.own(device.create_buffer<int>({.count = numbers.size()}));
+  hal::Commands commands = device.record();
+  commands.copy(from.view(12, count), to.view(4, count));
+  device.submit(commands);
+  std::vector<int> wanted(numbers.size());
+  std::copy_n(numbers.begin() + 12, count, wanted.begin() + 4);
+  EXPECT_TRUE(device.read(to) == wanted);
 }
 
 TEST_P(Contexts, DevicesRunOnTheirOwnThreads) {
