@@ -3,6 +3,8 @@
 #include <gimbal/render/model.hpp>
 
 #include <filesystem>
+#include <set>
+#include <tuple>
 
 struct aiScene;
 
@@ -23,8 +25,19 @@ inline std::string utf8_text(const std::filesystem::path& path) {
   return {text.begin(), text.end()};
 }
 
+/// What a file says that Assimp drops.
+struct Survey {
+  bool declares_faces = false;
+  /// The clip, the node's name and the path of each glTF channel that moves in steps.
+  std::set<std::tuple<std::size_t, std::string, std::string>> steps;
+};
+/// Throws on a glTF or PLY file that would hang Assimp or overflow its stack.
+Survey survey(std::string_view file);
+
 /// Adds each material at its own index, with the textures that they use.
 void import_materials(const Imported& file, Model& model);
+/// Whether Assimp made the material up, for a file that gives none.
+bool is_stand_in(const Imported& file, unsigned material);
 /// The set of texture coordinates that a material's colour reads.
 unsigned uv_set_of(const Imported& file, unsigned material);
 

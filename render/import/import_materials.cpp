@@ -170,9 +170,14 @@ void import_materials(const Imported& file, Model& model) {
   MaterialImporter importer(file, model);
   for (const aiMaterial* material : std::span(file.scene.mMaterials, file.scene.mNumMaterials))
     model.materials.push_back(importer.convert(*material));
-  // Assimp appends glTF's default, a white metal that shows no shape, and makes STL's white.
-  if ((file.gltf || file.stl) && !model.materials.empty() && model.materials.back().material.color == Color{})
-    model.materials.back().material = {.color = {0.6F, 0.6F, 0.6F}, .double_sided = true};
+}
+
+bool is_stand_in(const Imported& file, unsigned material) {
+  const aiMaterial& source = *file.scene.mMaterials[material];
+  const std::string name = source.GetName().C_Str();
+  const aiColor4D color = property(source, AI_MATKEY_COLOR_DIFFUSE, aiColor4D());
+  return (name == AI_DEFAULT_MATERIAL_NAME || (name.empty() && material + 1 == file.scene.mNumMaterials)) &&
+         color.r == color.g && color.g == color.b && source.GetTextureCount(aiTextureType_DIFFUSE) == 0;
 }
 
 unsigned uv_set_of(const Imported& file, unsigned material) {

@@ -1,7 +1,9 @@
 #include <assimp/DefaultIOSystem.h>
+#include <assimp/MemoryIOWrapper.h>
 #include <assimp/commonMetaData.h>
 #include <assimp/postprocess.h>
 #include <assimp/scene.h>
+#include <gimbal/hal/detail/files.hpp>
 
 #include <assimp/Importer.hpp>
 #include <map>
@@ -16,6 +18,11 @@ namespace detail {
 namespace {
 
 constexpr std::uintmax_t max_model_bytes = std::uintmax_t{2} << 30;
+
+std::string_view as_text(const std::vector<std::byte>& bytes) {
+  return {reinterpret_cast<const char*>(bytes.data()), bytes.size()};
+}
+std::string_view without_mark(std::string_view text) { return text.substr(text.starts_with("\xef\xbb\xbf") ? 3 : 0); }
 
 Vec3 convert(const aiVector3D& v) { return {v.x, v.y, v.z}; }
 Quat convert(const aiQuaternion& q) { return mix(Quat{q.x, q.y, q.z, q.w}, {}, 0); }
@@ -64,7 +71,7 @@ Mesh convert_mesh(const Imported& file, const aiMesh& source) {
       mesh.uvs.push_back({source.mTextureCoords[uv_set][i].x, 1 - source.mTextureCoords[uv_set][i].y});
     if (source.HasVertexColors(0)) mesh.colors.push_back(vertex_color(source.mColors[0][i], file.gltf));
   }
-  const unsigned corners = source.mNumFaces > 0 ? source.mFaces[0].mNumIndices : 1;
+  const unsigned corners = source.mFaces[0].mNumIndices;
   mesh.topology = corners == 1 ? Topology::points : corners == 2 ? Topology::lines : Topology::triangles;
   for (const aiFace& face : std::span(source.mFaces, source.mNumFaces))
     mesh.indices.insert(mesh.indices.end(), face.mIndices, face.mIndices + face.mNumIndices);
@@ -85,13 +92,26 @@ Quat upright(const aiScene& scene) {
   return axis == 2 ? axis_angle({1, 0, 0}, -quarter) : axis == 0 ? axis_angle({0, 0, 1}, quarter) : Quat{};
 }
 
+/// Makes each value last until the next key.
+template <class T> void hold_keys(std::vector<Model::Key<T>>& keys) {
+  std::vector<Model::Key<T>> held;
+  for (const Model::Key<T>& key : keys) {
+    if (!held.empty()) held.push_back({key.time, held.back().value});
+    held.push_back(key);
+  }
+  keys = std::move(held);
+}
+
 class ModelBuilder {
 public:
-  explicit ModelBuilder(const Imported& file) : file_(file) {}
+  ModelBuilder(const Imported& file, const Survey& survey) : file_(file), survey_(survey) {}
 
   Model build() {
     const aiScene& scene = file_.scene;
     import_materials(file_, model_);
+    // For parts with no material of their own: clay, or white under the colours of their vertices.
+    model_.materials.push_back({{.color = rgb(0xd08a5e), .double_sided = true}});
+    model_.materials.push_back({{.double_sided = true}});
     for (const aiMesh* mesh : std::span(scene.mMeshes, scene.mNumMeshes))
       model_.meshes.push_back(convert_mesh(file_, *mesh));
     add_nodes();
@@ -122,6 +142,8 @@ private:
   void add_part(std::uint32_t node, unsigned mesh) {
     const aiMesh& source = *file_.scene.mMeshes[mesh];
     Model::Part& part = model_.parts.emplace_back(Model::Part{mesh, source.mMaterialIndex, node});
+    if (is_stand_in(file_, part.material))
+      part.material = file_.scene.mNumMaterials + (source.HasVertexColors(0) ? 1 : 0);
     for (const aiBone* bone : std::span(source.mBones, source.mNumBones)) {
       const auto found = node_named_.find(bone->mName.C_Str());
       if (found != node_named_.end())
@@ -149,43 +171,90 @@ private:
       copy(track->mPositionKeys, track->mNumPositionKeys, channel.positions);
       copy(track->mRotationKeys, track->mNumRotationKeys, channel.rotations);
       copy(track->mScalingKeys, track->mNumScalingKeys, channel.scales);
+      const auto steps = [&](const char* path) {
+        return survey_.steps.contains({model_.clips.size() - 1, found->first, path});
+      };
+      if (steps("translation")) hold_keys(channel.positions);
+      if (steps("rotation")) hold_keys(channel.rotations);
+      if (steps("scale")) hold_keys(channel.scales);
     }
   }
 
   const Imported& file_;
+  const Survey& survey_;
   Model model_;
   std::map<std::string, std::uint32_t> node_named_;
 };
 
-/// Notes the files that a model names but that are not there, which Assimp passes over in silence.
-class NotingFiles : public Assimp::DefaultIOSystem {
+/// Hands Assimp its files without the byte order mark that would cost a text format its first line, and notes those
+/// that are missing, which Assimp passes over in silence.
+class ModelFiles : public Assimp::DefaultIOSystem {
 public:
-  Assimp::IOStream* Open(const char* path, const char* mode) override {
-    Assimp::IOStream* stream = DefaultIOSystem::Open(path, mode);
-    const std::string name = utf8_text(utf8_path(path).filename());
-    found[name] = found[name] || stream != nullptr;
-    return stream;
+  Assimp::IOStream* Open(const char* path, const char* /*mode*/) override {
+    const std::vector<std::byte>* bytes = nullptr;
+    try {
+      bytes = &read(path);
+    } catch (const Error&) {
+      missing.push_back(utf8_text(utf8_path(path).filename()));
+      return nullptr;
+    }
+    const std::string_view content =
+        std::string_view(path).ends_with(".bin") ? as_text(*bytes) : without_mark(as_text(*bytes));
+    return new Assimp::MemoryIOStream(reinterpret_cast<const std::uint8_t*>(content.data()), content.size());
   }
-  std::map<std::string, bool> found;
+
+  const std::vector<std::byte>& read(const std::string& path) {
+    const auto known = files_.find(path);
+    if (known != files_.end()) return known->second;
+    return files_.emplace(path, gimbal::detail::read_file(path, max_model_bytes)).first->second;
+  }
+
+  std::vector<std::string> missing;
+
+private:
+  std::map<std::string, std::vector<std::byte>> files_;
 };
+
+/// Assimp reads point clouds, but its own checks refuse a mesh without faces.
+void give_points_faces(const aiScene& scene, const Survey& survey) {
+  for (aiMesh* mesh : std::span(scene.mMeshes, scene.mNumMeshes)) {
+    if (mesh->mNumFaces > 0 || mesh->mNumVertices == 0) continue;
+    require(!survey.declares_faces, "its faces are missing, so it may be cut short");
+    delete[] std::exchange(mesh->mFaces, new aiFace[mesh->mNumVertices]);
+    mesh->mNumFaces = mesh->mNumVertices;
+    mesh->mPrimitiveTypes = aiPrimitiveType_POINT;
+    for (unsigned i = 0; i < mesh->mNumFaces; ++i) {
+      mesh->mFaces[i].mNumIndices = 1;
+      mesh->mFaces[i].mIndices = new unsigned[1]{i};
+    }
+  }
+}
 
 Model import_file(const std::string& path) {
   Assimp::Importer importer;
-  auto* files = new NotingFiles;
+  auto* files = new ModelFiles;
   importer.SetIOHandler(files);  // The importer owns it.
   importer.SetPropertyBool(AI_CONFIG_IMPORT_FBX_PRESERVE_PIVOTS, false);
   importer.SetPropertyBool(AI_CONFIG_IMPORT_NO_SKELETON_MESHES, true);
-  const aiScene* scene = importer.ReadFile(path, aiProcess_ValidateDataStructure | aiProcess_Triangulate |
-                                                     aiProcess_SortByPType | aiProcess_TransformUVCoords);
-  require(scene != nullptr && scene->mRootNode != nullptr, "{}", importer.GetErrorString());
+  const Survey found = survey(without_mark(as_text(files->read(path))));
+  const auto checked = [&](const aiScene* scene) {
+    require(scene != nullptr && scene->mRootNode != nullptr,
+            "it is damaged, or not glTF, FBX, OBJ, STL, PLY or Collada. {}", importer.GetErrorString());
+    return scene;
+  };
+  give_points_faces(*checked(importer.ReadFile(path, 0)), found);
+  checked(importer.ApplyPostProcessing(aiProcess_ValidateDataStructure));
+  const aiScene* scene = checked(
+      importer.ApplyPostProcessing(aiProcess_Triangulate | aiProcess_SortByPType | aiProcess_TransformUVCoords));
   aiString format;
   if (scene->mMetaData != nullptr) scene->mMetaData->Get(AI_METADATA_SOURCE_FORMAT, format);
   const std::string_view importer_name = format.C_Str();
   const Imported file{*scene, std::filesystem::absolute(utf8_path(path)).parent_path(),
                       importer_name.starts_with("glTF2"), importer_name.starts_with("Stereolithography")};
-  Model model = ModelBuilder(file).build();
-  for (const auto& [name, found] : files->found)
-    if (!found) model.warnings.push_back(fmt::format("the file '{}' is missing", name));
+  Model model = ModelBuilder(file, found).build();
+  // Any later ones are Assimp's guesses at the first.
+  if (!files->missing.empty())
+    model.warnings.push_back(fmt::format("the file '{}' is missing", files->missing.front()));
   return model;
 }
 

@@ -32,5 +32,5 @@ void main() {
     float apart = length(to);
     occlusion += max(dot(to, normal) / (apart + pixel) - 0.1, 0.0) * (1.0 - smoothstep(0.6, 1.6, apart / radius));
   }
-  occlusion *= 2.6 / count * (1.0 - smoothstep(4.0, 8.0, -here.z / frame.focus));
+  occlusion *= 3.2 / count * (1.0 - smoothstep(4.0, 8.0, -here.z / frame.focus));
 }

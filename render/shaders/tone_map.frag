@@ -7,7 +7,7 @@ layout(location = 0) out vec4 fragment_color;
 
 // A toe that deepens the darks, and a shoulder that keeps hues until the brightest light burns out to white.
 vec3 filmic(vec3 color) {
-  color *= 1.06 * color / (color + 0.03);
+  color *= 1.08 * color / (color + 0.045);
   float peak = max(color.r, max(color.g, color.b));
   const float knee = 0.6;
   float over = max(peak - knee, 0.0);

@@ -6,7 +6,8 @@ namespace {
 
 constexpr int first_seen = max_cascades;
 constexpr int dropped = 2 * max_cascades + 1;
-constexpr std::size_t block_size = 128;
+constexpr std::size_t lane_count = 16;
+constexpr std::size_t block_size = 8 * lane_count;
 
 /// Bounding spheres side by side, which lets the compiler test several at once.
 struct Spheres {
@@ -21,7 +22,9 @@ void classify(const FrameUniforms& u, const Spheres& spheres, std::size_t count,
   for (std::size_t c = 0; c < max_cascades; ++c)
     cascades[c].z = casts && static_cast<float>(c) < u.cascade_count ? 1 / cascades[c].z : -INFINITY;
 
-  for (std::size_t i = 0; i < count; ++i) {
+  // Whole groups of lanes, into memory that nothing aliases, are what a compiler vectorises even at -O2.
+  std::array<std::uint8_t, block_size> found;
+  for (std::size_t i = 0; i < (count + lane_count - 1) / lane_count * lane_count; ++i) {
     const float x = spheres.x[i], y = spheres.y[i], z = spheres.z[i], radius = spheres.radius[i];
     const auto row = [&](const std::array<float, 16>& m, std::size_t r) {
       return m[r] * x + m[4 + r] * y + m[8 + r] * z + m[12 + r];
@@ -36,16 +39,17 @@ void classify(const FrameUniforms& u, const Spheres& spheres, std::size_t count,
     const int past_0 = misses(cascades[0]), past_1 = past_0 & misses(cascades[1]);
     const int past_2 = past_1 & misses(cascades[2]), past_3 = past_2 & misses(cascades[3]);
     const int first = past_0 + past_1 + past_2 + past_3;
-    buckets[i] = static_cast<std::uint8_t>(seen != 0     ? first_seen + first
-                                           : past_3 != 0 ? dropped
-                                                         : first_seen - 1 - first);
+    found[i] = static_cast<std::uint8_t>(seen != 0     ? first_seen + first
+                                         : past_3 != 0 ? dropped
+                                                       : first_seen - 1 - first);
   }
+  std::copy_n(found.begin(), count, buckets);
 }
 
 void classify_batch(const Frame& frame, const Batch& batch, bool casts, std::uint8_t* buckets) {
   const MeshEntry& mesh = frame.data.meshes[batch.key.mesh];
   const float radius = mesh.device_positions.bytes ? 1e18F : std::max(mesh.radius, batch.skinned_radius);
-  Spheres spheres;
+  Spheres spheres{};
   for (std::size_t first = 0; first < batch.instances.size(); first += block_size) {
     const std::size_t count = std::min(block_size, batch.instances.size() - first);
     for (std::size_t i = 0; i < count; ++i) {
@@ -62,14 +66,12 @@ void classify_batch(const Frame& frame, const Batch& batch, bool casts, std::uin
 
 }  // namespace
 
-void Culler::cull(Frame& frame) {
+std::uint32_t Culler::cull(Frame& frame, std::span<PackedInstance> kept) {
   const SceneData& data = frame.data;
+  instances_ = kept;
   used_ = 0;
   // Room for everything now, so that nothing is allocated when the camera or the bodies move.
-  if (instances_.size() < data.locations.size()) {
-    instances_.resize(data.locations.size());
-    buckets_.resize(data.locations.size());
-  }
+  buckets_.resize(data.locations.size());
   const auto reset = [](auto& list, std::size_t capacity) {
     list.clear();
     if (list.capacity() < capacity) list.reserve(capacity + capacity / 2);
@@ -95,6 +97,7 @@ void Culler::cull(Frame& frame) {
   place_blended(data);
   frame.stats.visible_instances = blended_.size();
   for (const Run& run : opaque) frame.stats.visible_instances += run.count;
+  return used_;
 }
 
 void Culler::place_opaque(const Batch& batch, std::uint32_t batch_index) {

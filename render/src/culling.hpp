@@ -18,8 +18,8 @@ struct Run {
 /// and so does each cascade, which also draws what the finer ones do.
 class Culler {
 public:
-  void cull(Frame& frame);
-  std::span<const PackedInstance> instances() const { return {instances_.data(), used_}; }
+  /// `kept` has room for every instance of the scene. Returns how many it now holds.
+  std::uint32_t cull(Frame& frame, std::span<PackedInstance> kept);
 
   std::vector<Run> opaque;
   std::vector<Run> transparent;  ///< From back to front.
@@ -35,7 +35,7 @@ private:
   void gather_blended(const Frame& frame, const Batch& batch, std::uint32_t batch_index);
   void place_blended(const SceneData& data);
 
-  std::vector<PackedInstance> instances_;
+  std::span<PackedInstance> instances_;
   std::uint32_t used_ = 0;
   std::vector<std::uint8_t> buckets_;
   std::vector<Blended> blended_;

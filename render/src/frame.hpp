@@ -77,25 +77,4 @@ struct Frame {
   }
 };
 
-/// A vertex buffer that is written anew each frame, and grows when it must.
-template <class T> class StreamBuffer {
-public:
-  explicit StreamBuffer(std::string_view label) : label_(label) {}
-  void reserve(const hal::Device& device, std::size_t count) {
-    if (count <= capacity_) return;
-    buffer_ = device.own(device.create_buffer<T>({.count = count + count / 4, .label = label_}));
-    capacity_ = count + count / 4;
-  }
-  void write(const hal::Device& device, std::span<const T> data) {
-    reserve(device, data.size());
-    if (!data.empty()) device.write(buffer_.get(), data);
-  }
-  hal::View<T> from(std::uint64_t first) const { return buffer_.view(first); }
-
-private:
-  std::string_view label_;
-  hal::Owned<hal::Buffer<T>> buffer_;
-  std::size_t capacity_ = 0;
-};
-
 }  // namespace gimbal::render::detail

@@ -149,9 +149,18 @@ bool bind_shape(const Frame& frame, const MeshEntry& entry, const DeviceMesh& co
 }  // namespace
 
 void MeshPass::prepare(Frame& frame) {
-  culler_.cull(frame);
-  instances_.reserve(frame.device, frame.data.locations.size());
-  instances_.write(frame.device, culler_.instances());
+  const hal::Device& device = frame.device;
+  if (const std::size_t needed = frame.data.locations.size(); needed >= capacity_) {
+    const std::size_t capacity = needed + needed / 4 + 16;
+    for (auto& upload : uploads_)
+      upload = device.own(
+          device.create_buffer<PackedInstance>({.count = capacity, .mapped = true, .label = "instance upload"}));
+    instances_ = device.own(device.create_buffer<PackedInstance>({.count = capacity, .label = "instances"}));
+    capacity_ = capacity;
+  }
+  upload_ = (upload_ + 1) % uploads_.size();
+  const std::uint32_t kept = culler_.cull(frame, device.map(uploads_[upload_].get()));
+  if (kept > 0) frame.commands.copy(uploads_[upload_].view(0, kept), instances_.view(0, kept));
 }
 
 void MeshPass::draw_run(Frame& frame, DeviceScene& copies, const Run& run, hal::Draw draw,
@@ -170,7 +179,7 @@ void MeshPass::draw_run(Frame& frame, DeviceScene& copies, const Run& run, hal::
   block.bevel = wires ? 0 : entry.mesh.bevel;
   draw.uniforms[1] = block;
   draw.vertices[1] = copy.details.get();
-  draw.vertices[2] = instances_.from(run.first);
+  draw.vertices[2] = instances_.view(run.first);
   if (entry.joint_count > 0)
     draw.textures[joints_slot] = {copies.joints(), frame.pipelines.clamped(hal::Filter::nearest)};
   draw.pipeline = mesh_pipeline(frame, key, topology, format);

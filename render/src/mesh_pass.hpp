@@ -20,7 +20,11 @@ private:
   void draw_run(Frame& frame, DeviceScene& copies, const Run& run, hal::Draw draw, const TargetFormat& format) const;
 
   Culler culler_;
-  StreamBuffer<PackedInstance> instances_{"instances"};
+  // Culling writes straight into mapped memory, from which the device copies once for all its passes.
+  std::array<hal::Owned<hal::Buffer<PackedInstance>>, 3> uploads_;
+  std::size_t upload_ = 0;
+  hal::Owned<hal::Buffer<PackedInstance>> instances_;
+  std::size_t capacity_ = 0;
 };
 
 }  // namespace gimbal::render::detail

@@ -43,7 +43,7 @@ TextureOptions without_label(TextureOptions options) {
 }  // namespace
 
 Material ground_material() {
-  return {.color = rgb(0xa3a6a8), .roughness = 0.85F, .casts_shadow = false, .pattern = Pattern::checker};
+  return {.color = rgb(0x9ea3a8), .roughness = 0.85F, .casts_shadow = false, .pattern = Pattern::checker};
 }
 
 Scene::Scene() : data_(std::make_unique<detail::SceneData>()) {}

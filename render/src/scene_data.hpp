@@ -38,7 +38,7 @@ struct TextureEntry {
 };
 
 /// An instance as the vertex shader reads it.
-struct alignas(16) PackedInstance {
+struct PackedInstance {
   Pose pose;
   Vec3 scale;
   std::uint32_t color = 0;

@@ -59,7 +59,7 @@ std::array<Vec3, 9> gradient_irradiance(const Sky& sky) {
   std::array<Vec3, 9> sum{};
   for (int ring = 0; ring < rings; ++ring) {
     const float y = (2 * static_cast<float>(ring) + 1) / rings - 1;
-    const float low = (1 - y) * (1 - y);
+    const float low = (1 - y) * (1 - y) * (1 - y) * (1 - y);
     const Vec3 light = y < 0 ? channels(sky.ground) : mix(channels(sky.zenith), channels(sky.horizon), low * low);
     const float grey = dot(light, {0.25F, 0.6F, 0.15F});
     add_light(sum, {0, y, 0}, mix(light, {grey, grey, grey}, 0.5F), 1.0F / rings);

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <gimbal/render/math.hpp>
+#include <gimbal/hal/math.hpp>
 
 namespace gimbal::render {
 

@@ -15,6 +15,7 @@ vec2 panorama_uv(vec3 direction) {
 vec3 sky_gradient(float height) {
   float low = 1.0 - max(height, 0.0);
   low *= low;
+  low *= low;
   return mix(frame.zenith, frame.horizon, low * low);
 }
 
@@ -142,7 +143,8 @@ Surface plain_surface(vec3 position, vec3 normal, vec3 color, float roughness) {
 float highlight(float n_h, float n_v, float n_l, float roughness) {
   float a = roughness * roughness;
   float d = a / (n_h * n_h * (a * a - 1.0) + 1.0);
-  return d * d * 0.5 * n_l / mix(2.0 * n_l * n_v, n_l + n_v, a);
+  vec2 masked = sqrt(mix(vec2(n_v * n_v, n_l * n_l), vec2(1.0), a * a));
+  return d * d * 0.5 * n_l / dot(masked, vec2(n_l, n_v));
 }
 
 // Sun, sky and haze on a surface, premultiplied by its alpha. The result's alpha is the share of sky light in it.

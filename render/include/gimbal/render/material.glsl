@@ -29,7 +29,7 @@ float floor_shade() {
   vec2 p = world_position.xz / material.pattern_size;
   vec2 width = 1.2 * fwidth(p) + 1e-3;
   vec2 wave = filtered_wave(p, width);
-  float checker = 0.93 + 0.07 * wave.x * wave.y;
+  float checker = 0.94 + 0.06 * wave.x * wave.y;
   float grid = 1.0 - 0.4 * filtered_lines(p, width, 0.025);
   return material.pattern == pattern_grid ? grid : material.pattern == pattern_checker ? checker : 1.0;
 }
@@ -47,7 +47,10 @@ void round_edges(inout Surface s) {
   float strength = min(radius / pixel, 1.0);
   vec3 bent = rotate(instance_rotation, min(beyond, 1.0) * sign(local_position));
   s.normal = normalize(mix(s.normal, bent, strength));
-  s.color.rgb *= 1.0 - 0.3 * strength * clamp(dot(beyond, beyond) - 1.0, 0.0, 1.0);
+  float edge = clamp(dot(beyond, beyond) - 1.0, 0.0, 1.0);
+  s.color.rgb *= 1.0 - 0.3 * strength * edge;
+  // A glint thinner than a pixel would break into dashes.
+  if (edge * radius > 0.0) s.roughness = max(s.roughness, 0.6 * min(2.0 * pixel / radius, 1.0));
 }
 
 // The tangents come from derivatives, so meshes need none, even while they deform.

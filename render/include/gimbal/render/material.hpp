@@ -1,8 +1,8 @@
 #pragma once
 
 #include <gimbal/hal/graphics.hpp>
+#include <gimbal/hal/math.hpp>
 #include <gimbal/hal/vectors.hpp>
-#include <gimbal/render/math.hpp>
 
 namespace gimbal::render {
 

@@ -31,17 +31,17 @@ struct TextureOptions {
 };
 
 struct Sun {
-  Vec3 direction{-0.5F, 0.7F, 0.5F};  ///< Towards the sun.
-  Color color{1, 0.94F, 0.84F};
-  float intensity = 1.9F;     ///< At 1, a matt surface that faces the sun reflects `color` times its own colour.
+  Vec3 direction{-0.55F, 0.72F, 0.42F};  ///< Towards the sun.
+  Color color{1, 0.92F, 0.78F};
+  float intensity = 1.7F;     ///< At 1, a matt surface that faces the sun reflects `color` times its own colour.
   float shadow_distance = 0;  ///< From the camera. 0 follows the distance of its target.
   bool shadows = true;
 };
 
 /// The background, which also lights the scene.
 struct Sky {
-  Color zenith{0.16F, 0.36F, 0.80F};
-  Color horizon{0.72F, 0.82F, 0.94F};
+  Color zenith{0.15F, 0.44F, 0.92F};
+  Color horizon{0.80F, 0.92F, 1.06F};
   Color ground{0.42F, 0.41F, 0.40F};      ///< The light from below.
   std::shared_ptr<const HdrImage> image;  ///< An equirectangular panorama to use in place of those three.
   float intensity = 1;

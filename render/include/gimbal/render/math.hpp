@@ -1,3 +1,0 @@
-#pragma once
-
-#include <gimbal/hal/math.hpp>
