@@ -1,23 +1,6 @@
 #include "accumulate.kernel.hpp"
+#include "counter.hpp"
 #include "support.hpp"
-
-#include <cstdlib>
-#include <new>
-
-namespace {
-
-// Drivers allocate as they please on threads of their own.
-thread_local std::size_t allocations = 0;
-
-}  // namespace
-
-void* operator new(std::size_t size) {
-  ++allocations;
-  if (void* memory = std::malloc(size + (size == 0))) return memory;
-  throw std::bad_alloc();
-}
-void operator delete(void* memory) noexcept { std::free(memory); }
-void operator delete(void* memory, std::size_t) noexcept { std::free(memory); }
 
 namespace gimbal {
 namespace {
@@ -48,15 +31,15 @@ protected:
     for (std::uint32_t i = 0; i < frames; ++i) {
       if (i == frames / 2) {
         device.wait();
-        before = allocations;
+        before = allocations();
       }
       amount.set(i);
       frame();
     }
     device.wait();
-    const std::size_t made = allocations - before;
+    const std::size_t made = allocations() - before;
     EXPECT_EQ(device.read(copy), std::vector(count, frames * (frames + 1) / 2));
-    EXPECT_GT(allocations, before + made) << "the count does not see allocations";
+    EXPECT_GT(allocations(), before + made) << "the count does not see allocations";
     return made;
   }
 
@@ -85,6 +68,29 @@ TEST_P(Allocation, RecordingAgainMakesNone) {
 }
 
 GIMBAL_ON_COMPUTE_BACKENDS(Allocation);
+
+class Exhaustion : public test::OnDevice {};
+
+// Neither device sees what the other holds, so the refusal has to come from the driver.
+TEST_P(Exhaustion, FailsAtCreationAndLeavesTheDeviceUsable) {
+  if (device.info().kind != hal::DeviceKind::discrete_gpu) GTEST_SKIP() << "the device's memory is the host's";
+  const std::uint64_t fifth = std::min(device.info().memory_bytes / 5, device.info().limits.buffer_bytes);
+  const hal::Device other = open();
+  std::vector<hal::Owned<hal::Buffer<std::byte>>> held;
+  const auto take = [&](const hal::Device& from, std::uint64_t bytes) {
+    for (std::uint64_t taken = 0; taken < bytes; taken += fifth)
+      held.push_back(from.own(from.create_buffer<std::byte>({.count = fifth, .label = "ballast"})));
+    from.wait();
+  };
+  take(other, 3 * fifth);
+  EXPECT_TRUE(test::fails_with(ErrorCode::out_of_memory, "ballast", [&] { take(device, 3 * fifth); }));
+  held.clear();
+  take(device, 3 * fifth);
+  EXPECT_EQ(device.read(held.back().view(fifth - 4)), std::vector<std::byte>(4));
+}
+
+// The graphics APIs may spill into the host's memory instead.
+INSTANTIATE_TEST_SUITE_P(, Exhaustion, testing::Values("cuda", "opencl"), test::parameter_name);
 
 }  // namespace
 }  // namespace gimbal
