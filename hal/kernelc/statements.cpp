@@ -228,7 +228,7 @@ void Parser::lanes_block() {
   const bool top_level = scopes_.size() == 1;
   const std::size_t outer_loops = std::exchange(loops_, 0);
   std::vector<Type> outer_switches = std::exchange(switches_, {});
-  block_.emplace();
+  block_ = Block{};
   scopes_.emplace_back();
   compound();
   scopes_.pop_back();

@@ -74,16 +74,18 @@ K_FUNCTION float dot(float4 a, float4 b) { return a.x * b.x + a.y * b.y + a.z * 
 K_FUNCTION float3 cross(float3 a, float3 b) {
   return {a.y * b.z - a.z * b.y, a.z * b.x - a.x * b.z, a.x * b.y - a.y * b.x};
 }
-template <class V> K_FUNCTION float k_length(V v) { return sqrtf(dot(v, v)); }
-template <class V> K_FUNCTION V k_normalize(V v) { return v * rsqrtf(dot(v, v)); }
+template <class V> K_FUNCTION float length(V v) { return sqrtf(dot(v, v)); }
+template <class V> K_FUNCTION V normalize(V v) { return v * rsqrtf(dot(v, v)); }
 
 #define k_abs abs
 #define k_min min
 #define k_max max
 #define k_sqrt sqrt
 #define k_rsqrt rsqrt
-#define k_exp2 exp2f
 #if K_FAST_MATH
+#define k_exp2 exp2f
+#define k_length length
+#define k_normalize normalize
 #define k_exp __expf
 #define k_log __logf
 #define k_log2 __log2f
@@ -93,13 +95,6 @@ template <class V> K_FUNCTION V k_normalize(V v) { return v * rsqrtf(dot(v, v));
 #define k_tan __tanf
 K_FUNCTION float k_tanh(float x) { return 1.0f - __fdividef(2.0f, __expf(2.0f * x) + 1.0f); }
 #else
-#define k_exp expf
-#define k_log logf
-#define k_log2 log2f
-#define k_pow powf
-#define k_sin sinf
-#define k_cos cosf
-#define k_tan tanf
 #define k_tanh tanhf
 #endif
 

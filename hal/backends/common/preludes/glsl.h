@@ -71,20 +71,10 @@
 #define k_round roundEven
 #define k_sqrt sqrt
 #define k_rsqrt inversesqrt
-#define k_exp exp
-#define k_exp2 exp2
-#define k_log log
-#define k_log2 log2
-#define k_pow pow
-#define k_sin sin
-#define k_cos cos
-#define k_tan tan
 #define k_atan2 atan
 // Drivers divide exponentials, which overflow to NaN.
 #define k_tanh(x) k_bounded_tanh(x)
 float k_bounded_tanh(float x) { return tanh(abs(x) > 10.0 ? 10.0 * sign(x) : x); }
-#define k_length length
-#define k_normalize normalize
 
 #define k_float_bits floatBitsToUint
 #define k_bits_float uintBitsToFloat

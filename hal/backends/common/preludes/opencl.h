@@ -50,17 +50,6 @@
 #define k_tan native_tan
 #define k_length fast_length
 #define k_normalize fast_normalize
-#else
-#define k_exp exp
-#define k_exp2 exp2
-#define k_log log
-#define k_log2 log2
-#define k_pow pow
-#define k_sin sin
-#define k_cos cos
-#define k_tan tan
-#define k_length length
-#define k_normalize normalize
 #endif
 #if K_FAST_MATH && !K_DOUBLES
 #define k_sqrt native_sqrt

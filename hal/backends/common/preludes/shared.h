@@ -22,3 +22,17 @@
 #define k_imax max
 #define k_iclamp clamp
 #define k_clamp clamp
+
+// For `fast_math`, a language may have defined quicker forms of all of these.
+#ifndef k_exp
+#define k_exp exp
+#define k_exp2 exp2
+#define k_log log
+#define k_log2 log2
+#define k_pow pow
+#define k_sin sin
+#define k_cos cos
+#define k_tan tan
+#define k_length length
+#define k_normalize normalize
+#endif
