@@ -38,15 +38,21 @@ void run_scan(Trial& trial) {
   report_primitive(trial, "scan", timing, y.read() == data, 8.0 * data.size());
 }
 
-/// Pairs that strictly ascend and each hold an input key with its own place can only be the stable order.
+std::uint64_t pair_hash(std::uint64_t key, std::uint64_t place) {
+  const std::uint64_t mixed = (key << 32 | place) * 0x9E3779B97F4A7C15;
+  return (mixed ^ (mixed >> 29)) * 0xBF58476D1CE4E5B9;
+}
+
+/// Pairs that strictly ascend, and are the input's keys with their places in some order, can only be the stable order.
 bool is_stable_sort(const std::vector<std::uint32_t>& input, const std::vector<std::uint32_t>& keys,
                     const std::vector<std::uint32_t>& places) {
-  bool verified = true;
+  bool ascending = true;
+  std::uint64_t difference = 0;
   for (std::size_t i = 0; i < input.size(); ++i) {
-    verified &= places[i] < input.size() && input[places[i]] == keys[i];
-    verified &= i == 0 || std::pair(keys[i - 1], places[i - 1]) < std::pair(keys[i], places[i]);
+    ascending &= i == 0 || std::pair(keys[i - 1], places[i - 1]) < std::pair(keys[i], places[i]);
+    difference += pair_hash(keys[i], places[i]) - pair_hash(input[i], i);
   }
-  return verified;
+  return ascending && difference == 0;
 }
 
 void run_sort(Trial& trial) {
