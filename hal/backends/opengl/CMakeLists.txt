@@ -5,7 +5,7 @@ if(NOT GIMBAL_GLAD)
 endif()
 
 set(extensions
-  GL_ARB_buffer_storage GL_ARB_clip_control GL_ARB_gpu_shader_int64 GL_ARB_multi_bind
+  GL_ARB_buffer_storage GL_ARB_clip_control GL_ARB_gpu_shader_int64 GL_ARB_multi_bind GL_ARB_sparse_buffer
   GL_EXT_buffer_storage GL_EXT_clip_control GL_EXT_disjoint_timer_query GL_EXT_memory_object GL_EXT_memory_object_fd
   GL_EXT_texture_filter_anisotropic GL_KHR_robustness GL_KHR_shader_subgroup GL_NVX_gpu_memory_info
   EGL_EXT_create_context_robustness EGL_EXT_device_enumeration EGL_EXT_device_query EGL_EXT_platform_base

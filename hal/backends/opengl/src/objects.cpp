@@ -35,6 +35,24 @@ GLint wrapping(Wrap wrap) {
   return modes[static_cast<std::size_t>(wrap)];
 }
 
+/// A kernel that both reads and writes NVIDIA's ordinary buffers gets half of the memory's speed. Sparse ones, wholly
+/// committed, give all of it. The name is 0 where that does not apply, or the driver refuses.
+Name new_streaming_buffer(const Context& gl, std::uint64_t size, std::string_view label) {
+  constexpr std::uint64_t large_page = 2U << 20;
+  if (size < 2 * large_page || gl.ARB_sparse_buffer == 0) return {};
+  if (!std::string_view(reinterpret_cast<const char*>(gl.GetString(GL_VENDOR))).starts_with("NVIDIA")) return {};
+  const std::uint64_t pages = (size + large_page - 1) / large_page * large_page;
+  try {
+    Name name = new_buffer(gl, pages, GL_SPARSE_STORAGE_BIT_ARB, label);
+    gl.BufferPageCommitmentARB(GL_COPY_WRITE_BUFFER, 0, static_cast<GLsizeiptr>(pages), GL_TRUE);
+    check(gl, "creating buffer", label);
+    return name;
+  } catch (const Error& error) {
+    if (error.code() == ErrorCode::device_lost) throw;
+    return {};
+  }
+}
+
 }  // namespace
 
 void check(const Context& gl, std::string_view doing, std::string_view label) {
@@ -205,7 +223,9 @@ void attach(const Context& gl, GLenum target, GLenum attachment, const Image& im
 std::unique_ptr<Buffer> GlDevice::create_buffer(std::uint64_t size, bool mapped, std::string_view label) {
   const Current current(gl_);
   auto buffer = std::make_unique<GlBuffer>();
-  buffer->name = new_buffer(gl_, size, mapped ? persistent_access | GL_CLIENT_STORAGE_BIT : 0, label);
+  if (!mapped) buffer->name = new_streaming_buffer(gl_, size, label);
+  if (buffer->name == 0)
+    buffer->name = new_buffer(gl_, size, mapped ? persistent_access | GL_CLIENT_STORAGE_BIT : 0, label);
   buffer->size = static_cast<GLsizeiptr>(size);
   buffer->mappable = mapped;
   if (mapped) {
