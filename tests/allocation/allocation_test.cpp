@@ -74,7 +74,7 @@ class Exhaustion : public test::OnDevice {};
 // Neither device sees what the other holds, so the refusal has to come from the driver.
 TEST_P(Exhaustion, FailsAtCreationAndLeavesTheDeviceUsable) {
   if (device.info().kind != hal::DeviceKind::discrete_gpu) GTEST_SKIP() << "the device's memory is the host's";
-  const std::uint64_t fifth = std::min(device.info().memory_bytes / 5, device.info().limits.buffer_bytes);
+  const std::uint64_t fifth = std::min(device.info().memory_bytes / 5, device.info().limits.buffer_bytes) / 16 * 16;
   const hal::Device other = open();
   std::vector<hal::Owned<hal::Buffer<std::byte>>> held;
   const auto take = [&](const hal::Device& from, std::uint64_t bytes) {
@@ -86,7 +86,11 @@ TEST_P(Exhaustion, FailsAtCreationAndLeavesTheDeviceUsable) {
   EXPECT_TRUE(test::fails_with(ErrorCode::out_of_memory, "ballast", [&] { take(device, 3 * fifth); }));
   held.clear();
   take(device, 3 * fifth);
-  EXPECT_EQ(device.read(held.back().view(fifth - 4)), std::vector<std::byte>(4));
+  hal::Commands commands = device.record();
+  commands.fill(held[0], 0x07070707);
+  commands.copy(held[0], held[1]);
+  device.submit(commands);
+  EXPECT_EQ(device.read(held[1].view(fifth - 4)), std::vector(4, std::byte{7}));
 }
 
 // The graphics APIs may spill into the host's memory instead.

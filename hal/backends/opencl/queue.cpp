@@ -136,9 +136,12 @@ void Queue::enqueue(const backend::Copy& copy) {
 }
 
 void Queue::enqueue(const backend::Fill& fill) {
-  check(clEnqueueFillBuffer(queue_, take(fill.range), &fill.pattern, sizeof fill.pattern, fill.range.offset,
-                            fill.range.size, 0, nullptr, nullptr),
-        "fill a buffer");
+  constexpr std::uint64_t step = 1U << 30;  // NVIDIA's driver never finishes a fill of tens of gigabytes.
+  const backend::Range& range = fill.range;
+  for (std::uint64_t done = 0; done < range.size; done += step)
+    check(clEnqueueFillBuffer(queue_, take(range), &fill.pattern, sizeof fill.pattern, range.offset + done,
+                              std::min(step, range.size - done), 0, nullptr, nullptr),
+          "fill a buffer");
 }
 
 void Queue::enqueue(const backend::Timestamp& stamp) {
