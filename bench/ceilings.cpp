@@ -14,8 +14,15 @@ double Ceilings::copy_rate(const Trial& trial) {
   const auto from =
       device.own(device.create_buffer<std::uint32_t>({.data = random_words(bytes / 4, 1), .label = "from"}));
   const auto to = device.own(device.create_buffer<std::uint32_t>({.count = bytes / 4, .label = "to"}));
-  const Timing timing = trial.time([&](hal::Commands& commands) { commands.copy(from, to); }, trial.on_gpu() ? 10 : 1);
-  rate = 2.0 * static_cast<double>(bytes) / timing.device;
+  const auto seconds = [&](const std::function<void(hal::Commands&)>& copy) {
+    return trial.time(copy, trial.on_gpu() ? 10 : 1).device;
+  };
+  // Some drivers copy far more slowly than a kernel can, which would flatter every share.
+  const double by_command = seconds([&](hal::Commands& commands) { commands.copy(from, to); });
+  const double by_kernel = seconds([&](hal::Commands& commands) {
+    commands.dispatch(kernels::copy_words, bytes / sizeof(uint4), from.view().as<uint4>(), to.view().as<uint4>());
+  });
+  rate = 2.0 * static_cast<double>(bytes) / std::min(by_command, by_kernel);
   return rate;
 }
 

@@ -14,7 +14,8 @@ struct Target {
   Ceilings ceilings;
 };
 
-bool is_cpu(const hal::Adapter& adapter) { return adapter.kind == hal::DeviceKind::cpu; }
+/// The tuned one, that is, and no checking back end.
+bool is_cpu(const hal::Adapter& adapter) { return adapter.kind == hal::DeviceKind::cpu && adapter.automatic; }
 bool is_gpu(const hal::Adapter& adapter) { return adapter.kind < hal::DeviceKind::cpu; }
 
 std::string backend_name(const hal::Adapter& adapter) {

@@ -59,7 +59,7 @@ public:
   /// For work that submits by itself: wall time until the device is idle, after one call to warm up.
   Timing time_calls(const std::function<void()>& call) const;
 
-  /// Bytes read plus written a second by the device's own copy command.
+  /// Bytes read plus written a second by the faster of the device's copy command and a kernel that copies.
   virtual double copy_rate() = 0;
   /// Runs a program or Python script of bench/peers/, once a call for the same arguments. It prints lines such as
   /// {"key": "expr", "peer": "PyTorch eager", "value": 704}; this returns the best with that key. If the peer cannot

@@ -17,25 +17,32 @@ void bandwidth(Trial& trial) {
   const auto a = device.own(device.create_buffer<float>({.count = count, .label = "a"}));
   const auto b = device.own(device.create_buffer<float>({.data = host_b, .label = "b"}));
   const auto c = device.own(device.create_buffer<float>({.data = host_c, .label = "c"}));
-  const Timing timing = trial.time(
-      [&](hal::Commands& commands) { commands.dispatch(kernels::triad, count, a, b, c, s); }, trial.on_gpu() ? 10 : 1);
-  const Timing wide = trial.time(
-      [&](hal::Commands& commands) {
-        commands.dispatch(kernels::triad4, count / 4, a.view().as<float4>(), b.view().as<float4>(),
-                          c.view().as<float4>(), s);
-      },
-      trial.on_gpu() ? 10 : 1);
 
-  const std::vector<float> host_a = device.read(a);
   bool verified = true;
-  for (std::size_t i = 0; i < count; ++i) verified &= std::abs(host_a[i] - (host_b[i] + double{s} * host_c[i])) < 1e-6;
+  const auto measure = [&]<class T>(const hal::Kernel<hal::Out<T>, hal::In<T>, hal::In<T>, float>& triad) {
+    hal::Commands clear = device.record();
+    clear.fill(a);
+    device.submit(clear);
+    const auto record = [&](hal::Commands& commands) {
+      commands.dispatch(triad, count * sizeof(float) / sizeof(T), a.view().as<T>(), b.view().as<T>(), c.view().as<T>(),
+                        s);
+    };
+    const Timing timing = trial.time(record, trial.on_gpu() ? 10 : 1);
+    const std::vector<float> host_a = device.read(a);
+    for (std::size_t i = 0; i < count; ++i)
+      verified &= std::abs(host_a[i] - (host_b[i] + double{s} * host_c[i])) < 1e-6;
+    return timing;
+  };
+  const Timing wide = measure(kernels::triad4);
+  const Timing narrow = measure(kernels::triad);
+
   const double bytes = 3.0 * sizeof(float) * static_cast<double>(count);
-  trial.report({.value = bytes / timing.device * 1e-9,
+  trial.report({.value = bytes / wide.device * 1e-9,
                 .verified = verified,
-                .timing = timing,
+                .timing = wide,
                 .bytes = bytes,
                 .peer = Peer{"device copy", trial.copy_rate() * 1e-9},
-                .figures = {{"as_float4", bytes / wide.device * 1e-9}}});
+                .figures = {{"one_float_a_lane", bytes / narrow.device * 1e-9}}});
 }
 
 void dispatch(Trial& trial) {
@@ -77,7 +84,7 @@ void transfer(Trial& trial) {
 }
 
 const Registration bandwidth_entry{{.name = "bandwidth",
-                                    .summary = "a = b + s * c over 2^26 floats",
+                                    .summary = "a = b + s * c over 2^26 floats, four to a lane",
                                     .unit = "GB/s",
                                     .higher_is_better = true,
                                     .run = bandwidth}};
