@@ -177,6 +177,8 @@ void MeshPass::draw_run(Frame& frame, DeviceScene& copies, const Run& run, hal::
   block.set(MaterialUniforms::no_normals, !bind_shape(frame, entry, copy, draw));
   block.set(MaterialUniforms::not_triangles, topology != Topology::triangles);
   block.bevel = wires ? 0 : entry.mesh.bevel;
+  // Pale wires would be lost against the floor.
+  if (wires && !material.unlit) block.color = {block.color.r / 4, block.color.g / 4, block.color.b / 4};
   draw.uniforms[1] = block;
   draw.vertices[1] = copy.details.get();
   draw.vertices[2] = instances_.view(run.first);

@@ -65,10 +65,13 @@ TEST_P(Drawing, CullingLosesNothingThatShows) {
   Dice dice;
   const MaterialId material = scene.add_material(flat);
   std::vector<Vec3> places;
-  for (int i = 0; i < 400; ++i) places.push_back({float(i % 20) * 1.3F - 12.2F, float(i / 20 - 10) * 1.3F + 0.8F, 0});
   std::vector<InstanceId> ids;
-  for (const Vec3 place : places)
-    ids.push_back(scene.add({square, material, {place, facing}, white * 0.5F, {1, dice() * 0.5F + 0.5F, 0}}));
+  for (int row = 0; row < 20; ++row) {
+    for (int column = 0; column < 20; ++column) {
+      places.push_back({float(column) * 1.3F - 12.2F, float(row) * 1.3F - 12.2F, 0});
+      ids.push_back(scene.add({square, material, {places.back(), facing}, white * 0.5F, {1, dice() * 0.5F + 0.5F, 0}}));
+    }
+  }
   scene.add({square, material, {{NAN, 0, 0}}});
   shoot();
   std::uint64_t showing = 0;

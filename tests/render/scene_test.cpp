@@ -57,6 +57,7 @@ TEST(Shapes, AHullIsClosedAndHoldsEveryPoint) {
 
 TEST(Shapes, AHullSurvivesLatticesPlanesAndLines) {
   std::vector<Vec3> lattice;
+  lattice.reserve(250);
   for (int i = 0; i < 250; ++i) lattice.push_back({float(i / 25 % 5), float(i / 5 % 5), float(i % 5)});
   EXPECT_NEAR(volume(hull_mesh(lattice)), 64, 1e-4);
   const Mesh flat = hull_mesh(std::span(lattice).first(25));

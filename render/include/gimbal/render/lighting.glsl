@@ -82,11 +82,11 @@ float cascade_visibility(vec4 cascade, float layer, vec3 point, vec3 normal) {
 #ifndef GIMBAL_QUICK
   if (frame.soft_shadows > 0.0) {
     float sum = 0.0;
-    for (int i = 0; i < 4; ++i) {
-      vec2 offset = vec2(float(i & 1), float(i >> 1)) * 2.0 - 1.0;
+    for (int i = 0; i < 9; ++i) {
+      vec2 offset = vec2(float(i % 3 - 1), float(i / 3 - 1)) * 1.4;
       sum += shadow_filter(texel + offset, layer, lifted.z + dot(offset, slope), slope);
     }
-    return sum * 0.25;
+    return sum / 9.0;
   }
 #endif
   return shadow_filter(texel, layer, lifted.z, slope);
