@@ -140,9 +140,14 @@ void character(sandbox::Stage& stage) {
       [&mirror, &runner, &skin](float) { pose_mannequin(skin, runner.skeleton(mirror.pose(&runner.body).position)); });
 
   stage.report("feet_height", [&body] { return position_of(body).y - ride_height; });
+  stage.scene().sun.direction = {0.25F, 0.7F, 0.65F};
   stage.hint("Run with W A S D or the left stick. Space or the bottom button jumps.");
-  stage.camera().look_at(position_of(body) + Vec3{2.4F, 2.6F, 6.6F}, position_of(body));
-  stage.camera().follow([&mirror, &body] { return mirror.pose(&body).position; });
+  stage.camera().look_at(position_of(body) + Vec3{-4.6F, 3.6F, 8}, position_of(body));
+  // It looks a little towards the middle of the course, to show what is coming.
+  stage.camera().follow([&mirror, &body] {
+    const Vec3 at = mirror.pose(&body).position;
+    return at + normalize(Vec3{0, -2, 0} - at) * 1.5F;
+  });
 }
 
 const sandbox::Demo character_entry{"character", "A runner on steps, a gap and a ramp, who plays until you do",

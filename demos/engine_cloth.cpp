@@ -74,7 +74,7 @@ void engine_cloth(sandbox::Stage& stage) {
 
   stage.report("stretch", [&cloth] { return mean_stretch(cloth); });
   stage.hint("Drag the cloth off the ball.");
-  stage.camera().look_at({1.8F, 3.4F, 9.6F}, {-0.6F, 2.5F, 0});
+  stage.camera().look_at({2.4F, 3.2F, 8.4F}, {-0.6F, 2.5F, 0});
 }
 
 const sandbox::Demo engine_cloth_entry{"engine-cloth", "Bullet's own cloth: flags in the wind, and a sheet over a ball",

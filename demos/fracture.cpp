@@ -122,7 +122,8 @@ void fracture(sandbox::Stage& stage) {
   stage.report("broken", [&breaker] { return breaker.broken; });
   stage.report("volume_kept",
                [&breaker] { return breaker.broken ? breaker.volume / (breaker.broken * slab_volume) : 1; });
-  stage.camera().look_at({-1.6F * slabs - 2.5F, 4, 5.5F + slabs}, {-0.3F, 1.6F, 0});
+  stage.scene().sun.direction = {-0.55F, 0.7F, -0.3F};
+  stage.camera().look_at({-1.2F * slabs - 1, 3.6F, 6.5F + slabs}, {-0.2F, 1.7F, 0});
 }
 
 const sandbox::Demo fracture_entry{"fracture", "A cannonball shatters slabs where it strikes them", fracture};

@@ -25,7 +25,7 @@ void friction(sandbox::Stage& stage) {
     const Color color = link::gradient(1 - along(lane, lanes));
     auto& slope = world.add(wedge, 0, {foot});
     slope.setFriction(1);
-    mirror.set_look(&slope, {.color = blend(ivory, color, 0.45F)});
+    mirror.set_look(&slope, {.color = blend(rgb(0x56647a), rgb(0x6c7b92), lane % 2)});
     blocks.push_back(&world.add(block, 10, {foot + tilt * Vec3{0.9F - std::hypot(run, rise), 0.305F, 0}, tilt}));
     blocks.back()->setFriction(0.15F + 0.06F * lane);
     mirror.set_look(blocks.back(), {.color = color});
@@ -48,10 +48,11 @@ void friction(sandbox::Stage& stage) {
   stage.on_frame([&stage, &mirror, &blocks](float) {
     for (const btRigidBody* body : blocks)
       stage.scene().debug.text(mirror.pose(body).position + Vec3{0, 0.9F, 0},
-                               std::to_string(body->getFriction()).substr(0, 4), slate);
+                               std::to_string(body->getFriction()).substr(0, 4), {}, 13);
   });
+  stage.scene().sun.direction = {-0.1F, 0.75F, 0.65F};
   stage.hint("A block holds where its coefficient is above the tangent of the slope.");
-  stage.camera().look_at({8, 7, 15}, {-3, 1.3F, 0.8F});
+  stage.camera().look_at({9.5F, 7, 9.5F}, {-3.5F, 1.2F, 1.2F});
 }
 
 const sandbox::Demo friction_entry{"friction", "Seven blocks of rising friction race down a slope", friction};

@@ -19,11 +19,22 @@ float smooth_noise(float x, float z) {
 
 Color ground_color(const Landscape& land, Vec3 at, Vec3 normal) {
   const float patch = hills(at.x / 9, at.z / 9);
-  Color color = blend(rgb(0x4c7f3a), rgb(0x93ad4e), 0.5F + 0.8F * patch);
-  color = blend(color, rgb(0x857b72), std::max((0.8F - normal.y) * 7, (at.y - 0.62F * land.snow_line + 2 * patch) / 2));
+  Color color = blend(rgb(0x44703a), rgb(0x86994b), 0.5F + 0.8F * patch);
+  color = blend(color, rgb(0x77716d), std::max((0.8F - normal.y) * 7, (at.y - 0.62F * land.snow_line + 2 * patch) / 2));
   color = blend(color, rgb(0xf6f8fb), at.y - land.snow_line + 3 * patch);
   color = blend(color, rgb(0xe2cf9f), (1 - at.y) * 1.6F + 0.3F * patch);
-  return blend(color, blend(rgb(0xb38d5f), rgb(0xcaa878), 0.5F + hills(at.x / 3, at.z / 3)), land.track(at.x, at.z));
+  return blend(color, blend(rgb(0x9c7b56), rgb(0xb89b74), 0.5F + hills(at.x / 3, at.z / 3)), land.track(at.x, at.z));
+}
+
+/// Fine light and dark flecks, which tile.
+render::Image grain() {
+  render::Image image{128, 128};
+  Dice dice;
+  for (std::uint32_t i = 0; i < image.width * image.height; ++i) {
+    const auto grey = static_cast<std::uint8_t>(dice.between(222, 255));
+    image.pixels.insert(image.pixels.end(), {grey, grey, grey, 255});
+  }
+  return image;
 }
 
 void add_firs(render::Scene& scene, BulletWorld& world, link::Mirror& mirror, const Landscape& land) {
@@ -73,8 +84,12 @@ void add_landscape(sandbox::Stage& stage, BulletWorld& world, link::Mirror& mirr
   render::Mesh mesh = render::height_field_mesh(heights, samples, samples, {spacing, spacing});
   for (std::size_t i = 0; i < heights.size(); ++i)
     mesh.colors.push_back(ground_color(land, mesh.positions[i], mesh.normals[i]));
+  mesh.uvs.clear();
+  for (const Vec3 at : mesh.positions) mesh.uvs.push_back({at.x / 13, at.z / 13});
   auto painted = std::make_shared<render::Model>();
   add_part(*painted, std::move(mesh), {.roughness = 0.95F});
+  painted->textures = {{grain()}};
+  painted->materials[0].color_texture = 0;
   mirror.set_look(&world.add(field, 0, {}), {.model = painted});
 
   render::Scene& scene = stage.scene();

@@ -81,8 +81,8 @@ void model(sandbox::Stage& stage) {
   // From three quarters, on the side that shows the most of it.
   const Vec3 way =
       normalize(size.z > 1.5F * size.x ? Vec3{1, 0.42F, 0.75F} : Vec3{0.5F, size.y < 0.3F ? 0.9F : 0.45F, 1});
-  const Vec3 middle{0, (size.y + drop) * 0.45F, 0};
-  stage.camera().look_at(middle + way * (1.5F * length(size + Vec3{0, drop, 0}) + 0.2F), middle);
+  const Vec3 middle{0, size.y / 2 + 0.3F * drop, 0};
+  stage.camera().look_at(middle + way * (1.22F * length(size + Vec3{0, drop, 0}) + 0.2F + 0.45F * size.y), middle);
 }
 
 const sandbox::Demo model_entry{"model", "Your --model file, animated and dropped as a rigid body", model};

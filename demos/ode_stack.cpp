@@ -48,9 +48,8 @@ public:
 void add_wrecker(const OdeWorld& ode, link::Mirror& mirror, const link::Look& look, float height) {
   const Vec3 pivot{-2.6F, 0, height};
   const float reach = 0.68F * height;
-  for (const float y : {-3.F, 3.F})
-    mirror.set_look(ode.add_beam({0.3F, 0.3F, height}, {pivot.x, y, height / 2}), {.color = slate});
-  mirror.set_look(ode.add_beam({0.34F, 6.4F, 0.34F}, pivot + Vec3{0, 0, 0.17F}), {.color = slate});
+  mirror.set_look(ode.add_beam({0.4F, 0.4F, height}, {pivot.x, 3, height / 2}), {.color = slate});
+  mirror.set_look(ode.add_beam({0.4F, 3.6F, 0.34F}, pivot + Vec3{0, 1.6F, 0.17F}), {.color = slate});
 
   dMass mass;
   dMassSetSphereTotal(&mass, 160, 0.8);
@@ -85,7 +84,8 @@ void ode_stack(sandbox::Stage& stage) {
   if (stage.toggle("wrecker", true)) add_wrecker(ode, mirror, steel(stage), height);
   report_height(stage, mirror);
   report_lowest(stage, mirror);
-  stage.camera().look_at(Vec3{0.6F, 0.75F, 1.95F} * height, {-0.6F, 0.5F * height, 0});
+  stage.scene().sun.direction = {0.1F, 0.7F, 0.7F};
+  stage.camera().look_at(Vec3{-0.75F, 0.7F, 1.75F} * height, {-0.3F, 0.5F * height, 0});
 }
 
 const sandbox::Demo ode_stack_entry{"ode-stack", "A wrecking ball meets a tower of blocks, in ODE with z up",

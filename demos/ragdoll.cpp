@@ -37,7 +37,7 @@ void add_ragdoll(BulletWorld& world, link::Mirror& mirror, Ragdoll& doll, const 
     auto& body = world.add(shape, 90 * bone.radius, stance * Pose{bone.center()});
     body.setLinearVelocity(to_bullet(velocity * bone.center().y));
     body.setDamping(0.02F, 0.8F);
-    body.setFriction(0.45F);
+    body.setFriction(0.25F);
     doll.bodies[i] = &body;
     mirror.set_look(&body, {.hidden = true});
     if (i != pelvis) join_bone(world, *doll.bodies[bone.parent], body, i, stance);
@@ -63,20 +63,21 @@ void ragdoll(sandbox::Stage& stage) {
   world.add_floor();
   for (int i = 0; i < steps; ++i) {
     const float top = 0.25F * (steps - i);
-    auto& step = world.add_box({4, top / 2, i == 0 ? 1.2F : 0.17F}, 0, {{0, top / 2, i == 0 ? -3.03F : 0.34F * i - 2}});
+    auto& step =
+        world.add_box({2.8F, top / 2, i == 0 ? 1.2F : 0.17F}, 0, {{0, top / 2, i == 0 ? -3.03F : 0.34F * i - 2}});
     mirror.set_look(&step, {.color = blend(rgb(0x76869c), rgb(0x4f6079), i % 2)});
   }
 
-  const int count = stage.slider("count", 8, 1, 60);
+  const int count = stage.slider("count", 6, 1, 60);
   const render::Actor first(stage.scene(), mannequin());
   auto& dolls = stage.keep<std::vector<Ragdoll>>(count, Ragdoll{first});
   Dice dice;
   for (int i = 0; i < count; ++i) {
-    const int rank = i / 4;
-    const Pose stance{{1.8F * (i % 4 - 1.5F), 2.55F + 2 * std::floor(rank / 2.F), -2.1F - 1.2F * (rank % 2)},
+    const int rank = i / 3;
+    const Pose stance{{1.8F * (i % 3 - 1.F), 2.55F + 2 * std::floor(rank / 2.F), -2.1F - 1.2F * (rank % 2)},
                       about_y(dice.between(-0.8F, 0.8F))};
-    add_ragdoll(world, mirror, dolls[i], stance, {0, 1.2F + rank % 2 * 1.6F, dice.between(1.5F, 2.4F)});
-    dolls[i].skin.set_color(link::palette(i));
+    add_ragdoll(world, mirror, dolls[i], stance, {0, 1.6F + rank % 2 * 1.6F, dice.between(1.2F, 2)});
+    dolls[i].skin.set_color(link::palette(i + i / 4));
   }
 
   stage.on_frame([&mirror, &dolls](float) {
@@ -89,7 +90,7 @@ void ragdoll(sandbox::Stage& stage) {
   stage.report("joint_gap", [&dolls] { return widest_bone_gap(dolls); });
   report_lowest(stage, mirror);
   stage.hint("Drag one by a hand or a foot.");
-  stage.camera().look_at({4.6F, 3.4F, 7.4F}, {0.2F, 1.8F, -0.3F});
+  stage.camera().look_at({4.4F, 3.2F, 7}, {0.2F, 1.45F, 0.3F});
 }
 
 const sandbox::Demo ragdoll_entry{"ragdoll", "Skinned figures tumble down a flight of steps", ragdoll};

@@ -40,7 +40,9 @@ void terrain(sandbox::Stage& stage) {
     });
   });
   report_height(stage, mirror);
-  stage.camera().look_at({14, 24, 60}, {0, 8, 0});
+  stage.scene().sun.direction = {-0.7F, 0.55F, 0.35F};
+  stage.scene().sky.haze = 0.5F;
+  stage.camera().look_at({30, 25, 66}, {0, 7, 0});
 }
 
 const sandbox::Demo terrain_entry{"terrain", "Boulders roll down an island's height field", terrain};

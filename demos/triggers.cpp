@@ -78,7 +78,7 @@ void triggers(sandbox::Stage& stage) {
   });
 
   stage.report("painted", [&painted] { return painted; });
-  stage.camera().look_at({8.5F, 7.5F, 12}, {0.3F, 1.3F, 0.8F});
+  stage.camera().look_at({6, 6, 12}, {0.2F, 1.3F, 1});
 }
 
 const sandbox::Demo triggers_entry{"triggers", "Glass gates paint the balls that roll through them", triggers};

@@ -143,6 +143,7 @@ void vehicle(sandbox::Stage& stage) {
     stage.report("off_centre", off_track(at.x, at.z));
   });
 
+  stage.scene().sky.haze = 0.35F;
   stage.hint("Drive with W A S D or the left stick and triggers. Space brakes.");
   // The camera swings round behind the car.
   stage.camera().look_at(on_track(0, 1) * Vec3{3.5F, 2.6F, -8}, on_track(0, 1).position);
@@ -150,7 +151,7 @@ void vehicle(sandbox::Stage& stage) {
   stage.on_step([&stage, &chassis](float seconds) {
     sandbox::Camera& camera = stage.camera();
     const Vec3 offset = camera.position - camera.target;
-    const Vec3 behind = from_bullet(chassis.getWorldTransform()).rotation * Vec3{0.4F, 0, -1};
+    const Vec3 behind = from_bullet(chassis.getWorldTransform()).rotation * Vec3{0.6F, 0, -1};
     const float eagerness = std::min(chassis.getLinearVelocity().length() / 4, 3.F);
     camera.position = camera.target + about_y(cross(normalize(offset), behind).y * eagerness * seconds) * offset;
   });

@@ -10,7 +10,7 @@ namespace {
 using Symmetric = std::array<Vec3, 3>;
 
 constexpr float closed_each_step = 0.25F;  // Of the gap between the grabbed point and its target.
-constexpr float spin_lost_each_step = 0.1F;
+constexpr float spin_lost_each_step = 0.2F;
 constexpr std::size_t balls_kept = 64;
 
 bool is_finite(Vec3 v) { return std::isfinite(v.x) && std::isfinite(v.y) && std::isfinite(v.z); }

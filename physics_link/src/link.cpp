@@ -25,11 +25,15 @@ Axis Link::up() const { return impl_->up; }
 std::uint64_t Link::revision() const { return impl_->revision; }
 
 void Link::step(float seconds) {
+  begin_step(seconds);
+  advance(seconds);
+  refresh();
+}
+
+void Link::begin_step(float seconds) {
   if (!(seconds > 0) || !std::isfinite(seconds))
     throw Error(ErrorCode::invalid_argument, fmt::format("a step must last a positive time, not {} s", seconds));
   if (impl_->grab) pull(seconds);
-  advance(seconds);
-  refresh();
 }
 
 void Link::refresh() {

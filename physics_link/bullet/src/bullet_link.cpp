@@ -26,20 +26,27 @@ inline Pose pose_of(const btTransform& transform) {
   return {from_bullet(transform.getOrigin()), {row[0] * scale, row[1] * scale, row[2] * scale, row[3] * scale}};
 }
 
-/// Asks for the cache lines that a scan reads: the transform, the shape and flags, and the user indices.
-void prefetch([[maybe_unused]] const btCollisionObject* object) {
 #if defined(__GNUC__)
-  for (const std::size_t scalars : {4, 19, 52, 62, 76})
-    __builtin_prefetch(reinterpret_cast<const btScalar*>(object) + scalars);
-#endif
+/// Asks for the cache lines that a scan reads: the transform, the shape and flags, and the user indices. Unless it is
+/// inlined, GCC takes it for a function with no effect and drops the call.
+[[gnu::always_inline]] inline void prefetch(const btCollisionObject* object) {
+  const auto* scalars = reinterpret_cast<const btScalar*>(object);
+  __builtin_prefetch(scalars + 4);
+  __builtin_prefetch(scalars + 18);
+  __builtin_prefetch(scalars + 52);
+  __builtin_prefetch(scalars + 64);
+  __builtin_prefetch(scalars + 76);
 }
+#else
+void prefetch(const btCollisionObject* /*object*/) {}
+#endif
 
 bool is_fixed_base(const btCollisionObject& object) {
   const auto* part = btMultiBodyLinkCollider::upcast(&object);
   return part && part->m_link < 0 && part->m_multiBody->hasFixedBase();
 }
 
-Motion motion_of(const btCollisionObject& object) {
+inline Motion motion_of(const btCollisionObject& object) {
   if (object.getInternalType() == btCollisionObject::CO_SOFT_BODY) return Motion::deforming;
   if (!object.hasContactResponse()) return Motion::trigger;
   constexpr int steered = btCollisionObject::CF_KINEMATIC_OBJECT | btCollisionObject::CF_CHARACTER_OBJECT;
@@ -196,7 +203,7 @@ private:
 
   void scan() override {
     // Most bodies share a few shapes, whose stamps are worked out once a scan.
-    std::array<std::pair<const btCollisionShape*, std::uint64_t>, 64> recent{};
+    std::array<std::pair<const btCollisionShape*, std::uint64_t>, 512> recent{};
     const btCollisionObjectArray& objects = world_.getCollisionObjectArray();
     const int count = objects.size();
     for (int i = 0; i < count; ++i) {
@@ -208,7 +215,7 @@ private:
         continue;
       }
       const btCollisionShape* shape = body.getCollisionShape();
-      auto& known = recent[stamp(0, Native(shape).value) >> 58];
+      auto& known = recent[stamp(0, Native(shape).value) >> 55];
       if (known.first != shape) known = {shape, bullet_shapes::stamp_of(*shape)};
       report({&body, known.second, serial_of(body), motion}, pose_of(body.getWorldTransform()));
     }

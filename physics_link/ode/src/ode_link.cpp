@@ -193,8 +193,8 @@ private:
   }
 
   std::shared_ptr<const Geometry> geometry_of(dGeomID geom) {
-    const bool mesh = dGeomGetClass(geom) == dTriMeshClass;
-    if (auto given = options_.geometry && !mesh ? options_.geometry(geom) : nullptr) return given;
+    const bool ask = options_.height_field && dGeomGetClass(geom) == dHeightfieldClass;
+    if (auto given = ask ? options_.height_field(geom) : nullptr) return given;
     const auto measure = [&] { return ode_shapes::geometry_of(geom); };
     if (const std::uint64_t key = ode_shapes::geometry_key(geom)) return share(key, measure);
     // Convex geoms show no data to know them by, so those that measure the same are shared.

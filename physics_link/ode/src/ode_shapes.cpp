@@ -5,6 +5,23 @@ namespace {
 
 using OwnedGeom = std::unique_ptr<dxGeom, decltype(&dGeomDestroy)>;
 
+std::optional<NativeHit> collide_ray(dGeomID geom, const Ray& ray, float reach) {
+  const OwnedGeom probe(dCreateRay(nullptr, reach), dGeomDestroy);
+  dGeomRaySet(probe.get(), ray.origin.x, ray.origin.y, ray.origin.z, ray.direction.x, ray.direction.y, ray.direction.z);
+  dGeomRaySetClosestHit(probe.get(), 1);
+  std::array<dContactGeom, 16> contacts;
+  const int count =
+      dCollide(probe.get(), geom, static_cast<int>(contacts.size()), contacts.data(), sizeof(dContactGeom));
+  std::optional<NativeHit> nearest;
+  for (const dContactGeom& contact : std::span(contacts).first(count)) {
+    const float distance = dot(vector_at(contact.pos) - ray.origin, ray.direction);
+    const Vec3 normal = vector_at(contact.normal);
+    if (!nearest || distance < nearest->distance)
+      nearest = {geom, dot(normal, ray.direction) > 0 ? -normal : normal, distance};
+  }
+  return nearest;
+}
+
 Geometry mesh_triangles(dGeomID geom) {
   const Pose to_local = inverse(world_pose(geom));
   Geometry geometry;
@@ -16,56 +33,43 @@ Geometry mesh_triangles(dGeomID geom) {
   return geometry;
 }
 
-struct Face {
-  Vec3 normal;
-  float offset;
-};
-
-/// The faces that rays towards the middle meet, in the geom's space.
-std::vector<Face> probe_faces(dGeomID geom, float size) {
-  const Pose to_local = inverse(world_pose(geom));
+/// In the world. The contacts with a plane through a convex geom are its corners below that plane.
+std::vector<Vec3> convex_corners(dGeomID geom) {
+  constexpr int most_on_a_side = 4096;
   const Vec3 middle = world_bounds(geom).center();
-  std::vector<Face> faces;
-  for (const Vec3 outward : spread_directions(2000)) {
-    // ODE requires the geom's origin to be inside it, which the middle of its box need not be.
-    for (const Vec3 aim : {middle, world_pose(geom).position}) {
-      const std::optional<NativeHit> hit = cast_at(geom, {aim + outward * size, -outward}, 2 * size);
-      if (!hit) continue;
-      const Vec3 normal = to_local.rotation * hit->normal;
-      if (std::ranges::none_of(faces, [&](const Face& face) { return dot(face.normal, normal) > 0.99999F; }))
-        faces.push_back({normal, dot(normal, to_local * (aim + outward * (size - hit->distance)))});
+  std::vector<dContactGeom> contacts(most_on_a_side);
+  std::vector<Vec3> corners;
+  for (const float side : {1.F, -1.F}) {
+    const OwnedGeom plane(dCreatePlane(nullptr, 0, side, 0, side * middle.y), dGeomDestroy);
+    const int count = dCollide(geom, plane.get(), most_on_a_side, contacts.data(), sizeof(dContactGeom));
+    for (const dContactGeom& contact : std::span(contacts).first(count))
+      if (side > 0 || contact.depth > 0) corners.push_back(vector_at(contact.pos));
+  }
+  return corners;
+}
+
+bool passes_near(const Ray& ray, const Bounds& box) {
+  return length(cross(box.center() - ray.origin, ray.direction)) <= length(box.size()) / 2;
+}
+
+// ODE 0.16 misplaces a ray's hit on a convex geom. The ray enters at the nearest of all triangles of its corners.
+std::optional<NativeHit> cast_at_convex(dGeomID geom, const Ray& ray, float reach) {
+  if (!passes_near(ray, world_bounds(geom))) return {};
+  std::vector<Vec3> p = convex_corners(geom);
+  for (Vec3& corner : p) corner -= ray.origin;
+  const auto left_of = [&](std::size_t a, std::size_t b) { return dot(cross(p[a], p[b] - p[a]), ray.direction) > 0; };
+  std::optional<NativeHit> nearest;
+  for (std::size_t a = 0; a < p.size(); ++a)
+    for (std::size_t b = 0; b < a; ++b) {
+      const bool left = left_of(a, b);
+      for (std::size_t c = 0; c < b; ++c) {
+        if (left != left_of(b, c) || left == left_of(a, c)) continue;
+        const Vec3 normal = cross(p[b] - p[a], p[c] - p[a]) * (left ? -1.F : 1.F);
+        const float distance = dot(normal, p[a]) / dot(normal, ray.direction);
+        if (distance >= 0 && distance < (nearest ? nearest->distance : reach)) nearest = {geom, normal, distance};
+      }
     }
-  }
-  return faces;
-}
-
-std::vector<Vec3> clipped(const std::vector<Vec3>& polygon, const Face& by) {
-  std::vector<Vec3> inside;
-  for (std::size_t i = 0; i < polygon.size(); ++i) {
-    const Vec3 next = polygon[(i + 1) % polygon.size()];
-    const float here = dot(by.normal, polygon[i]) - by.offset;
-    const float there = dot(by.normal, next) - by.offset;
-    if (here <= 0) inside.push_back(polygon[i]);
-    if ((here <= 0) != (there <= 0)) inside.push_back(mix(polygon[i], next, here / (here - there)));
-  }
-  return inside;
-}
-
-Geometry convex_corners(dGeomID geom) {
-  const float size = 2 * length(world_bounds(geom).size());
-  const std::vector<Face> faces = probe_faces(geom, size);
-  Geometry hull;
-  for (const Face& face : faces) {
-    const Pose on{face.normal * face.offset, turn_y_to(face.normal)};
-    std::vector<Vec3> polygon{on * Vec3{-size, 0, -size}, on * Vec3{-size, 0, size}, on * Vec3{size, 0, size},
-                              on * Vec3{size, 0, -size}};
-    for (const Face& other : faces)
-      if (&other != &face) polygon = clipped(polygon, other);
-    for (const Vec3 corner : polygon)
-      if (std::ranges::none_of(hull.positions, [&](Vec3 known) { return length(known - corner) < 1e-4F * size; }))
-        hull.positions.push_back(corner);
-  }
-  return hull;
+  return nearest;
 }
 
 Geometry sampled_heights(dGeomID geom) {
@@ -168,24 +172,15 @@ std::uint64_t geometry_key(dGeomID geom) {
 
 Geometry geometry_of(dGeomID geom) {
   if (dGeomGetClass(geom) == dTriMeshClass) return mesh_triangles(geom);
-  return dGeomGetClass(geom) == dConvexClass ? convex_corners(geom) : sampled_heights(geom);
+  if (dGeomGetClass(geom) == dHeightfieldClass) return sampled_heights(geom);
+  Geometry hull{convex_corners(geom)};
+  const Pose to_local = inverse(world_pose(geom));
+  for (Vec3& corner : hull.positions) corner = to_local * corner;
+  return hull;
 }
 
 std::optional<NativeHit> cast_at(dGeomID geom, const Ray& ray, float reach) {
-  const OwnedGeom probe(dCreateRay(nullptr, reach), dGeomDestroy);
-  dGeomRaySet(probe.get(), ray.origin.x, ray.origin.y, ray.origin.z, ray.direction.x, ray.direction.y, ray.direction.z);
-  dGeomRaySetClosestHit(probe.get(), 1);
-  std::array<dContactGeom, 16> contacts;
-  const int count =
-      dCollide(probe.get(), geom, static_cast<int>(contacts.size()), contacts.data(), sizeof(dContactGeom));
-  std::optional<NativeHit> nearest;
-  for (const dContactGeom& contact : std::span(contacts).first(count)) {
-    const float distance = dot(vector_at(contact.pos) - ray.origin, ray.direction);
-    const Vec3 normal = vector_at(contact.normal);
-    if (!nearest || distance < nearest->distance)
-      nearest = {geom, dot(normal, ray.direction) > 0 ? -normal : normal, distance};
-  }
-  return nearest;
+  return dGeomGetClass(geom) == dConvexClass ? cast_at_convex(geom, ray, reach) : collide_ray(geom, ray, reach);
 }
 
 }  // namespace gimbal::link::ode_shapes

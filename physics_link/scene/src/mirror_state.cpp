@@ -7,6 +7,16 @@ Quat upright_for(Axis up) {
   return inverse(turn_y_to({up == Axis::x ? 1.F : 0, up == Axis::y ? 1.F : 0, up == Axis::z ? 1.F : 0}));
 }
 
+void blend_poses(const Pose* earlier, const Pose* now, float blend, Quat upright, std::span<Pose> out) {
+  if (blend < 1) {
+    for (std::size_t i = 0; i < out.size(); ++i) out[i] = mix(earlier[i], now[i], blend);
+  } else {
+    std::copy_n(now, out.size(), out.begin());
+  }
+  if (upright == Quat{}) return;
+  for (Pose& pose : out) pose = {upright * pose.position, upright * pose.rotation};
+}
+
 }  // namespace
 
 Mirror::Impl::Impl(Link& world, render::Scene& into)
@@ -18,10 +28,12 @@ Mirror::Impl::~Impl() {
 }
 
 void Mirror::Impl::step(float seconds) {
+  link.begin_step(seconds);
   if (revision_ != link.revision()) catch_up();
-  std::ranges::copy(link.poses(), earlier_.begin());
   for (const std::size_t index : with_extras_) figures_[index].extras->earlier_points = figures_[index].extras->points;
-  link.step(seconds);
+  link.advance(seconds);
+  if (revision_ == link.revision()) link.poses_.swap(earlier_);  // Unless a callback of the engine refreshed it.
+  link.refresh();
   follow();
   just_stepped_ = true;
 }
@@ -125,9 +137,9 @@ void Mirror::Impl::read_points() {
 }
 
 Pose Mirror::Impl::shown_pose(std::size_t index) const {
-  const Pose& now = link.poses()[index];
-  const Pose blended = blend_ < 1 ? mix(earlier_[index], now, blend_) : now;
-  return upright == Quat{} ? blended : Pose{{}, upright} * blended;
+  Pose pose;
+  blend_poses(&earlier_[index], &link.poses()[index], blend_, upright, {&pose, 1});
+  return pose;
 }
 
 render::Actor* Mirror::Impl::actor(std::size_t index) const {
@@ -145,7 +157,7 @@ void Mirror::Impl::show(float at_blend) {
   std::array<Pose, 256> poses;  // Few enough to stay in the nearest cache on their way to the scene.
   for (std::size_t first = 0; first < instances_.size(); first += poses.size()) {
     const std::size_t count = std::min(poses.size(), instances_.size() - first);
-    for (std::size_t i = 0; i < count; ++i) poses[i] = shown_pose(first + i);
+    blend_poses(&earlier_[first], &link.poses()[first], blend_, upright, std::span(poses).first(count));
     scene.set_poses(std::span(instances_).subspan(first, count), std::span(poses).first(count));
   }
   for (const std::size_t index : with_extras_) show_extras(index);

@@ -192,6 +192,8 @@ protected:
   virtual void draw(DebugKind kind, DebugLines& out);
 
 private:
+  friend class Mirror;  // Trades buffers of poses with the link in the middle of a step, in place of copying one.
+  void begin_step(float seconds);
   void note_change(const BodyState& state);
   void assign_ids();
   void pull(float seconds);

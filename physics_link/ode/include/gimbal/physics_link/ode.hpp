@@ -12,9 +12,9 @@ struct OdeOptions {
   /// dWorldQuickStep.
   std::function<void(float seconds)> step;
   float friction = 0.8F;  ///< Of the default step's contacts.
-  /// The geometry of a convex or height-field geom, in its own space, or null to let the link measure it with rays:
-  /// ODE does not give these two back.
-  std::function<std::shared_ptr<const Geometry>(dGeomID)> geometry;
+  /// A height field's triangles in its own space, or null to let the link sample it with rays: ODE does not give the
+  /// heights back.
+  std::function<std::shared_ptr<const Geometry>(dGeomID)> height_field;
 };
 
 /// Links the enabled geoms of a space and of the spaces in it. Geoms on one dBodyID are one body, whose native name is

@@ -1,0 +1,141 @@
+// The processor's time for a frame of many bodies: from Bullet's objects, through the mirror, to recorded commands.
+#include "workload.hpp"
+
+#include <btBulletDynamicsCommon.h>
+#include <gimbal/physics_link/bullet.hpp>
+#include <gimbal/physics_link/mirror.hpp>
+#include <gimbal/render/renderer.hpp>
+
+#include <chrono>
+
+namespace gimbal::bench {
+namespace {
+
+constexpr float swarm_step = 1.F / 60;
+
+template <class Action> double seconds_for(const Action& action) {
+  const auto start = std::chrono::steady_clock::now();
+  action();
+  return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+}
+
+struct SwarmParts {
+  btDefaultCollisionConfiguration configuration;
+  btCollisionDispatcher dispatcher{&configuration};
+  btDbvtBroadphase broadphase;
+  btSequentialImpulseConstraintSolver solver;
+  std::vector<std::unique_ptr<btBoxShape>> shapes;
+  std::vector<std::unique_ptr<btRigidBody>> bodies;
+};
+
+/// A Bullet world whose boxes all drift and tumble along known paths, which stands in for the engine's own step.
+class Swarm : SwarmParts, public btDiscreteDynamicsWorld {
+public:
+  explicit Swarm(std::size_t count)
+      : btDiscreteDynamicsWorld(&dispatcher, &broadphase, &solver, &configuration),
+        random_(random_floats(7 * count, 3, -1, 1)) {
+    for (int i = 0; i < 16; ++i)
+      shapes.push_back(std::make_unique<btBoxShape>(btVector3(0.1F + 0.01F * i, 0.15F, 0.2F)));
+    for (std::size_t i = 0; i < count; ++i) {
+      bodies.push_back(std::make_unique<btRigidBody>(1, nullptr, shapes[i % shapes.size()].get(), btVector3(1, 1, 1)));
+      bodies[i]->setWorldTransform(link::to_bullet(pose_at(i, 0)));
+      addRigidBody(bodies[i].get(), 1, 0);
+    }
+  }
+
+  Pose pose_at(std::size_t body, float when) const {
+    const float* r = &random_[7 * body];
+    const Vec3 way{r[3], r[4], r[5]};
+    return {Vec3{r[0], r[1], r[2]} * 40 + way * when, axis_angle(way, 3 * r[6] + when)};
+  }
+
+  int stepSimulation(btScalar seconds, int /*most_steps*/, btScalar /*fixed_step*/) override {
+    time += seconds;
+    last_step_seconds = seconds_for([&] {
+      for (std::size_t i = 0; i < bodies.size(); ++i) bodies[i]->setWorldTransform(link::to_bullet(pose_at(i, time)));
+    });
+    return 1;
+  }
+
+  float time = 0;
+  double last_step_seconds = 0;
+
+private:
+  std::vector<float> random_;
+};
+
+double median_of(std::vector<double> values) {
+  std::ranges::sort(values);
+  return values[values.size() / 2];
+}
+
+/// The trial's device computes only, so its adapter is opened again to draw.
+hal::Device open_to_render(const hal::DeviceInfo& info) {
+  for (const hal::Adapter& adapter : hal::list_adapters())
+    if (adapter.render && adapter.backend == info.backend && adapter.index == info.index)
+      return hal::Device::open({.backend = info.backend + ":" + std::to_string(info.index), .render = true});
+  throw Error(ErrorCode::unsupported, "this back end does not render");
+}
+
+Result time_swarm(const Trial& trial, const hal::Device& device, std::size_t count) {
+  Swarm world(count);
+  const auto linked = link::bullet(world);
+  render::Scene scene;
+  link::Mirror mirror(*linked, scene);
+  render::Renderer renderer(device);
+  const render::Camera camera{{0, 40, 220}, {}};
+
+  constexpr int warm_up = 4;
+  const int frames = trial.on_gpu() ? 61 : 7;
+  std::vector<double> linking, recording, submitting, total;
+  for (int frame = -warm_up; frame < frames; ++frame) {
+    const double with_step = seconds_for([&] {
+      mirror.step(swarm_step);
+      mirror.show(0.5F);
+    });
+    renderer.render(scene, camera, trial.on_gpu() ? 1920 : 160, trial.on_gpu() ? 1080 : 90);
+    device.wait();
+    if (frame < 0) continue;
+    linking.push_back(with_step - world.last_step_seconds);
+    recording.push_back(renderer.stats().cpu_seconds);
+    submitting.push_back(renderer.stats().submit_seconds);
+    total.push_back(linking.back() + recording.back());
+  }
+
+  bool verified = renderer.stats().visible_instances == count;
+  for (std::size_t i = 0; i < count; ++i) {
+    const Pose expected = world.pose_at(i, world.time - swarm_step / 2);
+    verified =
+        verified && length(mirror.pose(linked->bodies()[i].id) * Vec3{1, 1, 1} - expected * Vec3{1, 1, 1}) < 1e-3F;
+  }
+  const double to_ns_a_body = 1e9 / static_cast<double>(count);
+  const double seconds = median_of(total);
+  return {.variant = std::to_string(count) + " bodies",
+          .value = seconds * to_ns_a_body,
+          .verified = verified,
+          .timing = {seconds, seconds, static_cast<std::uint64_t>(warm_up + frames)},
+          .figures = {{"bodies", count},
+                      {"link_ns", median_of(linking) * to_ns_a_body},
+                      {"record_ns", median_of(recording) * to_ns_a_body},
+                      {"driver_ns", median_of(submitting) * to_ns_a_body},
+                      {"draw_calls", renderer.stats().draw_calls}}};
+}
+
+void scene_workload(Trial& trial) {
+  const hal::Device device = open_to_render(trial.device.info());
+  const std::size_t count = trial.small ? 10'000 : 100'000;
+  const Result tenth = time_swarm(trial, device, count / 10);
+  Result result = time_swarm(trial, device, count);
+  result.verified = result.verified && tenth.verified;
+  result.figures.emplace_back("ns_with_a_tenth", tenth.value);
+  result.figures.emplace_back("draw_calls_with_a_tenth", tenth.figures.back().second);
+  trial.report(std::move(result));
+}
+
+const Registration scene_entry{{.name = "scene",
+                                .summary = "Take 100,000 moving bodies from Bullet and record their frame",
+                                .unit = "ns/body",
+                                .run = scene_workload}};
+
+}  // namespace
+}  // namespace gimbal::bench
