@@ -19,3 +19,9 @@ endfunction()
 gimbal_engine_link(bullet Bullet Gimbal::bullet_sdk "Bullet was not found (libbullet-dev)")
 gimbal_engine_link(ode ODE Gimbal::ode_sdk "ODE was not found (libode-dev)")
 gimbal_engine_link(jolt Jolt Jolt::Jolt "Jolt was not found (add its prefix to CMAKE_PREFIX_PATH)")
+
+if(CMAKE_CXX_COMPILER_ID MATCHES "GNU|Clang")
+  # Lets the loops over all poses be vectorised. Neither option changes a result.
+  set_source_files_properties(bullet/src/bullet_link.cpp scene/src/mirror_state.cpp
+    PROPERTIES COMPILE_OPTIONS "-fno-math-errno;-fno-trapping-math")
+endif()

@@ -175,6 +175,20 @@ TEST_P(Picture, DeformingVerticesBlendBetweenStepsInTheEnginesMaterial) {
   EXPECT_TRUE(is_red(0, 1.7F));
 }
 
+TEST_P(Picture, ManyBodiesTurnTheShortWayBetweenSteps) {
+  ToyLink link;
+  Mirror mirror(link, scene);
+  for (int i = 0; i < 40; ++i) link.add(i, box({2, 0.2F, 0.2F}));
+  for (int i = 0; i < 40; ++i) mirror.set_look(name(i), red);
+  mirror.show();
+  for (ToyLink::Thing& thing : link.things) thing.pose.rotation = {0, 0, -0.70710678F, -0.70710678F};
+  mirror.step(1);
+  mirror.show(0.5F);
+  EXPECT_TRUE(is_red(1.2F, 1.2F));
+  EXPECT_FALSE(is_red(1.7F, 1.7F));
+  EXPECT_FALSE(is_red(1.2F, -1.2F));
+}
+
 TEST_P(Picture, DrawCallsDoNotGrowWithBodies) {
   ToyLink link;
   Mirror mirror(link, scene);

@@ -9,22 +9,57 @@
 namespace gimbal::link {
 namespace {
 
-// Unlike btMatrix3x3::getRotation this has no branch to mispredict, which counts with many tumbling bodies.
-inline Pose pose_of(const btTransform& transform) {
-  const Vec3 a = from_bullet(transform.getBasis()[0]);
-  const Vec3 b = from_bullet(transform.getBasis()[1]);
-  const Vec3 c = from_bullet(transform.getBasis()[2]);
-  // Each row is the quaternion times one of its own components. The largest of those loses the least precision.
-  const std::array<std::array<float, 4>, 4> rows{{{1 + a.x - b.y - c.z, a.y + b.x, a.z + c.x, c.y - b.z},
-                                                  {a.y + b.x, 1 - a.x + b.y - c.z, b.z + c.y, a.z - c.x},
-                                                  {a.z + c.x, b.z + c.y, 1 - a.x - b.y + c.z, b.x - a.y},
-                                                  {c.y - b.z, a.z - c.x, b.x - a.y, 1 + a.x + b.y + c.z}}};
-  const auto upper_pair = static_cast<unsigned>(c.z >= 0);
-  const unsigned best = 2 * upper_pair + static_cast<unsigned>(b.y + std::copysign(1.F, c.z + 0.F) * a.x >= 0);
-  const std::array<float, 4>& row = rows[best];
-  const float scale = 0.5F / std::sqrt(std::abs(row[best]));
-  return {from_bullet(transform.getOrigin()), {row[0] * scale, row[1] * scale, row[2] * scale, row[3] * scale}};
+// Unlike btMatrix3x3::getRotation this only selects and never branches, so a loop over it is vectorised.
+inline Quat rotation_of(Vec3 a, Vec3 b, Vec3 c) {
+  // The quaternion times one of its own components, which is chosen to be at least a half.
+  const float sign = std::copysign(1.F, c.z);
+  const float lean = b.y + sign * a.x;
+  const float big = 1 + std::abs(c.z) + std::abs(lean);
+  const float xy = b.x - sign * a.y;
+  const float xz = a.z + c.x, yz = b.z + c.y, xw = c.y - b.z, yw = a.z - c.x;
+  const bool x_or_y = sign < 0;
+  const bool y_or_w = lean >= 0;
+  const auto pick = [&](float x, float y, float z, float w) { return x_or_y ? (y_or_w ? y : x) : (y_or_w ? w : z); };
+  const float scale = 0.5F / std::sqrt(big);
+  return {pick(big, xy, xz, xw) * scale, pick(xy, big, yz, yw) * scale, pick(xz, yz, big, xy) * scale,
+          pick(xw, yw, xy, big) * scale};
 }
+
+Pose pose_of(const btTransform& transform) {
+  const btMatrix3x3& m = transform.getBasis();
+  return {from_bullet(transform.getOrigin()), rotation_of(from_bullet(m[0]), from_bullet(m[1]), from_bullet(m[2]))};
+}
+
+/// The rotations of a few bodies, with one array for each component.
+struct RotationBlock {
+  static constexpr int size = 16;
+
+  void set(int i, const btMatrix3x3& m) {
+    const auto set_row = [&](int row) {
+      const Vec3 v = from_bullet(m[row]);
+      basis[3 * row][i] = v.x;
+      basis[3 * row + 1][i] = v.y;
+      basis[3 * row + 2][i] = v.z;
+    };
+    set_row(0);
+    set_row(1);
+    set_row(2);
+  }
+  void convert() {
+    for (int i = 0; i < size; ++i) {
+      const auto row = [&](int r) { return Vec3{basis[3 * r][i], basis[3 * r + 1][i], basis[3 * r + 2][i]}; };
+      const Quat q = rotation_of(row(0), row(1), row(2));
+      x[i] = q.x;
+      y[i] = q.y;
+      z[i] = q.z;
+      w[i] = q.w;
+    }
+  }
+  Quat get(int i) const { return {x[i], y[i], z[i], w[i]}; }
+
+  std::array<std::array<float, size>, 9> basis{};
+  std::array<float, size> x{}, y{}, z{}, w{};
+};
 
 #if defined(__GNUC__)
 /// Asks for the cache lines that a scan reads: the transform, the shape and flags, and the user indices. Unless it is
@@ -32,10 +67,10 @@ inline Pose pose_of(const btTransform& transform) {
 [[gnu::always_inline]] inline void prefetch(const btCollisionObject* object) {
   const auto* scalars = reinterpret_cast<const btScalar*>(object);
   __builtin_prefetch(scalars + 4);
-  __builtin_prefetch(scalars + 18);
-  __builtin_prefetch(scalars + 52);
-  __builtin_prefetch(scalars + 64);
-  __builtin_prefetch(scalars + 76);
+  __builtin_prefetch(scalars + 16);
+  __builtin_prefetch(scalars + 50);
+  __builtin_prefetch(scalars + 62);
+  __builtin_prefetch(scalars + 74);
 }
 #else
 void prefetch(const btCollisionObject* /*object*/) {}
@@ -206,8 +241,15 @@ private:
     std::array<std::pair<const btCollisionShape*, std::uint64_t>, 512> recent{};
     const btCollisionObjectArray& objects = world_.getCollisionObjectArray();
     const int count = objects.size();
+    RotationBlock rotations;
     for (int i = 0; i < count; ++i) {
-      prefetch(objects[std::min(i + 16, count - 1)]);
+      const int lane = i % RotationBlock::size;
+      if (lane == 0) {
+        for (int k = 0; k < std::min(RotationBlock::size, count - i); ++k)
+          rotations.set(k, objects[i + k]->getWorldTransform().getBasis());
+        rotations.convert();
+      }
+      prefetch(objects[std::min(i + 2 * RotationBlock::size, count - 1)]);
       btCollisionObject& body = *objects[i];
       const Motion motion = motion_of(body);
       if (motion == Motion::deforming) {
@@ -217,7 +259,8 @@ private:
       const btCollisionShape* shape = body.getCollisionShape();
       auto& known = recent[stamp(0, Native(shape).value) >> 55];
       if (known.first != shape) known = {shape, bullet_shapes::stamp_of(*shape)};
-      report({&body, known.second, serial_of(body), motion}, pose_of(body.getWorldTransform()));
+      report({&body, known.second, serial_of(body), motion},
+             {from_bullet(body.getWorldTransform().getOrigin()), rotations.get(lane)});
     }
   }
 

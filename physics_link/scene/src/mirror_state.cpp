@@ -7,9 +7,36 @@ Quat upright_for(Axis up) {
   return inverse(turn_y_to({up == Axis::x ? 1.F : 0, up == Axis::y ? 1.F : 0, up == Axis::z ? 1.F : 0}));
 }
 
+constexpr std::size_t blend_lanes = 16;
+
+/// The same as `mix`, with the square roots in a loop of their own, which is vectorised.
+void blend_block(const Pose* earlier, const Pose* now, float blend, Pose* out) {
+  std::array<float, blend_lanes> from, to;
+  for (std::size_t i = 0; i < blend_lanes; ++i) {
+    const Quat& a = earlier[i].rotation;
+    const Quat& b = now[i].rotation;
+    to[i] = (a.x * b.x + a.y * b.y) + (a.z * b.z + a.w * b.w);
+  }
+  const float rest = 1 - blend;
+  for (std::size_t i = 0; i < blend_lanes; ++i) {
+    const float scale = 1 / std::sqrt(rest * rest + blend * blend + 2 * rest * blend * std::abs(to[i]));
+    from[i] = rest * scale;
+    to[i] = std::copysign(blend * scale, to[i]);
+  }
+  for (std::size_t i = 0; i < blend_lanes; ++i) {
+    const Quat a = earlier[i].rotation;
+    const Quat b = now[i].rotation;
+    out[i].position = mix(earlier[i].position, now[i].position, blend);
+    out[i].rotation = {a.x * from[i] + b.x * to[i], a.y * from[i] + b.y * to[i], a.z * from[i] + b.z * to[i],
+                       a.w * from[i] + b.w * to[i]};
+  }
+}
+
 void blend_poses(const Pose* earlier, const Pose* now, float blend, Quat upright, std::span<Pose> out) {
   if (blend < 1) {
-    for (std::size_t i = 0; i < out.size(); ++i) out[i] = mix(earlier[i], now[i], blend);
+    std::size_t i = 0;
+    for (; i + blend_lanes <= out.size(); i += blend_lanes) blend_block(earlier + i, now + i, blend, &out[i]);
+    for (; i < out.size(); ++i) out[i] = mix(earlier[i], now[i], blend);
   } else {
     std::copy_n(now, out.size(), out.begin());
   }
