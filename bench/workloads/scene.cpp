@@ -64,6 +64,28 @@ private:
   std::vector<float> random_;
 };
 
+/// The same bodies in an engine that keeps its poses in one array, and not in a large object each.
+class PackedSwarm final : public link::Link {
+public:
+  explicit PackedSwarm(Swarm& world)
+      : Link("packed", link::Axis::y), world_(world), packed_(world.getNumCollisionObjects()) {}
+  link::Shape shape(const link::Body& /*body*/) override { return {{link::PartKind::box, {0.15F, 0.15F, 0.2F}}}; }
+
+private:
+  void advance(float seconds) override {
+    world_.time += seconds;
+    world_.last_step_seconds = seconds_for([&] {
+      for (std::size_t i = 0; i < packed_.size(); ++i) packed_[i] = world_.pose_at(i, world_.time);
+    });
+  }
+  void scan() override {
+    for (std::uint64_t i = 0; i < packed_.size(); ++i) report({link::Native(i)}, packed_[i]);
+  }
+
+  Swarm& world_;
+  std::vector<Pose> packed_;
+};
+
 double median_of(std::vector<double> values) {
   std::ranges::sort(values);
   return values[values.size() / 2];
@@ -77,9 +99,9 @@ hal::Device open_to_render(const hal::DeviceInfo& info) {
   throw Error(ErrorCode::unsupported, "this back end does not render");
 }
 
-Result time_swarm(const Trial& trial, const hal::Device& device, std::size_t count) {
+Result time_swarm(const Trial& trial, const hal::Device& device, std::size_t count, bool packed = false) {
   Swarm world(count);
-  const auto linked = link::bullet(world);
+  const std::unique_ptr<link::Link> linked = packed ? std::make_unique<PackedSwarm>(world) : link::bullet(world);
   render::Scene scene;
   link::Mirror mirror(*linked, scene);
   render::Renderer renderer(device);
@@ -126,7 +148,9 @@ void scene_workload(Trial& trial) {
   const std::size_t count = trial.small ? 10'000 : 100'000;
   const Result tenth = time_swarm(trial, device, count / 10);
   Result result = time_swarm(trial, device, count);
-  result.verified = result.verified && tenth.verified;
+  const Result packed = time_swarm(trial, device, count, true);
+  result.verified = result.verified && tenth.verified && packed.verified;
+  result.figures.emplace_back("ns_packed", packed.value);
   result.figures.emplace_back("ns_with_a_tenth", tenth.value);
   result.figures.emplace_back("draw_calls_with_a_tenth", tenth.figures.back().second);
   trial.report(std::move(result));
