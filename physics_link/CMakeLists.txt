@@ -4,6 +4,10 @@ if(TARGET Gimbal::render)
   gimbal_library(link_scene FOLDER scene PUBLIC Gimbal::physics_link Gimbal::render PRIVATE fmt::fmt)
 endif()
 
+if(TARGET Gimbal::particles)
+  gimbal_library(link_coupling FOLDER coupling PUBLIC Gimbal::physics_link Gimbal::particles PRIVATE fmt::fmt)
+endif()
+
 include(engines.cmake)
 
 function(gimbal_engine_link name title sdk remedy)

@@ -1,0 +1,4 @@
+gimbal_library(particles PUBLIC Gimbal::compute PRIVATE fmt::fmt)
+
+file(GLOB kernels CONFIGURE_DEPENDS src/*.kernel)
+gimbal_add_kernels(gimbal_particles FILES ${kernels})

@@ -1,0 +1,29 @@
+#pragma once
+
+#include <gimbal/particles/colliders.hpp>
+#include <gimbal/physics_link/link.hpp>
+
+namespace gimbal::link {
+
+/// Joins a linked world to any solvers that use one set of colliders, in the engine's axes and SI units.
+///
+///   coupling.step(dt, [&] { fluid.step(dt); });
+///   link.step(dt);
+class Coupling {
+public:
+  /// Takes over the colliders' shapes and bodies, and sets them at once. Both arguments must outlive it. Ropes,
+  /// triggers and deforming bodies are left out, as is any body for which `couples` is false.
+  Coupling(Link& link, particles::Colliders& colliders, std::function<bool(const Body&)> couples = {});
+  Coupling(Coupling&&) noexcept;
+  Coupling& operator=(Coupling&&) noexcept;
+  ~Coupling();
+
+  /// Sends the bodies to the device, calls `solve`, and applies the impulses to the engine. Step the link after it.
+  void step(float seconds, const std::function<void()>& solve);
+
+private:
+  struct Impl;
+  std::unique_ptr<Impl> impl_;
+};
+
+}  // namespace gimbal::link
