@@ -13,6 +13,7 @@ namespace {
 std::vector<Workload> find_workloads(const std::vector<std::string>& names) {
   if (names.empty()) return workloads();
   std::vector<Workload> found;
+  found.reserve(names.size());
   for (const std::string& name : names) found.push_back(*std::ranges::find(workloads(), name, &Workload::name));
   return found;
 }
