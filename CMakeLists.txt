@@ -20,4 +20,5 @@ if(GIMBAL_TESTS)
   add_subdirectory(tests)
 endif()
 
+include(cmake/Package.cmake)
 gimbal_print_summary()

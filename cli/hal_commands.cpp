@@ -4,18 +4,12 @@
 #include <gimbal/hal/info.hpp>
 
 #include <CLI/CLI.hpp>
-#include <nlohmann/json.hpp>
 
 #include "command.hpp"
+#include "output.hpp"
 
 namespace gimbal::cli {
 namespace {
-
-void print_json(const nlohmann::ordered_json& object) {
-  // A driver's text need not be UTF-8.
-  fmt::print("{}\n", object.dump(-1, ' ', false, nlohmann::json::error_handler_t::replace));
-  std::fflush(stdout);
-}
 
 const char* kind_name(hal::DeviceKind kind) {
   return std::array{"discrete GPU", "integrated GPU", "CPU", "software"}.at(static_cast<std::size_t>(kind));

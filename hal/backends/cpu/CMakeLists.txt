@@ -14,3 +14,17 @@ else()
 endif()
 
 gimbal_backend(cpu SOURCES cpu.cpp LINK gimbal_host_device)
+
+# Not find_package: oneDNN's own file fails without the OpenCL headers, which a processor does not need.
+find_path(GIMBAL_ONEDNN_INCLUDE_DIR dnnl.h)
+find_library(GIMBAL_ONEDNN_LIBRARY dnnl)
+if(OpenMP_CXX_FOUND AND GIMBAL_ONEDNN_INCLUDE_DIR AND GIMBAL_ONEDNN_LIBRARY)
+  target_sources(gimbal_backend_cpu PRIVATE onednn_gemm.cpp)
+  set_source_files_properties(onednn_gemm.cpp PROPERTIES COMPILE_OPTIONS "${GIMBAL_HOST_KERNEL_OPTIONS}")
+  target_include_directories(gimbal_backend_cpu SYSTEM PRIVATE ${GIMBAL_ONEDNN_INCLUDE_DIR})
+  target_link_libraries(gimbal_backend_cpu PRIVATE ${GIMBAL_ONEDNN_LIBRARY})
+  target_compile_definitions(gimbal_backend_cpu PRIVATE GIMBAL_HAS_ONEDNN)
+  gimbal_report("oneDNN override" built)
+else()
+  gimbal_report("oneDNN override" "left out: needs oneDNN and OpenMP")
+endif()

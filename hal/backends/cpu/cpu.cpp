@@ -1,4 +1,5 @@
 #include "host_device.hpp"
+#include "onednn_gemm.hpp"
 #include "processor.hpp"
 
 #include <algorithm>
@@ -44,6 +45,12 @@ public:
     info.compute_units = static_cast<std::uint32_t>(omp_get_max_threads());
 #endif
   }
+
+#ifdef GIMBAL_HAS_ONEDNN
+  std::unique_ptr<Kernel> create_override(std::string_view operation, std::span<const std::byte> description) override {
+    return create_onednn_gemm(operation, description);
+  }
+#endif
 
 private:
   void run(HostKernel& kernel, const detail::HostCall& call) override {

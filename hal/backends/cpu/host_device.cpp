@@ -120,12 +120,17 @@ std::unique_ptr<Kernel> HostDevice::create_kernel(const KernelSource& source) {
 }
 
 void HostDevice::dispatch(const CommandList& list, const Dispatch& dispatch) {
-  auto& kernel = static_cast<HostKernel&>(*dispatch.kernel);
   std::array<void*, max_host_views> views;
+  for (std::uint32_t index = 0; index < dispatch.views.size; ++index) {
+    const Range& range = list.views[dispatch.views.offset + index];
+    views[index] = range.buffer != nullptr ? start_of(range) : nullptr;
+  }
+  if (dispatch.data.size == 0) return static_cast<const HostOverride&>(*dispatch.kernel).run(views.data());
+
+  auto& kernel = static_cast<HostKernel&>(*dispatch.kernel);
   std::array<std::uint32_t, max_host_views> counts;
   for (std::uint32_t index = 0; index < dispatch.views.size; ++index) {
     const Range& range = list.views[dispatch.views.offset + index];
-    views[index] = start_of(range);
     counts[index] = static_cast<std::uint32_t>(range.size / kernel.element_sizes[index]);
   }
   const std::uint64_t scale = kernel.per_item ? kernel.lanes : 1;

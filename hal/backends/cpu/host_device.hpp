@@ -13,6 +13,11 @@ struct HostKernel : Kernel {
   double unit_seconds = 1;
 };
 
+/// An operation that a library does. An absent view is null.
+struct HostOverride : Kernel {
+  virtual void run(void* const* views) const = 0;
+};
+
 /// A device whose memory is the process's own, and whose submissions run before `submit` returns.
 class HostDevice : public Device {
 public:

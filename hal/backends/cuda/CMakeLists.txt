@@ -8,4 +8,12 @@ endif()
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 gimbal_backend(cuda SOURCES ${sources} LINK gimbal_backend_common ${CUDA_nvrtc_LIBRARY} ${CMAKE_DL_LIBS})
 target_include_directories(gimbal_backend_cuda SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
+
+# NVRTC compiles this at run time, for the chip and the shape of the product.
+file(READ tensor_gemm.cu text)
+file(CONFIGURE OUTPUT tensor_gemm_source.hpp
+  CONTENT "#pragma once\nconstexpr const char* tensor_gemm_source = R\"cuda(@text@)cuda\";\n" @ONLY)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS tensor_gemm.cu)
+target_include_directories(gimbal_backend_cuda PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
+
 add_subdirectory(cub)

@@ -2,6 +2,7 @@
 #include "cub/cub_overrides.hpp"
 #include "kernel.hpp"
 #include "memory.hpp"
+#include "tensor_gemm.hpp"
 
 #include <cstring>
 #include <deque>
@@ -97,13 +98,13 @@ public:
     return std::make_unique<CompiledKernel>(context_, compiler_, source, info.capabilities.subgroup_lanes != 0);
   }
 
-  std::unique_ptr<backend::Kernel> create_override([[maybe_unused]] std::string_view operation,
-                                                   [[maybe_unused]] std::span<const std::byte> description) override {
+  std::unique_ptr<backend::Kernel> create_override(std::string_view operation,
+                                                   std::span<const std::byte> description) override {
     const Current current(context_);
 #ifdef GIMBAL_HAS_CUB
     if (auto kernel = create_cub_override(operation, description)) return kernel;
 #endif
-    return nullptr;
+    return create_tensor_gemm(context_, compiler_, operation, description);
   }
 
   std::unique_ptr<backend::Replay> create_replay(const backend::CommandList& list) override {

@@ -1,0 +1,63 @@
+#include <gimbal/compute/gemm.hpp>
+
+#include <cmath>
+
+#include "workload.hpp"
+
+namespace gimbal::bench {
+namespace {
+
+/// Checks scattered elements of a square product against sums in double precision.
+bool product_is_right(const std::vector<float>& a, const std::vector<float>& b, const std::vector<float>& c,
+                      std::size_t side, double unit_error) {
+  for (const std::uint32_t word : random_words(500, 3)) {
+    const std::size_t at = word % c.size();
+    double sum = 0;
+    double size = 0;
+    for (std::size_t k = 0; k < side; ++k) {
+      const double term = static_cast<double>(a[at / side * side + k]) * b[k * side + at % side];
+      sum += term;
+      size += std::abs(term);
+    }
+    if (!(std::abs(c[at] - sum) <= size * unit_error)) return false;
+  }
+  return true;
+}
+
+void run_gemm(Trial& trial) {
+  const bool native = trial.device.info().kind == hal::DeviceKind::cpu && !trial.portable;
+  const std::size_t side = !trial.small ? 4096 : native ? 1024 : 384;
+  const std::vector<float> a_values = random_floats(side * side, 1, -1, 1);
+  const std::vector<float> b_values = random_floats(side * side, 2, -1, 1);
+  const compute::Matrix<float> a(trial.device, side, side, a_values);
+  const compute::Matrix<float> b(trial.device, side, side, b_values);
+  const compute::Matrix<float> c(trial.device, side, side);
+  const double flops = 2 * std::pow(side, 3);
+
+  std::vector<float> exact;
+  for (const bool tf32 : {false, true}) {
+    const compute::GemmOptions options{.precision = tf32 ? compute::Precision::tf32 : compute::Precision::fp32};
+    if (tf32 && (trial.portable || !trial.on_gpu())) return;
+    const Timing timing = trial.time([&](hal::Commands& commands) { compute::gemm(commands, c, a, b, options); });
+    std::vector<float> product = c.read();
+    if (product == exact) return;  // The back end makes no use of TF32.
+    const std::string variant = tf32 ? "TF32" : "FP32";
+    trial.report({.variant = variant,
+                  .value = flops / timing.device * 1e-12,
+                  .verified = product_is_right(a_values, b_values, product, side, tf32 ? 1e-4 : 1e-6),
+                  .timing = timing,
+                  .flops = tf32 ? 0 : flops,
+                  .peer = trial.on_gpu() ? trial.peer("cublas_gemm", {std::to_string(side)}, variant) : std::nullopt});
+    exact = std::move(product);
+  }
+}
+
+const Registration gemm_entry{{.name = "gemm",
+                               .summary = "The product of two 4096 x 4096 matrices",
+                               .unit = "TFLOP/s",
+                               .higher_is_better = true,
+                               .full_size_on_cpu = false,
+                               .run = run_gemm}};
+
+}  // namespace
+}  // namespace gimbal::bench

@@ -1,0 +1,51 @@
+#include <fmt/core.h>
+#include <gimbal/ml/ml.hpp>
+
+#include "workload.hpp"
+
+namespace gimbal::bench {
+namespace {
+
+void run_mlp(Trial& trial) {
+  const std::string folder = trial.setting("data", std::string(ml::fashion_mnist_folder));
+  const ml::Dataset train = ml::Dataset::upload(trial.device, ml::read_idx(folder, "train"));
+  ml::Dataset test = ml::Dataset::upload(trial.device, ml::read_idx(folder, "t10k"));
+  // An epoch takes a software driver minutes, so it runs a few steps.
+  const bool whole_epochs = trial.on_gpu() || (trial.device.info().kind == hal::DeviceKind::cpu && !trial.portable);
+  if (!whole_epochs) test = {test.inputs.slice_rows(0, 500), test.targets.slice_rows(0, 500)};
+
+  for (const std::uint32_t width : {512, 256}) {
+    const auto inputs = static_cast<std::uint32_t>(train.inputs.columns());
+    const ml::Model model = ml::Model::random(ml::mlp(inputs, {width, width, width}, 10), 1);
+    std::vector<float> exact_losses;
+    for (const bool tf32 : {false, true}) {
+      if (tf32 && (trial.portable || !trial.on_gpu())) break;
+      const ml::Network network(trial.device, model);
+      ml::Trainer trainer(network, train, {.precision = tf32 ? compute::Precision::tf32 : compute::Precision::fp32});
+      trainer.train(2);
+      if (std::exchange(exact_losses, trainer.losses()) == exact_losses) break;  // The back end makes no use of TF32.
+
+      const std::uint32_t steps = whole_epochs ? trainer.steps_per_epoch() : 4;
+      Timing timing = trial.time_calls([&] { trainer.train(steps); });
+      timing.wall = timing.device = timing.wall / steps;
+      const double accuracy = ml::accuracy(network, test);
+      const std::string variant = fmt::format("width {} {}", width, tf32 ? "TF32" : "FP32");
+      const std::vector<std::string> arguments{folder, trial.on_gpu() ? "gpu" : "cpu"};
+      trial.report({.variant = variant,
+                    .value = timing.wall * 1e6,
+                    .verified = accuracy > (whole_epochs ? 0.8 : 0.3),
+                    .timing = timing,
+                    .peer = whole_epochs ? trial.peer("torch_mlp.py", arguments, variant) : std::nullopt,
+                    .figures = {{"test_accuracy", accuracy}}});
+    }
+  }
+}
+
+const Registration mlp_entry{{.name = "mlp",
+                              .summary = "A training step of 784-H-H-H-10 with Adam and batch 256, over whole epochs",
+                              .unit = "us",
+                              .settings = {"data"},
+                              .run = run_mlp}};
+
+}  // namespace
+}  // namespace gimbal::bench

@@ -1,0 +1,139 @@
+// The flags of gimbal train and gimbal eval.
+#include <CLI/CLI.hpp>
+
+#include "command.hpp"
+#include "output.hpp"
+#include "training.hpp"
+
+namespace gimbal::cli {
+namespace {
+
+std::string layer_complaint(const std::string& text) {
+  try {
+    ml::layer_named(text);
+    return {};
+  } catch (const Error& error) {
+    return error.what();
+  }
+}
+
+void add_common_flags(CLI::App& app, std::string& data, std::string& backend, bool& json) {
+  app.option_defaults()->always_capture_default();
+  data = ml::fashion_mnist_folder;
+  app.add_option("--data", data, "A folder of IDX files named as MNIST's");
+  app.add_option("--compute", backend, "The back end, as NAME or NAME:INDEX");
+  app.add_flag("--json", json, "Print one JSON object a line");
+}
+
+void add_recipe_flags(CLI::App& app, Recipe& recipe) {
+  const CLI::Range count(1, 1 << 24);
+  const CLI::Range amount(0.0, 1e30);
+  app.add_option("--hidden", recipe.hidden, "The widths of the hidden layers")->delimiter(',')->check(count);
+  app.add_option("--activation", recipe.activation, "relu, leaky_relu[:SLOPE], tanh, sigmoid or elu[:ALPHA]")
+      ->check(layer_complaint);
+  app.add_option("--dropout", recipe.dropout, "The chance of dropping a hidden unit")->check(CLI::Range(0.0, 0.99));
+  app.add_flag("--layer-norm", recipe.layer_norm, "Normalise each hidden layer");
+  app.add_option("--classes", recipe.classes, "Labels run from 0 to below this")->check(CLI::Range(1, 256));
+  app.add_option("--batch", recipe.batch, "Samples a step")->check(count);
+  app.add_option("--epochs", recipe.epochs, "The epoch to stop after")->check(count);
+  app.add_option("--seed", recipe.seed, "Of the first weights, the shuffles and dropout")->check(amount);
+  app.add_option("--optimizer", recipe.optimizer)->check(CLI::IsMember({"sgd", "adam", "adamw"}));
+  app.add_option("--learning-rate", recipe.learning_rate)->check(amount);
+  app.add_option("--weight-decay", recipe.weight_decay, "By default 0.05 for adamw, and 0 for the others")
+      ->check(amount);
+  app.add_option("--clip", recipe.clip, "The largest norm of the gradients; 0 for no limit")->check(amount);
+  app.add_option("--schedule", recipe.schedule)->check(CLI::IsMember({"constant", "exponential", "linear", "cosine"}));
+  app.add_flag("--tf32", recipe.tf32, "Let the back end multiply in TF32");
+}
+
+/// Takes the flags that were not given from the checkpoint. Of those that were, only --epochs may differ from it.
+void adopt_recipe(CLI::App& app, const Recipe& recipe, const ml::TensorFile& checkpoint) {
+  if (!checkpoint.metadata.contains(recipe_prefix + "epochs"))
+    throw Error(ErrorCode::bad_file, checkpoint.path + " is no checkpoint of gimbal train; --save makes one");
+  for (const auto& [flag, given] : recipe.flags()) {
+    const std::string& stored = checkpoint.text(recipe_prefix + flag);
+    CLI::Option& option = *app.get_option("--" + flag);
+    if (option.count() != 0 && flag != "epochs" && given != stored)
+      throw CLI::ValidationError(
+          fmt::format("{} was trained with --{} {}, not {}", checkpoint.path, flag, stored, given));
+    if (option.count() != 0) continue;
+    try {
+      option.add_result(stored)->run_callback();
+    } catch (const CLI::Error& error) {
+      throw Error(ErrorCode::bad_file, fmt::format("{}: {}", checkpoint.path, error.what()));
+    }
+  }
+}
+
+int run_train(int argc, char** argv) {
+  CLI::App app("Trains a classifier on images.", "gimbal train");
+  TrainingJob job;
+  std::string resume;
+  bool json = false;
+  add_common_flags(app, job.data, job.backend, json);
+  add_recipe_flags(app, job.recipe);
+  app.add_flag("--portable", job.portable, "Use none of the back end's overrides");
+  app.add_option("--save", job.save, "Write a checkpoint here after each epoch, and on Ctrl-C");
+  app.add_option("--save-weights", job.save_weights, "Write the weights alone here at the end");
+  app.add_option("--resume", resume, "Go on from a checkpoint, with its settings");
+  try {
+    app.parse(argc, argv);
+    if (!resume.empty()) adopt_recipe(app, job.recipe, job.resume.emplace(ml::TensorFile::read(resume)));
+  } catch (const CLI::ParseError& error) {
+    return app.exit(error) == 0 ? 0 : exit_usage;
+  }
+  // Added to the gradient, as the other two do it, AdamW's amount would swamp the loss.
+  if (app.count("--weight-decay") == 0 && job.recipe.optimizer != "adamw") job.recipe.weight_decay = 0;
+
+  job.report = [json](const EpochReport& done) {
+    if (json) {
+      print_json({{"epoch", done.epoch},
+                  {"loss", done.loss},
+                  {"test_accuracy", done.test_accuracy},
+                  {"train_seconds", done.train_seconds}});
+      return;
+    }
+    fmt::print("epoch {:>2}  loss {:.4f}  test accuracy {:.2f}%  {:.3f} s\n", done.epoch, done.loss,
+               done.test_accuracy * 100, done.train_seconds);
+    std::fflush(stdout);
+  };
+  return train(job) ? 0 : exit_failure;
+}
+
+int run_eval(int argc, char** argv) {
+  CLI::App app("Scores a classifier on the test images.", "gimbal eval");
+  std::string data;
+  std::string backend;
+  std::string weights;
+  std::vector<std::string> activations;
+  bool json = false;
+  add_common_flags(app, data, backend, json);
+  app.add_option("--weights", weights, "A safetensors file or a checkpoint")->required();
+  app.add_option("--activations,--activation", activations,
+                 "For a file from PyTorch: the activation after each hidden layer, or all modules without weights")
+      ->delimiter(',')
+      ->check(layer_complaint);
+  try {
+    app.parse(argc, argv);
+  } catch (const CLI::ParseError& error) {
+    return app.exit(error) == 0 ? 0 : exit_usage;
+  }
+
+  ml::LoadOptions options;
+  for (const std::string& name : activations) options.activations.push_back(ml::layer_named(name));
+  const ml::Model model = ml::Model::load(weights, options);
+  const ml::Samples samples = read_test_samples(data, model.architecture, "the inputs in " + weights);
+  const hal::Device device = hal::Device::open({.backend = backend});
+  const double accuracy = ml::accuracy(ml::Network(device, model), ml::Dataset::upload(device, samples));
+  if (json)
+    print_json({{"test_accuracy", accuracy}, {"samples", samples.targets.size()}, {"compute", device.info().backend}});
+  else
+    fmt::print("test accuracy {:.2f}% on {} images\n", accuracy * 100, samples.targets.size());
+  return 0;
+}
+
+const Command train_command{"train", "Train a classifier", run_train};
+const Command eval_command{"eval", "Score a classifier's weights", run_eval};
+
+}  // namespace
+}  // namespace gimbal::cli

@@ -1,0 +1,176 @@
+#include "training.hpp"
+
+#include <fmt/format.h>
+#include <unistd.h>
+
+#include <chrono>
+#include <csignal>
+#include <filesystem>
+#include <numeric>
+
+namespace gimbal::cli {
+namespace {
+
+volatile std::sig_atomic_t interrupted = 0;
+
+void note_interrupt(int signal) {
+  interrupted = 1;
+  std::signal(signal, SIG_DFL);  // A second Ctrl-C ends the program at once.
+}
+
+ml::Architecture architecture_of(const Recipe& recipe, std::uint32_t inputs) {
+  ml::Architecture architecture{inputs, {}};
+  for (const std::uint32_t width : recipe.hidden) {
+    architecture.layers.push_back(ml::linear(width));
+    if (recipe.layer_norm) architecture.layers.push_back(ml::layer_norm());
+    architecture.layers.push_back(ml::layer_named(recipe.activation));
+    if (recipe.dropout != 0) architecture.layers.push_back(ml::dropout(recipe.dropout));
+  }
+  architecture.layers.push_back(ml::linear(recipe.classes));
+  return architecture;
+}
+
+ml::TrainerDesc trainer_desc(const Recipe& recipe, std::uint64_t samples) {
+  using Method = ml::OptimizerDesc::Method;
+  using Shape = ml::Schedule::Shape;
+  const std::uint64_t epoch = std::max<std::uint64_t>(samples / recipe.batch, 1);
+  const auto steps = [&](std::uint64_t epochs) {
+    return static_cast<std::uint32_t>(std::min<std::uint64_t>(epochs * epoch, ~0U));
+  };
+  // The default takes no account of --epochs, so a finished run can be resumed for more as if it had never stopped.
+  const std::map<std::string, ml::Schedule> schedules{{"constant", {}},
+                                                      {"exponential", {Shape::exponential, steps(20), 0.02F}},
+                                                      {"linear", {Shape::linear, steps(recipe.epochs)}},
+                                                      {"cosine", {Shape::cosine, steps(recipe.epochs)}}};
+  const std::map<std::string, Method> methods{{"sgd", Method::sgd}, {"adam", Method::adam}, {"adamw", Method::adamw}};
+  return {.batch = recipe.batch,
+          .optimizer = {.method = methods.at(recipe.optimizer),
+                        .learning_rate = recipe.learning_rate,
+                        .weight_decay = recipe.weight_decay,
+                        .clip_norm = recipe.clip,
+                        .schedule = schedules.at(recipe.schedule)},
+          .seed = recipe.seed,
+          .precision = recipe.tf32 ? compute::Precision::tf32 : compute::Precision::fp32};
+}
+
+/// So that a mistyped path shows before the work, not after it.
+void check_destination(const std::string& path) {
+  if (path.empty()) return;
+  const std::filesystem::path folder = std::filesystem::absolute(path).parent_path();
+  if (std::filesystem::is_directory(path))
+    throw Error(ErrorCode::io, fmt::format("cannot write {}: it is a folder", path));
+  if (!std::filesystem::is_directory(folder))
+    throw Error(ErrorCode::io, fmt::format("cannot write {}: there is no folder {}", path, folder.string()));
+}
+
+std::string unused_checkpoint_name() {
+  for (int number = 1;; ++number) {
+    std::string name = fmt::format("interrupted-{}.safetensors", number);
+    if (!std::filesystem::exists(name)) return name;
+  }
+}
+
+void show_progress(std::uint64_t epoch, std::uint32_t epochs, double share) {
+  if (isatty(STDERR_FILENO) == 0) return;
+  const std::string bar(static_cast<std::size_t>(share * 30), '=');
+  if (share < 1)
+    fmt::print(stderr, "\repoch {}/{} [{:<30}] {:3.0f}%", epoch, epochs, bar, share * 100);
+  else
+    fmt::print(stderr, "\r\033[K");
+}
+
+/// Trains to the end of the epoch or to Ctrl-C, in spells that grow to about a tenth of a second. Returns the time
+/// taken.
+double train_epoch(ml::Trainer& trainer, std::uint32_t epochs, std::uint64_t& spell) {
+  const std::uint64_t length = trainer.steps_per_epoch();
+  const std::uint64_t epoch = trainer.steps() / length + 1;
+  double seconds = 0;
+  while (trainer.steps() < epoch * length && interrupted == 0) {
+    const auto start = std::chrono::steady_clock::now();
+    trainer.train(std::min(spell, epoch * length - trainer.steps()));
+    trainer.losses();  // Waits, and stops a run that has diverged.
+    const std::chrono::duration<double> taken = std::chrono::steady_clock::now() - start;
+    seconds += taken.count();
+    if (taken.count() < 0.05 && spell < length) spell *= 2;
+    show_progress(epoch, epochs,
+                  static_cast<double>(trainer.steps() - (epoch - 1) * length) / static_cast<double>(length));
+  }
+  return seconds;
+}
+
+void save_checkpoint(const ml::Trainer& trainer, const Recipe& recipe, const std::string& path) {
+  if (path.empty()) return;
+  ml::TensorFile checkpoint = trainer.checkpoint();
+  for (const auto& [flag, value] : recipe.flags()) checkpoint.metadata[recipe_prefix + flag] = value;
+  checkpoint.write(path);
+}
+
+}  // namespace
+
+std::map<std::string, std::string> Recipe::flags() const {
+  using fmt::to_string;
+  return {{"hidden", to_string(fmt::join(hidden, ","))},
+          {"activation", activation},
+          {"dropout", to_string(dropout)},
+          {"layer-norm", to_string(layer_norm)},
+          {"classes", to_string(classes)},
+          {"batch", to_string(batch)},
+          {"epochs", to_string(epochs)},
+          {"seed", to_string(seed)},
+          {"optimizer", optimizer},
+          {"learning-rate", to_string(learning_rate)},
+          {"weight-decay", to_string(weight_decay)},
+          {"clip", to_string(clip)},
+          {"schedule", schedule},
+          {"tf32", to_string(tf32)}};
+}
+
+ml::Samples read_test_samples(const std::string& folder, const ml::Architecture& architecture,
+                              const std::string& owner) {
+  ml::Samples samples = ml::read_idx(folder, "t10k", architecture.outputs());
+  if (samples.input_columns == architecture.inputs) return samples;
+  throw Error(ErrorCode::bad_file,
+              fmt::format("the t10k images in {} have {} pixels, which does not match the {} of {}", folder,
+                          samples.input_columns, architecture.inputs, owner));
+}
+
+bool train(const TrainingJob& job) {
+  const Recipe& recipe = job.recipe;
+  check_destination(job.save);
+  check_destination(job.save_weights);
+  const hal::Device device = hal::Device::open({.backend = job.backend, .overrides = !job.portable});
+  const auto data = ml::Dataset::upload(device, ml::read_idx(job.data, "train", recipe.classes));
+  const ml::Architecture architecture = architecture_of(recipe, static_cast<std::uint32_t>(data.inputs.columns()));
+  const auto test = ml::Dataset::upload(device, read_test_samples(job.data, architecture, "the train images"));
+  const ml::Network network(device, ml::Model::random(architecture, recipe.seed));
+  ml::Trainer trainer(network, data, trainer_desc(recipe, data.inputs.rows()));
+  if (job.resume) trainer.restore(*job.resume);
+
+  for (const int signal : {SIGINT, SIGTERM}) std::signal(signal, note_interrupt);
+  fmt::print(stderr, "Training {} on {} ({}), {} steps an epoch\n", architecture.text(), device.info().backend,
+             device.info().name, trainer.steps_per_epoch());
+  const std::uint64_t last_step = std::uint64_t{recipe.epochs} * trainer.steps_per_epoch();
+  if (trainer.steps() >= last_step) {
+    fmt::print(stderr, "The checkpoint has finished epoch {}; raise --epochs to go on\n",
+               trainer.steps() / trainer.steps_per_epoch());
+    save_checkpoint(trainer, recipe, job.save);
+  }
+  for (std::uint64_t spell = 1; trainer.steps() < last_step;) {
+    const std::uint64_t epoch = trainer.steps() / trainer.steps_per_epoch() + 1;
+    const double seconds = train_epoch(trainer, recipe.epochs, spell);
+    if (trainer.steps() < epoch * trainer.steps_per_epoch()) {
+      const std::string path = job.save.empty() ? unused_checkpoint_name() : job.save;
+      save_checkpoint(trainer, recipe, path);
+      fmt::print(stderr, "\nInterrupted after step {}. Go on with --resume {}\n", trainer.steps(), path);
+      return false;
+    }
+    save_checkpoint(trainer, recipe, job.save);
+    const std::vector<float> losses = trainer.losses();
+    job.report({epoch, std::accumulate(losses.begin(), losses.end(), 0.0) / static_cast<double>(losses.size()),
+                ml::accuracy(network, test), seconds});
+  }
+  if (!job.save_weights.empty()) network.model().save(job.save_weights);
+  return true;
+}
+
+}  // namespace gimbal::cli

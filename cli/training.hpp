@@ -1,0 +1,56 @@
+#pragma once
+
+#include <gimbal/ml/ml.hpp>
+
+// What `gimbal train` does once its flags are read.
+namespace gimbal::cli {
+
+/// All that decides a run's result, but for the data and the back end.
+struct Recipe {
+  std::vector<std::uint32_t> hidden{512, 512, 512};
+  std::string activation = "relu";
+  float dropout = 0;
+  bool layer_norm = false;
+  std::uint32_t classes = 10;
+  std::uint32_t batch = 256;
+  std::uint32_t epochs = 20;
+  std::uint64_t seed = 1;
+  std::string optimizer = "adamw";
+  float learning_rate = 2e-3F;
+  float weight_decay = 0.05F;
+  float clip = 0;
+  std::string schedule = "exponential";
+  bool tf32 = false;
+
+  /// Each flag's name and value, as a checkpoint stores them.
+  std::map<std::string, std::string> flags() const;
+};
+
+inline const std::string recipe_prefix = "gimbal.train.";
+
+struct EpochReport {
+  std::uint64_t epoch;
+  double loss;
+  double test_accuracy;
+  double train_seconds;
+};
+
+struct TrainingJob {
+  Recipe recipe;
+  std::string data;
+  std::string backend;
+  bool portable = false;
+  std::string save;
+  std::string save_weights;
+  std::optional<ml::TensorFile> resume;
+  std::function<void(const EpochReport&)> report;
+};
+
+/// Returns false if Ctrl-C cut it short.
+bool train(const TrainingJob& job);
+
+/// Reads the test images of `folder` for a network of this architecture.
+ml::Samples read_test_samples(const std::string& folder, const ml::Architecture& architecture,
+                              const std::string& owner);
+
+}  // namespace gimbal::cli

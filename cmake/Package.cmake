@@ -1,0 +1,32 @@
+# Installs the libraries as the components of find_package(Gimbal), and describes the CPack package.
+if(NOT GIMBAL_SHARED)
+  gimbal_report(package "left out: use a static build through add_subdirectory or FetchContent")
+  return()
+endif()
+
+set(destination ${CMAKE_INSTALL_LIBDIR}/cmake/Gimbal)
+get_property(components GLOBAL PROPERTY GIMBAL_COMPONENTS)
+set(component_needs "")
+foreach(component IN LISTS components)
+  install(EXPORT Gimbal_${component} NAMESPACE Gimbal:: DESTINATION ${destination})
+  get_target_property(needs gimbal_${component} LINK_LIBRARIES)
+  list(TRANSFORM needs REPLACE "^Gimbal::" "")
+  list(JOIN components "|" any_component)
+  list(FILTER needs INCLUDE REGEX "^(${any_component})$")
+  string(APPEND component_needs "set(_gimbal_needs_${component} \"${needs}\")\n")
+endforeach()
+
+include(CMakePackageConfigHelpers)
+configure_file(${CMAKE_CURRENT_LIST_DIR}/GimbalConfig.cmake.in GimbalConfig.cmake @ONLY)
+write_basic_package_version_file(${PROJECT_BINARY_DIR}/GimbalConfigVersion.cmake COMPATIBILITY AnyNewerVersion)
+install(FILES ${PROJECT_BINARY_DIR}/GimbalConfig.cmake ${PROJECT_BINARY_DIR}/GimbalConfigVersion.cmake
+  hal/kernelc/GimbalKernels.cmake physics_link/engines.cmake DESTINATION ${destination})
+install(FILES LICENSE README.md DESTINATION ${CMAKE_INSTALL_DOCDIR})
+install(DIRECTORY docs DESTINATION ${CMAKE_INSTALL_DOCDIR})
+
+if(PROJECT_IS_TOP_LEVEL)
+  set(CPACK_GENERATOR TGZ)
+  set(CPACK_PACKAGE_VENDOR "The Gimbal authors")
+  set(CPACK_RESOURCE_FILE_LICENSE ${PROJECT_SOURCE_DIR}/LICENSE)
+  include(CPack)
+endif()

@@ -1,0 +1,181 @@
+#include <fmt/core.h>
+#include <gimbal/compute/gemm.hpp>
+#include <gimbal/hal/detail/gemm_override.hpp>
+
+#include <cstdlib>
+
+#include "gemm.kernel.hpp"
+#include "storage.hpp"
+
+namespace gimbal::compute {
+namespace {
+
+using detail::divide_up;
+using detail::narrow;
+using gemm_kernels::Ending;
+using gemm_kernels::Lines;
+using Floats = MatrixView<float>;
+
+/// The rows of A, or of B transposed, as the kernel takes them.
+struct Factor {
+  explicit Factor(const Floats& matrix) : floats(matrix.view()) {
+    // The stride of a single row or column is free, so it is set to whatever allows vector loads.
+    lines.count = narrow(matrix.rows());
+    lines.along = matrix.columns() > 1 ? narrow(matrix.column_stride()) : 1;
+    lines.across = matrix.rows() > 1 ? narrow(matrix.row_stride()) : lines.along == 1 ? 4 : 1;
+    const std::uint32_t apart = lines.along == 1 ? lines.across : lines.along;
+    lines.aligned = has_unit_stride() && apart % 4 == 0 && floats.bytes.offset % sizeof(float4) == 0 ? 1 : 0;
+    quads = (lines.aligned != 0 ? floats : hal::View<float>{{floats.bytes.buffer, 0, 0}}).as<float4>();
+  }
+  bool has_unit_stride() const { return lines.along == 1 || lines.across == 1; }
+  hal::detail::GemmOverride::Lines for_override() const {
+    return {lines.count, lines.across, lines.along, lines.aligned};
+  }
+
+  hal::View<float> floats;
+  hal::View<float4> quads;
+  Lines lines{};
+};
+
+void check_activation(const hal::Commands& commands, const Floats& c, Activation activation,
+                      const std::optional<Floats>& slope_at) {
+  detail::check_device("gemm", commands, c.region());
+  if (activation.kind > Activation::Kind::elu || !(activation.parameter >= 0))
+    throw Error(ErrorCode::invalid_argument, "gemm: the activation is unknown, or its parameter is negative");
+  if (!slope_at) return;
+  detail::check_device("gemm", commands, slope_at->region());
+  detail::check_apart("gemm", c.region(), slope_at->region());
+  if (slope_at->rows() != c.rows() || slope_at->columns() != c.columns()) {
+    throw Error(ErrorCode::invalid_argument,
+                fmt::format("gemm: {} is not shaped as {}", describe(slope_at->region()), describe(c.region())));
+  }
+}
+
+void check_product(const hal::Commands& commands, const Floats& c, const Floats& a, const Floats& b,
+                   const GemmOptions& options) {
+  check_activation(commands, c, options.activation, options.slope_at);
+  if (a.columns() != b.rows() || c.rows() != a.rows() || c.columns() != b.columns()) {
+    throw Error(ErrorCode::invalid_argument, fmt::format("gemm: {} times {} does not give {}", describe(a.region()),
+                                                         describe(b.region()), describe(c.region())));
+  }
+  for (const detail::Region* input : {&a.region(), &b.region(), options.bias ? &options.bias->region() : &a.region()}) {
+    detail::check_device("gemm", commands, *input);
+    detail::check_apart("gemm", c.region(), *input);
+  }
+  if (options.bias && options.bias->size() != c.columns()) {
+    throw Error(ErrorCode::invalid_argument, fmt::format("gemm: {} is not one bias for each column of {}",
+                                                         describe(options.bias->region()), describe(c.region())));
+  }
+}
+
+Ending ending_of(const Floats& c, const GemmOptions& options) {
+  const std::optional<Floats>& gate = options.slope_at;
+  return {narrow(c.row_stride()),
+          narrow(c.column_stride()),
+          gate ? narrow(gate->row_stride()) : 0,
+          gate ? narrow(gate->column_stride()) : 0,
+          options.alpha,
+          options.beta,
+          options.bias ? 1U : 0U,
+          gate ? 1U : 0U,
+          static_cast<std::uint32_t>(options.activation.kind),
+          options.activation.parameter};
+}
+
+template <class V> hal::View<float> view_or_empty(const std::optional<V>& optional, const Floats& stand_in) {
+  return optional ? optional->view() : stand_in.view().view(0, 0);
+}
+
+bool try_gemm_override(hal::Commands& commands, const Floats& c, const Floats& a, const Floats& b,
+                       const GemmOptions& options) {
+  using Kind = Activation::Kind;
+  using hal::detail::Access;
+  const Factor rows(a);
+  const Factor columns(b.transposed());
+  const auto by_rows = [](const Floats& matrix) { return matrix.column_stride() == 1 || matrix.columns() == 1; };
+  if (!rows.has_unit_stride() || !columns.has_unit_stride() || !by_rows(c) || !by_rows(options.slope_at.value_or(c)))
+    return false;
+
+  // Overrides know only the piecewise linear activations. The others follow as a pass of their own.
+  const Kind kind = options.activation.kind;
+  const bool fused = kind == Kind::relu || kind == Kind::leaky_relu;
+  const bool gated = fused && options.slope_at;
+  const float slope = !fused ? 1 : kind == Kind::relu ? 0 : options.activation.parameter;
+  const hal::detail::GemmOverride description{.rows = rows.for_override(),
+                                              .columns = columns.for_override(),
+                                              .depth = narrow(a.columns()),
+                                              .c_stride = narrow(c.row_stride()),
+                                              .gate_stride = gated ? narrow(options.slope_at->row_stride()) : 0,
+                                              .allow_tf32 = options.precision == Precision::tf32 ? 1U : 0U,
+                                              .alpha = options.alpha,
+                                              .beta = options.beta,
+                                              .slope = gated ? 1 : slope,
+                                              .gate_slope = gated ? slope : 1};
+  const std::array<hal::detail::OverrideView, 5> views{{{rows.floats},
+                                                        {columns.floats},
+                                                        {c.view(), Access::read_write},
+                                                        {options.bias ? options.bias->view() : hal::View<float>()},
+                                                        {gated ? options.slope_at->view() : hal::View<float>()}}};
+  if (!hal::detail::Internals::try_override(commands, description.operation, std::as_bytes(std::span(&description, 1)),
+                                            views))
+    return false;
+  if (!fused) detail::activate(commands, c, options.activation, options.slope_at);
+  return true;
+}
+
+void multiply_portably(hal::Commands& commands, const Floats& c, const Floats& a, const Floats& b,
+                       const GemmOptions& options) {
+  // A chip that does not say how wide it is, is taken to be as wide as today's largest.
+  const hal::DeviceInfo& info = commands.device().info();
+  const bool gpu = info.kind < hal::DeviceKind::cpu;
+  const std::uint64_t units = info.compute_units != 0 ? info.compute_units : gpu ? 128 : 2;
+  const auto squares = [&](std::uint64_t side) { return divide_up(c.rows(), side) * divide_up(c.columns(), side); };
+  // Larger squares load less for each sum, but must fill the chip and not be mostly empty.
+  const auto suits = [&](std::uint64_t side) {
+    return squares(side) * 4 >= units * 3 && squares(side) * side * side <= 2 * c.size();
+  };
+  const bool software = info.kind == hal::DeviceKind::software;
+  std::uint64_t side = software ? 32 : suits(128) ? 128 : suits(64) ? 64 : 32;
+  if (const char* tune = std::getenv("GIMBAL_TUNE_SIDE"))
+    side = std::min<std::uint64_t>(side, std::atoi(tune));  // TUNE
+  const auto& kernel = software      ? gemm_kernels::multiply_briefly
+                       : side == 128 ? gemm_kernels::multiply_128
+                       : side == 64  ? gemm_kernels::multiply_64
+                                     : gemm_kernels::multiply_32;
+  const Factor rows(a);
+  const Factor columns(b.transposed());
+  commands.dispatch(kernel, squares(side), rows.floats, rows.quads, columns.floats, columns.quads, c.view(),
+                    view_or_empty(options.bias, c), view_or_empty(options.slope_at, c), rows.lines, columns.lines,
+                    ending_of(c, options), narrow(a.columns()));
+}
+
+}  // namespace
+
+void detail::activate(hal::Commands& commands, const Floats& values, Activation activation,
+                      const std::optional<Floats>& slope_at) {
+  check_activation(commands, values, activation, slope_at);
+  if (activation.kind == Activation::Kind::none || values.size() == 0) return;
+  commands.dispatch(gemm_kernels::activate, values.size(), values.view(), view_or_empty(slope_at, values),
+                    ending_of(values, {.activation = activation, .slope_at = slope_at}), narrow(values.columns()));
+}
+
+void gemm(hal::Commands& commands, const Floats& c, const Floats& a, const Floats& b, const GemmOptions& options) {
+  check_product(commands, c, a, b, options);
+  if (c.size() == 0) return;
+  const std::uint64_t depth = a.columns();
+  if (depth != 0 && try_gemm_override(commands, c, a, b, options)) return;
+
+  // Where a driver cuts loops short, a long sum runs in parts. It may unroll nothing, so each term counts for many
+  // turns.
+  const std::uint64_t part = commands.device().info().limits.loop_iterations / 1024 * 64;
+  GemmOptions last = options;
+  std::uint64_t done = 0;
+  for (; depth - done > part; done += part) {
+    multiply_portably(commands, c, a.slice_columns(done, part), b.slice_rows(done, part),
+                      {.alpha = options.alpha, .beta = last.beta});
+    last.beta = 1;
+  }
+  multiply_portably(commands, c, a.slice_columns(done), b.slice_rows(done), last);
+}
+
+}  // namespace gimbal::compute

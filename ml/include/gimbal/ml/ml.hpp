@@ -1,0 +1,3 @@
+#pragma once
+
+#include <gimbal/ml/trainer.hpp>

@@ -1,0 +1,108 @@
+#pragma once
+
+#include <gimbal/compute/gemm.hpp>
+#include <gimbal/compute/random.hpp>
+#include <gimbal/ml/model.hpp>
+
+namespace gimbal::ml {
+
+using Floats = compute::MatrixView<float>;
+
+/// Named tensors on a device, in one array, with their gradients in another. Copies share both.
+class Parameters {
+public:
+  Parameters(const hal::Device& device, const Tensors& initial);
+
+  /// Everything at once, with unused padding. Parameters of the same shapes have the same layout.
+  const compute::ArrayView<float>& values() const { return values_; }
+  const compute::ArrayView<float>& gradients() const { return gradients_; }
+  /// One tensor. A vector is a single row.
+  Floats values(const std::string& name) const { return part(values_, name); }
+  Floats gradients(const std::string& name) const { return part(gradients_, name); }
+
+  /// The tensors in an array that is laid out as `values()`. Waits for the device.
+  Tensors read(const compute::ArrayView<float>& from) const;
+  /// The reverse, from the file's tensors whose names have this prefix.
+  void write(const compute::ArrayView<float>& to, const TensorFile& file, const std::string& prefix = {}) const;
+
+private:
+  struct Place {
+    std::vector<std::uint64_t> shape;
+    std::uint64_t offset, rows, columns, stride;
+  };
+  Floats part(const compute::ArrayView<float>& whole, const std::string& name) const;
+
+  std::map<std::string, Place> places_;
+  compute::ArrayView<float> values_;
+  compute::ArrayView<float> gradients_;
+};
+
+/// A model on a device. Copies share the parameters; `Network(device, other.model())` makes a separate one.
+class Network {
+public:
+  Network(const hal::Device& device, const Model& model);
+
+  const hal::Device& device() const { return parameters_.values().device(); }
+  const Architecture& architecture() const { return architecture_; }
+  const Parameters& parameters() const { return parameters_; }
+  /// Waits for the device.
+  Model model() const { return {architecture_, parameters_.read(parameters_.values())}; }
+  /// The outputs for any number of rows, row after row, with dropout off. Waits for the device.
+  std::vector<float> predict(const Floats& inputs) const;
+
+private:
+  Architecture architecture_;
+  Parameters parameters_;
+};
+
+/// Zeros whose rows start at multiples of 16 bytes, which is what networks read fastest.
+Floats aligned_matrix(const hal::Device& device, std::uint64_t rows, std::uint64_t columns,
+                      std::string_view label = {});
+
+struct PassOptions {
+  bool training = true;    ///< False turns dropout off and allows no `backward`.
+  std::uint64_t seed = 0;  ///< Of dropout.
+  compute::Precision precision = compute::Precision::fp32;
+};
+
+struct BackwardOptions {
+  bool parameters = true;  ///< Replaces the network's gradients.
+  bool inputs = false;     ///< Replaces `input_gradients()`.
+};
+
+/// A network applied to one batch, with a sample in each row. It must outlive what it records. A network may have many.
+class Pass {
+public:
+  /// `inputs` is read each time that the recorded commands run.
+  Pass(const Network& network, const Floats& inputs, const PassOptions& options = {});
+
+  void forward(hal::Commands& commands) const;
+  const Floats& outputs() const { return values_.back(); }
+  /// Write the gradient of the loss here before `backward`, which may change it.
+  const Floats& output_gradients() const;
+  void backward(hal::Commands& commands, const BackwardOptions& options = {}) const;
+  const Floats& input_gradients() const;
+  /// Dropout takes one draw for each `forward`.
+  const compute::Random& random() const { return random_; }
+
+private:
+  void allocate_values();
+  void allocate_gradients();
+  bool fuses_with_linear_before(std::size_t layer) const;
+  bool fuses_with_linear_after(std::size_t layer) const;
+  bool passes_through(std::size_t layer) const;
+  void forward_layer(hal::Commands& commands, std::size_t layer) const;
+  void backward_layer(hal::Commands& commands, std::size_t layer) const;
+  void drop(hal::Commands& commands, std::size_t layer, const Floats& to, const Floats& from) const;
+
+  Network network_;
+  PassOptions options_;
+  compute::Random random_;
+  std::vector<Floats> values_;      // What goes into each layer, and then the outputs.
+  std::vector<Floats> gradients_;   // Of the loss by those.
+  std::vector<Floats> gain_terms_;  // For a layer norm: each row's share of its weight's gradient.
+  compute::ArrayView<float> gradient_memory_;
+  compute::ArrayView<uint4> column_sums_;  // Which columns of that memory add up to which parameter's gradient.
+};
+
+}  // namespace gimbal::ml

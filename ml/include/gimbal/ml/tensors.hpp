@@ -1,0 +1,37 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <string>
+#include <vector>
+
+namespace gimbal::ml {
+
+/// Values on the host, with the last index running fastest.
+struct Tensor {
+  std::vector<std::uint64_t> shape;
+  std::vector<float> values;
+  bool operator==(const Tensor&) const = default;
+};
+
+using Tensors = std::map<std::string, Tensor>;
+
+/// The contents of a safetensors file.
+struct TensorFile {
+  Tensors tensors;
+  std::map<std::string, std::string> metadata;
+  std::string path;  ///< Where it was read from, for messages.
+
+  /// F64, F16 and BF16 tensors become floats. A file of a later Gimbal format is refused.
+  static TensorFile read(const std::string& path);
+  /// Adds the format version. Refuses NaN and infinity, and leaves any old file whole if it fails.
+  void write(const std::string& to) const;
+
+  /// These throw, naming the file, if the entry is missing or of another form.
+  const Tensor& tensor(const std::string& name, const std::vector<std::uint64_t>& shape) const;
+  const std::string& text(const std::string& key) const;
+  std::uint64_t integer(const std::string& key) const;
+  double number(const std::string& key) const;
+};
+
+}  // namespace gimbal::ml

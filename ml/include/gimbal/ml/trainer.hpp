@@ -1,0 +1,59 @@
+#pragma once
+
+#include <gimbal/ml/data.hpp>
+#include <gimbal/ml/loss.hpp>
+#include <gimbal/ml/optimizer.hpp>
+
+namespace gimbal::ml {
+
+struct TrainerDesc {
+  std::uint32_t batch = 256;  ///< Cut to the size of the data.
+  Loss loss = cross_entropy();
+  OptimizerDesc optimizer;
+  std::uint64_t seed = 0;  ///< Of the shuffles and of dropout.
+  compute::Precision precision = compute::Precision::fp32;
+};
+
+/// Supervised training. Shuffling, batching, the passes, the loss and the update are one replayed recording.
+class Trainer {
+public:
+  /// Trains `network` in place.
+  Trainer(const Network& network, const Dataset& data, const TrainerDesc& desc = {});
+
+  /// Submits that many batches, and waits only when the device's queue is full.
+  void train(std::uint64_t steps);
+  std::uint64_t steps() const { return steps_; }
+  /// Each epoch is shuffled anew, and leaves out the samples that do not fill a batch.
+  std::uint32_t steps_per_epoch() const { return static_cast<std::uint32_t>(history_.size()); }
+  /// The mean loss of each batch of the epoch that the last step was in. Waits for the device, and throws
+  /// ErrorCode::not_finite if training has diverged.
+  std::vector<float> losses() const;
+  Optimizer& optimizer() { return optimizer_; }
+
+  /// The model, with the optimiser and random state. It loads as a Model too.
+  TensorFile checkpoint() const;
+  /// Goes on exactly as the run that made the checkpoint would have, given the same data and description.
+  void restore(const TensorFile& checkpoint);
+
+private:
+  void record_step(hal::Commands& commands, const Loss& loss) const;
+  void choose_batch(hal::Commands& commands, bool after_step) const;
+  void seek(std::uint64_t step);
+  std::uint64_t steps_in_epoch(std::uint64_t steps) const;
+
+  Network network_;
+  Dataset data_;
+  std::uint64_t seed_;
+  Dataset batch_;
+  Pass pass_;
+  Optimizer optimizer_;
+  compute::Array<std::uint32_t> indices_;
+  compute::Array<uint2> cursor_;  // The next batch, and its epoch.
+  compute::Array<float> row_losses_;
+  compute::Array<float> history_;
+  hal::Commands one_step_;
+  hal::Commands many_steps_;
+  std::uint64_t steps_ = 0;
+};
+
+}  // namespace gimbal::ml

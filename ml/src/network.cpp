@@ -1,0 +1,103 @@
+// Parameters and networks on a device.
+#include <algorithm>
+
+#include "refuse.hpp"
+#include "shapes.hpp"
+
+namespace gimbal::ml {
+namespace {
+
+const Tensors& checked_tensors(const Model& model) {
+  check_model(model);
+  return model.tensors;
+}
+
+}  // namespace
+
+std::uint32_t stride_of(const Floats& matrix) {
+  if (matrix.column_stride() != 1 && matrix.columns() > 1)
+    refuse(ErrorCode::invalid_argument, "a batch cannot be a transposed matrix; copy it to one of its own first");
+  return static_cast<std::uint32_t>(matrix.row_stride());
+}
+
+Floats aligned_matrix(const hal::Device& device, std::uint64_t rows, std::uint64_t columns, std::string_view label) {
+  return compute::Matrix<float>(device, rows, padded(columns, 4), label).slice_columns(0, columns);
+}
+
+Parameters::Parameters(const hal::Device& device, const Tensors& initial) {
+  std::uint64_t size = 0;
+  for (const auto& [name, tensor] : initial) {
+    const std::uint64_t columns = tensor.shape.empty() ? 1 : tensor.shape.back();
+    if (columns == 0 || tensor.values.empty()) refuse(ErrorCode::invalid_argument, "parameter '{}' is empty", name);
+    const Place& place =
+        places_[name] = {tensor.shape, size, tensor.values.size() / columns, columns, padded(columns, 4)};
+    size += padded(place.rows * place.stride, part_alignment);
+  }
+  if (size * sizeof(float) > device.info().limits.view_bytes) {
+    refuse(ErrorCode::limit_exceeded, "the parameters take {} bytes, but the limit on {} is {} (limits.view_bytes)",
+           size * sizeof(float), device.info().backend, device.info().limits.view_bytes);
+  }
+  values_ = compute::Array<float>(device, size, "parameters").slice(0);
+  gradients_ = compute::Array<float>(device, size, "parameter gradients").slice(0);
+  write(values_, {.tensors = initial, .path = "the initial parameters"});
+}
+
+Floats Parameters::part(const compute::ArrayView<float>& whole, const std::string& name) const {
+  const auto found = places_.find(name);
+  if (found == places_.end()) refuse(ErrorCode::invalid_argument, "there is no parameter '{}'", name);
+  const Place& place = found->second;
+  return whole.slice(place.offset, place.rows * place.stride)
+      .as_matrix(place.rows, place.stride)
+      .slice_columns(0, place.columns);
+}
+
+Tensors Parameters::read(const compute::ArrayView<float>& from) const {
+  const std::vector<float> flat = from.slice(0, values_.size()).read();
+  Tensors tensors;
+  for (const auto& [name, place] : places_) {
+    Tensor& tensor = tensors[name] = {place.shape, std::vector<float>(place.rows * place.columns)};
+    for (std::uint64_t row = 0; row < place.rows; ++row)
+      std::copy_n(&flat[place.offset + row * place.stride], place.columns, &tensor.values[row * place.columns]);
+  }
+  return tensors;
+}
+
+void Parameters::write(const compute::ArrayView<float>& to, const TensorFile& file, const std::string& prefix) const {
+  std::vector<float> flat(values_.size());
+  for (const auto& [name, place] : places_) {
+    const Tensor& tensor = file.tensor(prefix + name, place.shape);
+    for (std::uint64_t row = 0; row < place.rows; ++row)
+      std::copy_n(&tensor.values[row * place.columns], place.columns, &flat[place.offset + row * place.stride]);
+  }
+  to.write(flat);
+}
+
+Network::Network(const hal::Device& device, const Model& model)
+    : architecture_(model.architecture), parameters_(device, checked_tensors(model)) {}
+
+std::vector<float> Network::predict(const Floats& inputs) const {
+  // Batches of a few million values keep the memory small whatever the data's size.
+  std::uint64_t widest = architecture_.inputs;
+  for (const Layer& layer : architecture_.layers) widest = std::max<std::uint64_t>(widest, layer.outputs);
+  const std::uint64_t most_rows = std::max<std::uint64_t>((1U << 20) / widest, 1);
+  const std::uint64_t batches = std::max<std::uint64_t>(padded(inputs.rows(), most_rows) / most_rows, 1);
+  const Floats batch = aligned_matrix(device(), std::max<std::uint64_t>(padded(inputs.rows(), batches) / batches, 1),
+                                      inputs.columns(), "batch");
+  const Pass pass(*this, batch, {.training = false});
+
+  std::vector<float> outputs;
+  outputs.reserve(inputs.rows() * architecture_.outputs());
+  hal::Commands commands = device().record();
+  for (std::uint64_t first = 0; first < inputs.rows(); first += batch.rows()) {
+    const std::uint64_t rows = std::min(batch.rows(), inputs.rows() - first);
+    commands.clear();
+    compute::assign(commands, batch.slice_rows(0, rows), inputs.slice_rows(first, rows));
+    pass.forward(commands);
+    device().submit(commands);
+    const std::vector<float> part = pass.outputs().slice_rows(0, rows).read();
+    outputs.insert(outputs.end(), part.begin(), part.end());
+  }
+  return outputs;
+}
+
+}  // namespace gimbal::ml

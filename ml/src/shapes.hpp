@@ -1,0 +1,40 @@
+#pragma once
+
+#include <gimbal/ml/network.hpp>
+
+#include <charconv>
+
+namespace gimbal::ml {
+
+using Shape = std::vector<std::uint64_t>;
+
+inline constexpr std::uint64_t most_layers = 4096;
+inline constexpr std::uint64_t widest_layer = 1U << 24;
+inline constexpr std::uint64_t most_parameters = 1U << 28;
+
+/// Such as "[512, 784]".
+std::string shape_text(const Shape& shape);
+
+/// The tensors that an architecture needs. Throws if it is not a sound one.
+std::map<std::string, Shape> parameter_shapes(const Architecture& architecture);
+/// Throws unless the tensors are just those of the architecture.
+void check_model(const Model& model);
+
+inline std::string weight_name(std::size_t layer) { return std::to_string(layer) + ".weight"; }
+inline std::string bias_name(std::size_t layer) { return std::to_string(layer) + ".bias"; }
+
+constexpr std::uint64_t padded(std::uint64_t count, std::uint64_t step) { return (count + step - 1) / step * step; }
+/// Parts of one array start at multiples of this many floats, so that no API binds a part together with its neighbour.
+inline constexpr std::uint64_t part_alignment = 64;
+
+/// For kernels, which take a matrix whose columns are neighbours as a view and this.
+std::uint32_t stride_of(const Floats& matrix);
+
+/// The whole of `text` as a number.
+template <class T> std::optional<T> parse_number(std::string_view text) {
+  T value{};
+  const auto [stop, error] = std::from_chars(text.data(), text.data() + text.size(), value);
+  return error == std::errc() && stop == text.data() + text.size() ? std::optional(value) : std::nullopt;
+}
+
+}  // namespace gimbal::ml
