@@ -1,0 +1,36 @@
+#pragma once
+
+#include <gimbal/particles/cloth.hpp>
+#include <gimbal/particles/soft_body.hpp>
+
+#include <span>
+#include <string_view>
+
+#include "deformable_elements.kernel.hpp"
+#include "deformable_vertices.kernel.hpp"
+
+namespace gimbal::particles::deformable {
+
+inline constexpr std::uint32_t no_pin = ~0U;
+
+/// Any number of cloths and soft bodies as the kernels take them, with their vertices in one list.
+class Model {
+public:
+  void add(std::string_view name, const Cloth& cloth);
+  void add(std::string_view name, const SoftBody& body);
+
+  std::vector<float4> places;  ///< With the inverse mass in w.
+  std::vector<float4> velocities;
+  std::vector<Vertex> vertices;
+  std::vector<std::uint32_t> pins;
+  std::vector<std::uint32_t> triangles;  ///< Of all surfaces.
+  std::vector<Edge> edges;
+  std::vector<Tetrahedron> tetrahedra;
+
+private:
+  template <class Body>
+  void add_vertices(std::string_view name, const Body& body, std::span<const float> masses, float drag);
+  void add_tethers(const Cloth& cloth, std::uint32_t base, bool flat);
+};
+
+}  // namespace gimbal::particles::deformable
