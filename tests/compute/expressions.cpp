@@ -241,6 +241,7 @@ TEST_P(Expressions, OneStatementSplitsAtTheLimits) {
   Expression<int> total = 0;
   Expression<bool> all_positive = true;
   int expected = 0;
+  arrays.reserve(40);
   for (int i = 0; i < 40; ++i) arrays.emplace_back(device, Integers{i + 1, i - 30});
   for (int i = 0; i < 200; ++i) {
     total = total + arrays[i % 40] * i;

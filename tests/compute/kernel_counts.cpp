@@ -81,6 +81,7 @@ TEST(Fusion, SplitsOnlyWhereALimitRequires) {
   const hal::Device device = open_counting_device();
   std::vector<Array<float>> arrays;
   std::vector<Statement> statements;
+  statements.reserve(40);
   for (int i = 0; i < 40; ++i) statements.emplace_back(arrays.emplace_back(device, 10), element_index());
   assign(statements);
   EXPECT_EQ(counts.dispatched, 40 / 8);
