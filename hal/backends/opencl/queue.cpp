@@ -7,6 +7,13 @@
 namespace gimbal::hal::opencl {
 namespace {
 
+// NVIDIA's driver hangs or faults when one fill or copy covers many gigabytes.
+constexpr std::uint64_t piece_bytes = 1U << 30;
+
+backend::Range piece(const backend::Range& whole, std::uint64_t start) {
+  return {whole.buffer, whole.offset + start, std::min(piece_bytes, whole.size - start)};
+}
+
 /// Work that fails once it runs leaves its context in an undefined state.
 void check_work(cl_int status) {
   if (status >= 0) return;
@@ -61,8 +68,12 @@ void Queue::submit(const backend::CommandList& list, const Replay* replay, std::
       const auto& operation = list.commands[i].operation;
       if (const auto* dispatch = std::get_if<backend::Dispatch>(&operation))
         enqueue(list, *dispatch, replay ? &replay->bindings[i] : nullptr);
-      if (const auto* copy = std::get_if<backend::Copy>(&operation)) enqueue(*copy);
-      if (const auto* fill = std::get_if<backend::Fill>(&operation)) enqueue(*fill);
+      if (const auto* copy = std::get_if<backend::Copy>(&operation))
+        for (std::uint64_t done = 0; done < copy->to.size; done += piece_bytes)
+          enqueue(backend::Copy{piece(copy->from, done), piece(copy->to, done)});
+      if (const auto* fill = std::get_if<backend::Fill>(&operation))
+        for (std::uint64_t done = 0; done < fill->range.size; done += piece_bytes)
+          enqueue(backend::Fill{piece(fill->range, done), fill->pattern});
       if (const auto* stamp = std::get_if<backend::Timestamp>(&operation)) enqueue(*stamp);
     }
     check(release_imports(), "release a shared buffer");
@@ -136,12 +147,9 @@ void Queue::enqueue(const backend::Copy& copy) {
 }
 
 void Queue::enqueue(const backend::Fill& fill) {
-  constexpr std::uint64_t step = 1U << 30;  // NVIDIA's driver never finishes a fill of tens of gigabytes.
-  const backend::Range& range = fill.range;
-  for (std::uint64_t done = 0; done < range.size; done += step)
-    check(clEnqueueFillBuffer(queue_, take(range), &fill.pattern, sizeof fill.pattern, range.offset + done,
-                              std::min(step, range.size - done), 0, nullptr, nullptr),
-          "fill a buffer");
+  check(clEnqueueFillBuffer(queue_, take(fill.range), &fill.pattern, sizeof fill.pattern, fill.range.offset,
+                            fill.range.size, 0, nullptr, nullptr),
+        "fill a buffer");
 }
 
 void Queue::enqueue(const backend::Timestamp& stamp) {
