@@ -39,7 +39,8 @@ GLint wrapping(Wrap wrap) {
 /// committed, give all of it. The name is 0 where that does not apply, or the driver refuses.
 Name new_streaming_buffer(const Context& gl, std::uint64_t size, std::string_view label) {
   constexpr std::uint64_t large_page = 2U << 20;
-  if (size < 2 * large_page || gl.ARB_sparse_buffer == 0) return {};
+  constexpr std::uint64_t largest = 512U << 20;  // The driver has hung on sparse buffers of 2 GiB.
+  if (size < 2 * large_page || size > largest || gl.ARB_sparse_buffer == 0) return {};
   if (!std::string_view(reinterpret_cast<const char*>(gl.GetString(GL_VENDOR))).starts_with("NVIDIA")) return {};
   const std::uint64_t pages = (size + large_page - 1) / large_page * large_page;
   try {
