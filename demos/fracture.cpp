@@ -69,9 +69,8 @@ struct Breaker {
       seeds.push_back(inverse(pose) * blow * Vec3{0, 1, 1} + about_x(2.4F * i + dice.between(-0.4F, 0.4F)) * out);
     }
     for (const Vec3& seed : seeds) {
-      std::vector<Vec3> cell;
-      for (int i = 0; i < 8; ++i)
-        cell.push_back(slab_half * Vec3{i & 1 ? 1.F : -1, i & 2 ? 1.F : -1, i & 4 ? 1.F : -1});
+      std::vector<Vec3> cell(8);
+      for (int i = 0; i < 8; ++i) cell[i] = slab_half * Vec3{i & 1 ? 1.F : -1, i & 2 ? 1.F : -1, i & 4 ? 1.F : -1};
       for (const Vec3& rival : seeds) cell = cut(cell, seed, rival);
       if (cell.size() < 4) continue;
       const auto [center, size] = recenter(cell);

@@ -87,8 +87,8 @@ TEST(Bullet, ScaledConvexShapesReachAsFarAsBulletSaysTheyDo) {
   demos::BulletWorld keep;
   const std::array<btVector3, 2> centers{{{-1, 0, 0}, {1, 0.5F, 0}}};
   const std::array<btScalar, 2> radii{0.3F, 0.6F};
-  std::vector<Vec3> corners;
-  for (int i = 0; i < 8; ++i) corners.push_back({i & 1 ? 2.F : 1, i & 2 ? 1.F : 0, i & 4 ? 0.5F : -1});
+  std::vector<Vec3> corners(8);
+  for (int i = 0; i < 8; ++i) corners[i] = {i & 1 ? 2.F : 1, i & 2 ? 1.F : 0, i & 4 ? 0.5F : -1};
   const std::vector<btConvexShape*> shapes{
       &keep.box({1, 2, 3}),
       &keep.make<btCapsuleShapeX>(0.3F, 2.F),

@@ -94,6 +94,7 @@ private:
       return dCreateTriMesh(space, meshes_.back(), nullptr, nullptr, nullptr);
     }
     std::vector<float> heights;
+    heights.reserve(geometry.positions.size());
     for (const Vec3 point : geometry.positions) heights.push_back(point.y);
     dGeomHeightfieldDataBuildSingle(fields_.emplace_back(dGeomHeightfieldDataCreate()), heights.data(), 1, 3, 3, 4, 4,
                                     1, 0, 1, 0);
