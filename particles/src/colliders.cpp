@@ -1,0 +1,258 @@
+#include "checks.hpp"
+#include "collider_meshes.hpp"
+#include "colliders_move.kernel.hpp"
+
+#include <map>
+#include <tuple>
+
+namespace gimbal::particles {
+namespace {
+
+using detail::pack;
+
+/// As in colliders_move.kernel.
+enum class MovePhase : std::uint8_t { place, go_on, begin, advance };
+constexpr std::uint64_t words_an_impulse = 12;
+/// A node holds the place of its children in a float.
+constexpr std::uint64_t most_mesh_bytes = sizeof(float4) << 24U;
+constexpr float endless = 1e12F;
+/// How far under its lowest point a height field is still solid, in metres.
+constexpr float terrain_depth = 100;
+
+Quat unit(Quat q) { return mix(q, q, 0); }
+
+bool usable(const Pose& pose) { return detail::finite(pose.position) && detail::finite(unit(pose.rotation)); }
+
+void check_shape(const ColliderShape& shape, std::size_t index, std::uint32_t most_bodies) {
+  const auto refuse = [&](ErrorCode code, std::string_view why) {
+    throw Error(code, fmt::format("colliders: shape {} {}", index, why));
+  };
+  if (!detail::finite(shape.size) || !usable(shape.pose))
+    refuse(ErrorCode::not_finite, "has a size or pose that is not finite");
+  if (shape.kind < ShapeKind::plane && std::min({shape.size.x, shape.size.y, shape.size.z}) < 0)
+    refuse(ErrorCode::invalid_argument, "has a negative size");
+  if (!(shape.friction >= 0)) refuse(ErrorCode::invalid_argument, "needs a friction that is not negative");
+  if (shape.kind > ShapeKind::plane && !shape.mesh) refuse(ErrorCode::invalid_argument, "needs a mesh");
+  if (shape.body >= most_bodies) refuse(ErrorCode::out_of_range, "names a body past CollidersDesc::shapes");
+}
+
+Vec3 primitive_extent(const ColliderShape& shape) {
+  const float radius = shape.size.x;
+  switch (shape.kind) {
+    case ShapeKind::sphere:
+      return {radius, radius, radius};
+    case ShapeKind::capsule:
+      return {radius, shape.size.y + radius, radius};
+    case ShapeKind::cylinder:
+      return {radius, shape.size.y, radius};
+    case ShapeKind::box:
+      return shape.size;
+    default:
+      return {endless, endless, endless};
+  }
+}
+
+kernels::BodyStart body_start(const ColliderBody& body, std::size_t index) {
+  const auto& inertia = body.inverse_inertia;
+  const Vec3 all = body.center_of_mass + body.velocity + body.angular_velocity + body.acceleration +
+                   body.angular_acceleration + inertia[0] + inertia[1] + inertia[2];
+  if (!usable(body.pose) || !detail::finite(all) || !std::isfinite(body.inverse_mass))
+    throw Error(ErrorCode::not_finite,
+                fmt::format("colliders: the pose, motion or mass of body {} is not finite", index));
+  detail::require_not_negative("colliders: an inverse mass", body.inverse_mass);
+  const Quat rotation = unit(body.pose.rotation);
+  const bool moves = body.inverse_mass > 0 || body.velocity != Vec3{} || body.angular_velocity != Vec3{};
+  return {.center = pack(body.pose.position + body.center_of_mass, body.inverse_mass),
+          .rotation = pack(rotation),
+          .origin = pack(inverse(rotation) * -body.center_of_mass, moves ? 1 : 0),
+          .velocity = pack(body.velocity),
+          .spin = pack(body.angular_velocity),
+          .acceleration = pack(body.acceleration),
+          .spin_rate = pack(body.angular_acceleration),
+          .inverse_inertia = {pack(inertia[0]), pack(inertia[1]), pack(inertia[2])}};
+}
+
+/// The meshes of one set of shapes, one after another.
+struct MeshStore {
+  struct Entry {
+    std::shared_ptr<const detail::PackedMesh> packed;
+    std::uint32_t first = 0;
+  };
+
+  /// Takes what it can from `earlier`, so that a body that comes or goes does not rebuild the terrain.
+  const Entry& add(const ColliderShape& shape, const MeshStore& earlier) {
+    const bool hull = shape.kind == ShapeKind::hull;
+    const Key key{shape.mesh, hull, shape.size.x, shape.size.y, shape.size.z};
+    Entry& entry = entries[key];
+    if (entry.packed) return entry;
+    const auto known = earlier.entries.find(key);
+    entry.packed = known != earlier.entries.end()
+                       ? known->second.packed
+                       : std::make_shared<const detail::PackedMesh>(
+                             (hull ? detail::pack_hull : detail::pack_triangles)(*shape.mesh, shape.size));
+    entry.first = static_cast<std::uint32_t>(size);
+    size += entry.packed->data.size();
+    return entry;
+  }
+
+  bool holds(const Entry& entry) const {
+    return std::ranges::any_of(
+        entries, [&](const auto& own) { return own.second.packed == entry.packed && own.second.first == entry.first; });
+  }
+
+  using Key = std::tuple<std::shared_ptr<const ColliderMesh>, bool, float, float, float>;
+  std::map<Key, Entry> entries;
+  std::uint64_t size = 0;
+};
+
+}  // namespace
+
+struct Colliders::Impl {
+  Impl(const hal::Device& on, const CollidersDesc& desc)
+      : device(on),
+        capacity(desc.shapes),
+        shapes(detail::owned_buffer<Collider>(on, capacity, "collider shapes")),
+        mounts(detail::owned_buffer<kernels::Mount>(on, capacity, "collider mounts")),
+        paths(detail::owned_buffer<kernels::BodyPath>(on, capacity, "collider paths")),
+        bodies(detail::owned_buffer<kernels::BodyStart>(on, capacity, "collider bodies")),
+        meshes(detail::owned_buffer<float4>(on, std::max<std::uint64_t>(desc.mesh_bytes / sizeof(float4), 1),
+                                            "collider meshes")),
+        impulses(detail::owned_buffer<std::uint32_t>(on, capacity * words_an_impulse, "collider impulses")),
+        place(restart(MovePhase::place)),
+        go_on(restart(MovePhase::go_on)) {}
+
+  void move(hal::Commands& commands, MovePhase phase, const hal::Argument<float>& seconds) const {
+    commands.dispatch(kernels::move_colliders, capacity, shapes, paths, mounts, bodies, impulses,
+                      static_cast<std::uint32_t>(phase), seconds);
+  }
+
+  hal::Commands restart(MovePhase phase) const {
+    hal::Commands commands = device.record();
+    commands.fill(impulses);
+    move(commands, phase, 1.0F);
+    return commands;
+  }
+
+  void check_count(std::size_t count, std::string_view what) const {
+    if (count > capacity)
+      throw Error(ErrorCode::limit_exceeded,
+                  fmt::format("colliders: {} {} do not fit in {}; raise CollidersDesc::shapes", count, what, capacity));
+  }
+
+  void upload(MeshStore next) {
+    if (next.size > device.count(meshes))
+      throw Error(ErrorCode::limit_exceeded,
+                  fmt::format("colliders: the meshes take {} bytes; raise CollidersDesc::mesh_bytes",
+                              next.size * sizeof(float4)));
+    for (const auto& [key, entry] : next.entries)
+      if (!entry.packed->data.empty() && !store.holds(entry))
+        device.write(meshes.view(entry.first), entry.packed->data);
+    store = std::move(next);
+  }
+
+  hal::Device device;
+  std::uint32_t capacity;
+  hal::Owned<hal::Buffer<Collider>> shapes;
+  hal::Owned<hal::Buffer<kernels::Mount>> mounts;
+  hal::Owned<hal::Buffer<kernels::BodyPath>> paths;
+  hal::Owned<hal::Buffer<kernels::BodyStart>> bodies;
+  hal::Owned<hal::Buffer<float4>> meshes;
+  hal::Owned<hal::Buffer<std::uint32_t>> impulses;
+  hal::Commands place, go_on;
+  MeshStore store;
+  std::size_t bodies_named = 0;
+  bool placed = false;
+  std::vector<kernels::BodyStart> starts;
+  std::vector<std::uint32_t> words;
+  std::vector<BodyImpulse> sums;
+};
+
+Colliders::Colliders(const hal::Device& device, const CollidersDesc& desc) {
+  if (desc.shapes == 0)
+    throw Error(ErrorCode::invalid_argument, "colliders: there must be room for at least one shape");
+  if (desc.mesh_bytes > most_mesh_bytes)
+    throw Error(ErrorCode::limit_exceeded, fmt::format("colliders: meshes take at most {} bytes", most_mesh_bytes));
+  impl_ = std::make_unique<Impl>(device, desc);
+}
+
+Colliders::Colliders(Colliders&&) noexcept = default;
+Colliders& Colliders::operator=(Colliders&&) noexcept = default;
+Colliders::~Colliders() = default;
+
+void Colliders::set_shapes(std::span<const ColliderShape> shapes) {
+  Impl& self = *impl_;
+  self.check_count(shapes.size(), "shapes");
+  MeshStore store;
+  std::vector<Collider> colliders;
+  std::vector<kernels::Mount> mounts;
+  std::size_t bodies_named = 0;
+  for (std::size_t index = 0; const ColliderShape& shape : shapes) {
+    check_shape(shape, index++, self.capacity);
+    bodies_named = std::max<std::size_t>(bodies_named, shape.body + 1);
+    Collider collider{
+        .size = pack(shape.size, shape.friction), .kind = static_cast<std::uint32_t>(shape.kind), .body = shape.body};
+    Bounds bounds{-primitive_extent(shape), primitive_extent(shape)};
+    if (shape.kind > ShapeKind::plane) {
+      const MeshStore::Entry& entry = store.add(shape, self.store);
+      if (entry.packed->data.empty()) continue;
+      collider.first = entry.first;
+      collider.end = entry.first + static_cast<std::uint32_t>(entry.packed->data.size());
+      bounds = entry.packed->bounds;
+      if (shape.kind == ShapeKind::height_field) bounds.lower.y -= terrain_depth;
+    }
+    colliders.push_back(collider);
+    mounts.push_back({pack(shape.pose.position, 1), pack(unit(shape.pose.rotation)), pack(bounds.center()),
+                      pack(bounds.size() / 2)});
+  }
+  self.upload(std::move(store));
+  if (colliders.empty()) colliders.emplace_back();
+  colliders[0].count.x = static_cast<std::uint32_t>(mounts.size());
+  mounts.resize(self.capacity);
+  self.device.write(self.shapes, colliders);
+  self.device.write(self.mounts, mounts);
+  self.bodies_named = bodies_named;
+  set_bodies(std::vector<ColliderBody>(bodies_named));
+  self.placed = false;
+}
+
+void Colliders::set_bodies(std::span<const ColliderBody> bodies) {
+  Impl& self = *impl_;
+  self.check_count(bodies.size(), "bodies");
+  if (bodies.size() < self.bodies_named)
+    throw Error(ErrorCode::out_of_range, fmt::format("colliders: a shape names body {}, but there are {} bodies",
+                                                     self.bodies_named - 1, bodies.size()));
+  self.starts.clear();
+  for (const ColliderBody& body : bodies) self.starts.push_back(body_start(body, self.starts.size()));
+  if (!bodies.empty()) self.device.write(self.bodies, self.starts);
+  self.device.submit(self.placed ? self.go_on : self.place);
+  self.placed = true;
+  self.sums.resize(bodies.size());
+}
+
+std::span<const BodyImpulse> Colliders::read_impulses() {
+  Impl& self = *impl_;
+  self.words.resize(self.sums.size() * words_an_impulse);
+  if (!self.words.empty()) self.device.read(self.impulses, self.words);
+  std::size_t at = 0;
+  const auto next = [&] {
+    const auto fixed = static_cast<std::int64_t>(self.words[at] | std::uint64_t{self.words[at + 1]} << 32U);
+    at += 2;
+    return static_cast<float>(std::ldexp(static_cast<double>(fixed), -32));
+  };
+  for (BodyImpulse& sum : self.sums) sum = {{next(), next(), next()}, {next(), next(), next()}};
+  return self.sums;
+}
+
+void Colliders::begin_step(hal::Commands& commands, const hal::Argument<float>& seconds) const {
+  impl_->move(commands, MovePhase::begin, seconds);
+}
+
+void Colliders::advance(hal::Commands& commands, const hal::Argument<float>& dt) const {
+  impl_->move(commands, MovePhase::advance, dt);
+}
+
+hal::View<Collider> Colliders::shapes() const { return impl_->shapes; }
+hal::View<float4> Colliders::meshes() const { return impl_->meshes; }
+hal::View<std::uint32_t> Colliders::impulses() const { return impl_->impulses; }
+
+}  // namespace gimbal::particles
