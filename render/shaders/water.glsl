@@ -19,72 +19,105 @@ float stored_depth() {
 }
 
 // Irregular cells, from -1 to 1.
-float froth(vec3 p) {
+float cells(vec3 p) {
   p += 0.9 * sin(p.yzx * 1.37 + p.zxy * 0.61);
   return dot(sin(p), cos(p.zxy * 1.13)) / 1.5;
 }
 
-// How much the surface gathers the sun's light on a point this far beneath it, as a lens of its curvature would.
+// Wavelets too small for the particles to carry: their slope, and their curvature in w. The pattern changes quickly
+// with height, so it shimmers as the surface rises and falls.
+vec4 ripples(vec3 position) {
+  const mat4x3 waves = mat4x3(1.9, 3.1, 0.6, -1.1, -2.3, 2.1, 0.5, 4.3, -2.9, -3.1, 1.7, -1.5);
+  vec4 phase = position / water.ripple_size * waves;
+  phase += 1.1 * sin(0.43 * phase.yzwx + 0.29 * phase.wxyz);
+  return vec4(waves * cos(phase) * vec3(0.16, 0.04, 0.16), dot(sin(phase), vec4(0.8)));
+}
+
+// The light that the surface adds to a point this far beneath it, as a lens of its curvature would.
 float caustic(vec3 point, float drop) {
   vec3 up = normalize(vec3(0.0, water.refractive_index, 0.0) + frame.sun_direction);
-  float curvature = textureLod(body_texture, picture_uv(point + up * (drop / up.y)), 0.0).z / water.spacing;
-  float focus = curvature * min(drop, 12.0 * water.spacing) * (water.refractive_index - 1.0) * 2.0;
-  return sqrt(1.1 / ((1.0 - focus) * (1.0 - focus) + 0.1)) - 1.0;
+  vec3 above = point + up * (drop / up.y);
+  vec4 body = textureLod(body_texture, picture_uv(above), 0.0);
+  float focus = (body.z * 4.0 + ripples(above).w * body.w) * min(drop / water.spacing * 0.5, 1.0);
+  float miss = 1.0 - focus * (water.refractive_index - 1.0) * 3.0;
+  return sqrt(1.2 / (miss * miss + 0.2)) - 1.0;
 }
 
 // What is seen through the surface, after the water has taken its share and added its own glow.
-vec3 transmitted(vec3 position, float depth, vec3 ray, vec3 normal, float thickness, vec3 light, float sunny) {
+vec3 transmitted(vec3 position, float depth, vec3 ray, vec3 normal, float thickness, vec3 light) {
   float stretch = length(view_ray(uv));
   float gap = (scene_depth(uv) - depth) * stretch;
-  float path = gap > 0.0 ? min(thickness, gap) : thickness;
+  if (gap <= 0.0) gap = thickness;
   // Only the picture is known, so a long way round would find things that are not under the water.
-  float bent_path = path / (1.0 + path / (0.06 * depth));
-  vec2 bent = picture_uv(position + refract(ray, normal, 1.0 / water.refractive_index) * bent_path);
+  float way = 1.0 / (1.0 / max(min(thickness, gap), 1e-9) + 1.0 / (0.08 * depth));
+  vec2 bent = picture_uv(position + refract(ray, normal, 1.0 / water.refractive_index) * way);
   float bent_gap = (scene_depth(bent) - depth) * stretch;
-  if (bent_gap <= 0.0) bent = uv;
-  else path = min(thickness, gap = bent_gap);
+  if (bent_gap > 0.0) gap = bent_gap;
+  else bent = uv;
+  float path = min(thickness, gap);
 
   // What lies in the water was also lit through it, and looks wet, since the surface turns some of its light back.
   float immersed = 1.0 - smoothstep(1.0, 2.5, gap / (thickness + water.spacing));
   vec3 seen = scene_position(bent);
   float drop = clamp(position.y - seen.y, 0.0, path) * immersed;
-  vec3 behind = scene_color(bent) * (1.0 + caustic(seen, drop) * sunny * smoothstep(0.0, 0.3, dot(scene_color(bent), vec3(0.33))));
-  float trapped = 1.0 - 1.0 / (water.refractive_index * water.refractive_index);
+  vec3 behind = scene_color(bent);
+  float sunlit = sun_visibility(seen - ray * (0.5 * water.spacing), frame.sun_direction);
+  behind *= 1.0 + caustic(seen, drop) * sunlit * 0.6 * frame.sun_color.g / (1.0 + frame.sun_color.g);
+  float trapped = immersed * (1.0 - 1.0 / (water.refractive_index * water.refractive_index));
   behind *= (1.0 - trapped) / (1.0 - trapped * min(behind, 1.0));
   return mix(water.deep_color * light, behind * exp(-water.absorption * drop), exp(-water.absorption * path));
+}
+
+// The sky along a direction, or whatever in the picture is in the way.
+vec3 reflected(vec3 position, float depth, vec3 direction) {
+  // One that points down would meet more water, and be sent up from there.
+  direction.y = abs(direction.y);
+  // Waves show by the features that they mirror. A gradient has none, so it is given sunlit clouds.
+  float cloud = smoothstep(-0.1, 0.7, cells(vec3(direction.xz * (3.0 / (direction.y + 0.4)), 1.0)));
+  vec3 color = sky_color(direction) + (frame.image_intensity < 0.0 ? cloud * frame.sun_color.ggg : vec3(0.0));
+#ifndef GIMBAL_QUICK
+  for (float i = 1.0; i <= 16.0; i += 1.0) {
+    vec3 point = position + direction * (0.0012 * depth * i * i);
+    vec2 at = picture_uv(point);
+    float past = -(frame.view * vec4(point, 1.0)).z - scene_depth(at);
+    if (at != clamp(at, 0.0, 1.0)) break;
+    if (past > 0.0 && past < 0.005 * depth * (i + 2.0)) return mix(scene_color(at), color, smoothstep(11.0, 17.0, i));
+  }
+#endif
+  return color;
 }
 
 void main() {
   vec4 facing = textureLod(facing_texture, uv, 0.0);
   if (facing.w < 0.01) discard;
-  vec2 body = textureLod(body_texture, uv, 0.0).xy / facing.w;
+  vec4 body = textureLod(body_texture, uv, 0.0) / facing.w;
+  float thickness = body.x * water.spacing;
   gl_FragDepth = stored_depth();
   float depth = to_view_depth(gl_FragDepth);
   vec3 away = world_ray(uv) * depth;
   vec3 position = frame.camera_position + away;
   vec3 ray = normalize(away);
   vec3 normal = normalize(facing.xyz - ray * 1e-3);
+  normal = normalize(normal - ripples(position).xyz * (0.1 * body.w * max(normal.y, 0.2)));
   float n_v = clamp(-dot(normal, ray), 1e-3, 1.0);
+  float n_l = max(dot(normal, frame.sun_direction), 0.0);
 
   vec3 sun = frame.sun_color * sun_visibility(position, normal);
-  vec3 light = sky_irradiance(normal) + sun * (0.4 + 0.6 * max(dot(normal, frame.sun_direction), 0.0));
-  vec3 color = transmitted(position, depth, ray, normal, body.x * water.spacing, light, 0.5 * sun.g / (light.g + 1e-3));
+  vec3 light = sky_irradiance(normal) + sun * (0.3 + 0.7 * n_l);
+  vec3 color = transmitted(position, depth, ray, normal, thickness, light);
+  float foam = body.y * (1.0 + 1.5 * (1.0 - body.y) * cells(position * (3.4 / water.spacing)));
+  color = mix(color, light * vec3(0.62, 0.72, 0.8), 0.8 * smoothstep(0.1, 1.0, foam));
 
   float head_on = (water.refractive_index - 1.0) / (water.refractive_index + 1.0);
   vec3 h = normalize(frame.sun_direction - ray + 1e-6);
   vec2 grazing = 1.0 - min(vec2(n_v, -dot(ray, h)), 1.0);
   vec2 fresnel = mix(vec2(head_on * head_on), vec2(1.0), grazing * grazing * grazing * grazing * grazing);
-  // A reflection that points down would meet more water, and be sent up from there.
-  vec3 mirrored = reflect(ray, normal);
-  color = mix(color, sky_color(vec3(mirrored.x, abs(mirrored.y), mirrored.z)), fresnel.x);
-  float n_l = max(dot(normal, frame.sun_direction), 0.0);
+  color = mix(color, reflected(position, depth, reflect(ray, normal)), fresnel.x);
   // The sun's own glint, and the sheen of the bright sky around it.
   float n_h = max(dot(normal, h), 0.0);
-  color += sun * min(fresnel.y * (highlight(n_h, n_v, n_l, 0.12) + highlight(n_h, n_v, n_l, 0.45)), 5.0);
+  color += sun * min(fresnel.y * (highlight(n_h, n_v, n_l, 0.16) + highlight(n_h, n_v, n_l, 0.45)), 5.0);
 
-  float foam = body.y * (1.0 + 1.2 * (1.0 - body.y) * froth(position * (2.6 / water.spacing)));
-  color = mix(color, 0.75 * light, 0.85 * smoothstep(0.08, 0.9, foam));
   // What lies behind has its haze already, so this adds only the share that the water has hidden.
-  color = mix(color, sky_color(ray), haze(length(away)) * (1.0 - exp(-water.absorption * body.x * water.spacing)));
+  color = mix(color, sky_color(ray), haze(length(away)) * (1.0 - exp(-water.absorption * thickness)));
   fragment_color = vec4(color, 1.0) * facing.w;
 }

@@ -9,6 +9,7 @@ layout(std140, binding = 1) uniform Water {
   vec2 direction;        // Of a smoothing pass.
   float radius;          // Of a splat or of the smoothing, in spacings.
   float per_foam_speed;  // 0 without velocities.
+  float ripple_size;
 } water;
 
 // Water within this many spacings of the surface decides its foam.

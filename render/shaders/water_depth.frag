@@ -1,7 +1,7 @@
 #include "water_block.glsl"
 
 layout(location = 0) in vec2 corner;
-layout(location = 1) flat in vec3 splat;
+layout(location = 1) flat in vec4 splat;
 
 // The spheres overlap to leave no gaps, and are set back so that the surface lies half a spacing from their centres.
 void main() {

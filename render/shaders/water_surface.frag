@@ -4,7 +4,7 @@ layout(binding = 4) uniform sampler2D surface_depth;
 layout(binding = 5) uniform sampler2D volume;
 layout(location = 0) in vec2 uv;
 layout(location = 0) out vec4 facing;  // The normal in the world, and coverage. Both outputs are times the coverage.
-layout(location = 1) out vec4 body;    // Thickness, foam and curvature. Lengths are in spacings.
+layout(location = 1) out vec4 body;    // Thickness, foam, curvature and ripples. Lengths are in spacings.
 
 vec3 point_at(vec2 at) { return view_ray(at) * to_view_depth(textureLod(surface_depth, at, 0.0).r); }
 
@@ -38,11 +38,11 @@ void main() {
   vec3 right = normalize(tangent(here, vec2(texel.x, 0.0), neighbours));
 
   float size = texels_per_spacing(-here.z);
-  vec3 middle = textureLod(volume, uv, 0.0).xyz;
-  vec3 mean = middle;
+  vec4 middle = textureLod(volume, uv, 0.0);
+  vec4 mean = middle;
   vec2 arm = vec2(0.68, 0.28) * size;
   for (int i = 0; i < 6; ++i) {
-    mean += textureLod(volume, uv + arm * texel, 0.0).xyz;
+    mean += textureLod(volume, uv + arm * texel, 0.0);
     arm = mat2(0.5, 0.866, -0.866, 0.5) * arm;
   }
   mean /= 7.0;
@@ -55,5 +55,5 @@ void main() {
   vec2 reach = max(floor(0.6 * size), 1.0) * texel;
   float curvature = bend(here, normal, vec2(reach.x, 0.0)) + bend(here, normal, vec2(0.0, reach.y));
   facing = vec4(normal * mat3(frame.view), 1.0) * coverage;
-  body = vec4(mean.x, mean.z / max(mean.y, 1e-3) * mix(0.3, 1.0, airy), curvature, 0.0) * coverage;
+  body = vec4(mean.x, mean.z / max(mean.y, 1e-3) * mix(0.2, 1.0, airy), curvature, mean.w / max(mean.y, 1e-3)) * coverage;
 }

@@ -28,7 +28,8 @@ struct WaterUniforms {
   Vec2 direction;
   float radius = 0;
   float per_foam_speed = 0;
-  Vec2 unused;
+  float ripple_size = 0;
+  float unused = 0;
 };
 
 struct Smoothing {
@@ -75,7 +76,8 @@ public:
               .spacing = water.spacing,
               .deep_color = detail::channels(water.deep_color),
               .refractive_index = water.refractive_index,
-              .per_foam_speed = water.velocities.bytes ? 1 / water.foam_speed : 0};
+              .per_foam_speed = water.velocities.bytes ? 1 / water.foam_speed : 0,
+              .ripple_size = water.ripple_size / 2.5F};
   }
 
   void paint() {
@@ -179,6 +181,7 @@ void check_water(const Water& water) {
   detail::require(bool(water.positions.bytes), "the water has no buffer of positions");
   positive("spacing", water.spacing);
   positive("tint_distance", water.tint_distance);
+  positive("ripple_size", water.ripple_size);
   positive("foam_speed", water.foam_speed);
   detail::require(water.refractive_index >= 1 && std::isfinite(water.refractive_index),
                   "the water's refractive_index is {}; it must be finite and at least 1", water.refractive_index);
