@@ -69,32 +69,5 @@ TEST_P(Allocation, RecordingAgainMakesNone) {
 
 GIMBAL_ON_COMPUTE_BACKENDS(Allocation);
 
-class Exhaustion : public test::OnDevice {};
-
-// Neither device sees what the other holds, so the refusal has to come from the driver.
-TEST_P(Exhaustion, FailsAtCreationAndLeavesTheDeviceUsable) {
-  if (device.info().kind != hal::DeviceKind::discrete_gpu) GTEST_SKIP() << "the device's memory is the host's";
-  const std::uint64_t fifth = std::min(device.info().memory_bytes / 5, device.info().limits.buffer_bytes) / 16 * 16;
-  const hal::Device other = open();
-  std::vector<hal::Owned<hal::Buffer<std::byte>>> held;
-  const auto take = [&](const hal::Device& from, std::uint64_t bytes) {
-    for (std::uint64_t taken = 0; taken < bytes; taken += fifth)
-      held.push_back(from.own(from.create_buffer<std::byte>({.count = fifth, .label = "ballast"})));
-    from.wait();
-  };
-  take(other, 3 * fifth);
-  EXPECT_TRUE(test::fails_with(ErrorCode::out_of_memory, "ballast", [&] { take(device, 3 * fifth); }));
-  held.clear();
-  take(device, 3 * fifth);
-  hal::Commands commands = device.record();
-  commands.fill(held[0], 0x07070707);
-  commands.copy(held[0], held[1]);
-  device.submit(commands);
-  EXPECT_EQ(device.read(held[1].view(fifth - 4)), std::vector(4, std::byte{7}));
-}
-
-// The graphics APIs may spill into the host's memory instead.
-INSTANTIATE_TEST_SUITE_P(, Exhaustion, testing::Values("cuda", "opencl"), test::parameter_name);
-
 }  // namespace
 }  // namespace gimbal

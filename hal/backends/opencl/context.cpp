@@ -50,6 +50,8 @@ bool has_extension(cl_device_id device, std::string_view name) {
   return all.find(fmt::format(" {} ", name)) != std::string::npos;
 }
 
+bool is_nvidia(cl_device_id device) { return has_extension(device, "cl_nv_compiler_options"); }
+
 bool meets_floor(cl_device_id device) {
   const Limits floor;
   return query<cl_bool>(device, CL_DEVICE_AVAILABLE) && query<cl_bool>(device, CL_DEVICE_COMPILER_AVAILABLE) &&
@@ -74,6 +76,8 @@ Limits limits_of(cl_device_id device) {
   limits.shared_bytes = std::min<cl_ulong>(query<cl_ulong>(device, CL_DEVICE_LOCAL_MEM_SIZE), 1U << 20);
   limits.groups = 0xffffffff / limits.lanes;  // Some drivers count work-items in 32 bits.
   limits.buffer_bytes = query<cl_ulong>(device, CL_DEVICE_MAX_MEM_ALLOC_SIZE);
+  // NVIDIA's fill keeps its offset in a signed 32-bit count of words, and faults the GPU past that.
+  if (is_nvidia(device)) limits.buffer_bytes = std::min(limits.buffer_bytes, std::uint64_t{8} << 30);
   limits.view_bytes = limits.buffer_bytes;
   limits.view_alignment = std::max<cl_uint>(query<cl_uint>(device, CL_DEVICE_MEM_BASE_ADDR_ALIGN) / 8, 1);
   return limits;
@@ -123,7 +127,7 @@ DeviceInfo describe_device(cl_device_id device, const backend::Options& options)
                        .timers = true,
                        .import_memory = has_extension(device, "cl_khr_external_memory_opaque_fd")};
   // The collectives reach NVIDIA's warps through inline PTX.
-  if (options.subgroups && has_extension(device, "cl_nv_compiler_options"))
+  if (options.subgroups && is_nvidia(device))
     info.capabilities.subgroup_lanes = query<cl_uint>(device, CL_DEVICE_WARP_SIZE_NV);
   info.native_language = "opencl";
   info.compute_units = query<cl_uint>(device, CL_DEVICE_MAX_COMPUTE_UNITS);

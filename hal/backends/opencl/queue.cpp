@@ -7,7 +7,7 @@
 namespace gimbal::hal::opencl {
 namespace {
 
-// NVIDIA's driver hangs or faults when one fill or copy covers many gigabytes.
+// NVIDIA's driver has hung on one fill of many gigabytes. Copies are split as a precaution.
 constexpr std::uint64_t piece_bytes = 1U << 30;
 
 backend::Range piece(const backend::Range& whole, std::uint64_t start) {
