@@ -224,7 +224,8 @@ void attach(const Context& gl, GLenum target, GLenum attachment, const Image& im
 std::unique_ptr<Buffer> GlDevice::create_buffer(std::uint64_t size, bool mapped, std::string_view label) {
   const Current current(gl_);
   auto buffer = std::make_unique<GlBuffer>();
-  if (!mapped) buffer->name = new_streaming_buffer(gl_, size, label);
+  // Drawing beside sparse buffers is unproven, and a hang costs more than the speed is worth.
+  if (!mapped && !info.render) buffer->name = new_streaming_buffer(gl_, size, label);
   if (buffer->name == 0)
     buffer->name = new_buffer(gl_, size, mapped ? persistent_access | GL_CLIENT_STORAGE_BIT : 0, label);
   buffer->size = static_cast<GLsizeiptr>(size);
