@@ -35,7 +35,7 @@ particles::DeformablesDesc cut_cloths(int count) {
 
   particles::Cloth drape = particles::sheet({{-1.7F, 2.2F, -0.75F}, {1.9F, 0, 1.3F}, {-1.3F, 0, 1.9F}, n, n});
   drape.density = 1;
-  drape.drag = 0.15F;
+  drape.drag = 0.1F;
   drape.friction = 2;
   drape.shear_stiffness = 10;
   drape.bend_stiffness = 3e-4F;
@@ -66,7 +66,7 @@ void cloth(sandbox::Stage& stage) {
   stage.tune("wind", wind, 0, 15);
   stage.on_devices([&stage, &mirror, &wind, materials] {
     auto& solver = add_deformables(stage, mirror.link(), cut_cloths(particle_count(stage, 3000, 100'000)), materials);
-    stage.on_step([&solver, &wind](float) { solver.set_wind({wind, 0.05F * wind, 0}, 0.35F); });
+    stage.on_step([&solver, &wind](float) { solver.set_wind({wind, 0.05F * wind, 0}, 0.5F); });
   });
   stage.hint("Drag the balls, or press B to throw one.");
   stage.camera().look_at({0.5F, 3, 6.3F}, {-0.1F, 1.55F, 0});

@@ -9,7 +9,7 @@ void add_plunger(sandbox::Stage& stage, BulletWorld& world, link::Mirror& mirror
   plunger.setCollisionFlags(btCollisionObject::CF_KINEMATIC_OBJECT);
   plunger.setActivationState(DISABLE_DEACTIVATION);
   mirror.set_look(&plunger, steel(stage));
-  auto& stroke = stage.keep<float>(0.4F);
+  auto& stroke = stage.keep<float>(0.5F);
   stage.tune("waves", stroke, 0, 0.6F);
   stage.on_step([&stage, &plunger, &stroke, top](float) {
     const float dip = 0.5F - 0.5F * std::cos(6 * static_cast<float>(stage.time()));
@@ -23,7 +23,7 @@ void floating(sandbox::Stage& stage) {
   const Bounds tank{{-2.25F, 0, -1.25F}, {2.25F, 4, 1.25F}};
   const float level = 0.75F;
   add_tank(stage, world, mirror, tank, 1.05F);
-  add_plunger(stage, world, mirror, {-1.7F, level + 0.3F, -0.6F});
+  add_plunger(stage, world, mirror, {-1.7F, level + 0.2F, -0.6F});
 
   // Densities are in kg/m^3, and water's is 1000.
   const auto box = [&](Vec3 half, float density, const Pose& pose, Color color) -> btRigidBody& {
@@ -45,7 +45,7 @@ void floating(sandbox::Stage& stage) {
   stage.on_devices([&stage, &mirror, tank, level] { add_water(stage, mirror.link(), tank, 1, level); });
   stage.report("crate_height", [&crate] { return position_of(crate).y; });
   stage.hint("Drag the red crate under, or press B to throw a ball in.");
-  stage.camera().look_at({0.7F, 2.8F, 4.4F}, {0.1F, 0.45F, 0});
+  stage.camera().look_at({0.6F, 2.5F, 4.8F}, {0.05F, 0.5F, 0});
 }
 
 const sandbox::Demo floating_entry{"floating", "Bullet's bodies float or sink in a pool with waves", floating};

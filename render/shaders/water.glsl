@@ -49,7 +49,7 @@ vec3 transmitted(vec3 position, float depth, vec3 ray, vec3 normal, float thickn
   float gap = (scene_depth(uv) - depth) * stretch;
   if (gap <= 0.0) gap = thickness;
   // Only the picture is known, so a long way round would find things that are not under the water.
-  float way = 1.0 / (1.0 / max(min(thickness, gap), 1e-9) + 1.0 / (0.08 * depth));
+  float way = 0.6 / (1.0 / max(min(thickness, gap), 1e-9) + 1.0 / (0.12 * depth));
   vec2 bent = picture_uv(position + refract(ray, normal, 1.0 / water.refractive_index) * way);
   float bent_gap = (scene_depth(bent) - depth) * stretch;
   if (bent_gap > 0.0) gap = bent_gap;
@@ -105,7 +105,11 @@ void main() {
   vec3 sun = frame.sun_color * sun_visibility(position, normal);
   vec3 light = sky_irradiance(normal) + sun * (0.3 + 0.7 * n_l);
   vec3 color = transmitted(position, depth, ray, normal, thickness, light);
-  float foam = body.y * (1.0 + 1.5 * (1.0 - body.y) * cells(position * (3.4 / water.spacing)));
+  // Moving water also froths where it laps against a body.
+  float gap = scene_depth(uv) - depth;
+  float lapping = (1.0 - smoothstep(0.0, water.ripple_size, gap)) * smoothstep(1.0, 3.0, body.x - gap / water.spacing);
+  float foam = max(body.y, 0.6 * lapping * body.w);
+  foam *= 1.0 + 1.5 * (1.0 - foam) * cells(position * (3.4 / water.spacing));
   color = mix(color, light * vec3(0.62, 0.72, 0.8), 0.8 * smoothstep(0.1, 1.0, foam));
 
   float head_on = (water.refractive_index - 1.0) / (water.refractive_index + 1.0);
