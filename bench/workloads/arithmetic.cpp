@@ -4,7 +4,9 @@
 #include <fmt/core.h>
 #include <gimbal/compute/array.hpp>
 
+#include <algorithm>
 #include <cmath>
+#include <map>
 
 namespace gimbal::bench {
 namespace {
@@ -57,15 +59,27 @@ void compare_groups(Trial& trial, std::string_view type, std::uint32_t count, co
     return timing;
   };
 
-  result.timing = measure(automatic, count);
+  // The candidates take turns, since the cost of launching drifts by more than small dispatches differ.
+  std::map<std::uint32_t, std::vector<Timing>> timings;  // By lanes; 0 is the automatic size.
+  for (int round = 0; round < (trial.on_gpu() && count < 1U << 20 ? 5 : 1); ++round) {
+    timings[0].push_back(measure(automatic, count));
+    std::uint32_t lanes = 32;
+    for (const DecayKernel<T>& kernel : fixed) {
+      if (lanes > trial.device.info().limits.lanes) break;
+      timings[lanes].push_back(measure(kernel, count / lanes));
+      lanes *= 2;
+    }
+  }
   result.value = HUGE_VAL;
-  std::uint32_t lanes = 32;
-  for (const DecayKernel<T>& kernel : fixed) {
-    if (lanes > trial.device.info().limits.lanes) break;
-    const double seconds = measure(kernel, count / lanes).device;
-    result.value = std::min(result.value, seconds / result.timing.device);
-    result.figures.emplace_back(fmt::format("us_with_{}_lanes", lanes), seconds * 1e6);
-    lanes *= 2;
+  for (auto& [lanes, rounds] : timings) {
+    std::ranges::sort(rounds, {}, &Timing::device);
+    const Timing& median = rounds[rounds.size() / 2];
+    if (lanes == 0) {
+      result.timing = median;
+      continue;
+    }
+    result.value = std::min(result.value, median.device / result.timing.device);
+    result.figures.emplace_back(fmt::format("us_with_{}_lanes", lanes), median.device * 1e6);
   }
   trial.report(result);
 }
