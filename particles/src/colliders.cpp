@@ -3,6 +3,7 @@
 #include "colliders_move.kernel.hpp"
 
 #include <map>
+#include <numbers>
 #include <tuple>
 
 namespace gimbal::particles {
@@ -50,6 +51,11 @@ Vec3 primitive_extent(const ColliderShape& shape) {
     default:
       return {endless, endless, endless};
   }
+}
+
+float facing_area(ShapeKind kind, Vec3 sides) {
+  const float face = std::max({sides.x * sides.y, sides.y * sides.z, sides.z * sides.x});
+  return kind == ShapeKind::sphere ? face * std::numbers::pi_v<float> / 4 : face;
 }
 
 kernels::BodyStart body_start(const ColliderBody& body, std::size_t index) {
@@ -185,6 +191,7 @@ void Colliders::set_shapes(std::span<const ColliderShape> shapes) {
   MeshStore store;
   std::vector<Collider> colliders;
   std::vector<kernels::Mount> mounts;
+  std::vector<float> areas(self.capacity);
   std::size_t bodies_named = 0;
   for (std::size_t index = 0; const ColliderShape& shape : shapes) {
     check_shape(shape, index++, self.capacity);
@@ -200,13 +207,15 @@ void Colliders::set_shapes(std::span<const ColliderShape> shapes) {
       bounds = entry.packed->bounds;
       if (shape.kind == ShapeKind::height_field) bounds.lower.y -= terrain_depth;
     }
+    areas[shape.body] += facing_area(shape.kind, bounds.size());
     colliders.push_back(collider);
     mounts.push_back({pack(shape.pose.position, 1), pack(unit(shape.pose.rotation)), pack(bounds.center()),
                       pack(bounds.size() / 2)});
   }
   self.upload(std::move(store));
+  for (Collider& collider : colliders) collider.area = areas[collider.body];
   if (colliders.empty()) colliders.emplace_back();
-  colliders[0].count.x = static_cast<std::uint32_t>(mounts.size());
+  colliders[0].count = static_cast<std::uint32_t>(mounts.size());
   mounts.resize(self.capacity);
   self.device.write(self.shapes, colliders);
   self.device.write(self.mounts, mounts);

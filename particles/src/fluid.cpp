@@ -12,8 +12,8 @@ namespace {
 using detail::owned_buffer;
 using detail::pack;
 
-/// The spacings that sound travels in a substep.
-constexpr float courant_number = 0.8F;
+/// The spacings that sound travels in a substep. Water is still stable at 1.2; the rest is for light bodies.
+constexpr float courant_number = 1.0F;
 /// Calms sound, and leaves a flow that keeps its volume alone.
 constexpr float bulk_damping = 0.25F;
 /// Monaghan's alpha.

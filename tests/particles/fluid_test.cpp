@@ -1,0 +1,235 @@
+#include "fluid_fixture.hpp"
+#include "grid_search.kernel.hpp"
+
+#include <numbers>
+#include <random>
+
+namespace gimbal::particles::fixtures {
+namespace {
+
+class Water : public OnSharedDevice {
+protected:
+  void expect_whole(const Fluid& fluid, std::uint64_t count) const {
+    const FluidStats stats = fluid.stats();
+    EXPECT_EQ(stats.count, count);
+    EXPECT_TRUE(std::isfinite(stats.mean_speed + stats.mean_compression));
+    Bounds all = extent_of(fluid);
+    all.add(fluid.desc().tank.lower);
+    all.add(fluid.desc().tank.upper);
+    EXPECT_EQ(all.size(), fluid.desc().tank.size()) << "a particle left the tank";
+  }
+};
+GIMBAL_ON_COMPUTE_BACKENDS(Water);
+
+/// The cubic spline as Monaghan gives it, for a smoothing length of 1.
+double monaghan(double q) {
+  return (q < 1 ? 1 - 1.5 * q * q + 0.75 * q * q * q : q < 2 ? 0.25 * std::pow(2 - q, 3) : 0) / std::numbers::pi;
+}
+
+std::vector<Vec3> random_cube(std::size_t count, float side) {
+  std::mt19937 random(3);
+  std::uniform_real_distribution<float> within(5 - side / 2, 5 + side / 2);
+  std::vector<Vec3> points(count);
+  for (Vec3& point : points) point = {within(random), within(random), within(random)};
+  return points;
+}
+
+// The denser cloud overflows the lists of neighbours. Had it dropped one of a pair, momentum would not cancel.
+TEST_P(Water, DensityIsTheFullSumAndMomentumIsKept) {
+  for (const float side : {0.9F, 0.45F}) {
+    Fluid fluid(device, {.capacity = 800, .spacing = 0.1F, .tank = {{}, {10, 10, 10}}, .gravity = {}});
+    fluid.add(random_cube(800, side));
+    fluid.step(1e-4F);
+    const std::vector<float4> before = device.read(fluid.grid().sorted());
+    const std::vector<float4> after = device.read(fluid.positions());
+    for (std::size_t i = 0; i < before.size(); ++i) {
+      double density = 0;
+      for (const float4 other : before)
+        density += monaghan(length({other.x - before[i].x, other.y - before[i].y, other.z - before[i].z}) / 0.1);
+      ASSERT_NEAR(after[i].w, density, 2e-4 * density);
+    }
+    Vec3 momentum;
+    for (const float4 v : device.read(fluid.velocities())) momentum += {v.x, v.y, v.z};
+    EXPECT_LT(length(momentum), 1e-3 * fluid.stats().mean_speed);
+  }
+}
+
+TEST_P(Water, RestingTankSettles) {
+  // A dispatch costs an emulated GPU most of a millisecond, and larger particles take fewer substeps.
+  const float scale = device.info().kind == hal::DeviceKind::software ? 8 : 1;
+  Fluid fluid(device, tank_of(Vec3{0.8F, 1, 0.6F} * scale, sized(0.05F, 0.2F) * scale));
+  const std::uint64_t count = fluid.fill({{}, Vec3{0.8F, 0.6F, 0.6F} * scale});
+  for (int second = 0; second < 60; ++second) {
+    for (int i = 0; i < 4; ++i) fluid.step(0.25F);
+    ASSERT_LE(fluid.stats().mean_compression, 0.01) << "after " << second + 1 << " s";
+  }
+  expect_whole(fluid, count);
+  RecordProperty("mean_compression", std::to_string(fluid.stats().mean_compression));
+  EXPECT_LT(fluid.stats().mean_speed, 0.005 * scale);
+  double height = 0;
+  for (const Vec3 point : points_of(fluid)) height += point.y / static_cast<double>(count);
+  EXPECT_NEAR(height / scale, 0.3, 0.015);
+}
+
+TEST_P(Water, ColumnCollapsesAsMartinAndMoyceMeasured) {
+  constexpr float a = 0.5F;
+  const float spacing = a / sized(50.0F, 8.0F);
+  const float width = spacing * sized(20.0F, 3.0F);
+  FluidDesc desc = tank_of({6 * a, 2.5F * a, width}, spacing);
+  desc.capacity /= 7;
+  Fluid fluid(device, desc);
+  fluid.fill({{}, {a, 2 * a, width}});
+  float now = 0;
+  for (const auto [time, front] :
+       {Vec2{0.84F, 1.22F}, {1.43F, 1.67F}, {1.98F, 2.33F}, {2.51F, 3.00F}, {2.98F, 3.67F}, {3.33F, 4.11F}}) {
+    fluid.step((time - now) / std::sqrt(2 * 9.81F / a));
+    now = time;
+    const float ratio = (extent_of(fluid).upper.x + spacing / 2) / a / front;
+    EXPECT_TRUE(ratio >= 0.9F && ratio <= 1.25F) << ratio << " of the measured front at T = " << time;
+  }
+}
+
+// A film on a slope reaches a mean speed of g h^2 / (3 viscosity).
+TEST_P(Water, ThickFluidRunsDownASlopeAsNusseltFound) {
+  constexpr float depth = 0.1F, pull = 0.5F, viscosity = 0.05F;
+  const float spacing = depth / sized(8.0F, 3.0F);
+  const Vec3 size{1.2F, 0.2F, sized(1.2F, 0.4F)};
+  FluidDesc desc = tank_of(size, spacing);
+  desc.capacity = desc.capacity / 2 + 1;
+  desc.gravity.x = pull;
+  desc.viscosity = viscosity;
+  Fluid fluid(device, desc);
+  fluid.fill({{}, {size.x, depth, size.z}});
+  fluid.step(0.2F);
+  const std::vector<float4> positions = device.read(fluid.positions());
+  const std::vector<float4> velocities = device.read(fluid.velocities());
+  double sum = 0, count = 0;
+  for (std::size_t i = 0; i < positions.size(); ++i) {
+    if (std::hypot(positions[i].x - size.x / 2, positions[i].z - size.z / 2) > 0.1F) continue;
+    sum += velocities[i].x;
+    ++count;
+  }
+  const double started = 1 - std::exp(-viscosity * 0.2 * std::pow(std::numbers::pi / 2 / depth, 2));
+  const double expected = started * pull * depth * depth / (3 * viscosity);
+  RecordProperty("share_of_expected_speed", std::to_string(sum / count / expected));
+  EXPECT_NEAR(sum / count, expected, 0.25 * expected);
+}
+
+TEST_P(Water, TwoRunsGiveTheSameBits) {
+  device = open();  // With validation.
+  const auto hash_after = [&](int frames) {
+    Colliders colliders(device, {.shapes = 1, .mesh_bytes = 0});
+    colliders.set_shapes({{{.kind = ShapeKind::sphere, .size = {0.15F}}}});
+    FluidDesc desc = tank_of({0.8F, 0.6F, 0.5F}, sized(0.02F, 0.1F));
+    desc.colliders = &colliders;
+    Fluid fluid(device, desc);
+    fluid.fill({{}, {0.4F, 0.5F, 0.5F}}, {2, 0, 0});
+    for (int i = 0; i < frames; ++i) {
+      colliders.set_bodies({{{.pose = {{0.6F, 0.2F, 0.25F}}, .inverse_mass = 0.1F}}});
+      fluid.step(frame);
+    }
+    EXPECT_GT(colliders.read_impulses()[0].linear.x, 0);
+    return fluid.state_hash();
+  };
+  const std::uint64_t hash = hash_after(10);
+  EXPECT_EQ(hash_after(10), hash);
+  EXPECT_NE(hash_after(9), hash);
+}
+
+TEST_P(Water, ParticlesAtOnePointOrFarAwaySpreadOut) {
+  for (const std::size_t count : {std::size_t{40}, sized<std::size_t>(200000, 2100)}) {
+    Fluid fluid(device, {.capacity = count + 2, .spacing = 0.1F, .tank = {{}, {20, 20, 20}}, .gravity = {}});
+    fluid.add(std::vector<Vec3>(count, {10, 10, 10}));
+    fluid.add({{{1e30F, -1e9F, 3}, {-3e38F, 3e38F, 0}}});
+    run(fluid, sized(60, 20));
+    expect_whole(fluid, count + 2);
+    EXPECT_LT(fluid.stats().mean_compression, 0.2);
+    EXPECT_EQ(fluid.stats().crowded > 0, count > 2048);
+  }
+}
+
+TEST_P(Water, SurvivesBeingCrushed) {
+  Colliders colliders(device, {.shapes = 1, .mesh_bytes = 0});
+  colliders.set_shapes({{{.size = {1, 1, 1}}}});
+  FluidDesc desc = tank_of({0.5F, 0.5F, 0.5F}, sized(0.025F, 0.1F));
+  desc.colliders = &colliders;
+  Fluid fluid(device, desc);
+  const std::uint64_t count = fluid.fill({{}, {0.5F, 0.3F, 0.5F}});
+  for (int i = 0; i < 20; ++i) {
+    colliders.set_bodies(
+        {{{.pose = {{0.25F, 1.35F - 2 * frame * static_cast<float>(i), 0.25F}}, .velocity = {0, -2, 0}}}});
+    fluid.step(frame);
+  }
+  expect_whole(fluid, count);
+}
+
+TEST_P(Water, EmittersAndDrainsKeepCount) {
+  Fluid fluid(device, {.capacity = 100, .spacing = 0.1F, .tank = {{}, {9, 1, 1}}, .gravity = {}});
+  fluid.set_emitters({{{.position = {0.5F, 0.5F, 0.5F}, .velocity = {7, 0, 0}, .radius = 0.11F}}});
+  run(fluid, 11);  // 1.28 m of stream: 13 layers of 5.
+  EXPECT_EQ(fluid.count(), 65U);
+  fluid.add({{{8, 0.5F, 0.5F}}});
+  run(fluid, 11);
+  EXPECT_EQ(fluid.stats().count, 100U);
+  EXPECT_EQ(fluid.stats().refused, 26 * 5 + 1 - 100U);
+  EXPECT_NEAR(fluid.stats().max_speed, 7, 0.01);
+
+  fluid.set_emitters({});
+  fluid.set_drains({{{{3.2F, 0, 0}, {3.3F, 1, 1}}}});
+  run(fluid, 25);
+  EXPECT_EQ(fluid.count(), 1U);
+  EXPECT_EQ(fluid.fill({{}, {0.3F, 0.3F, 0.3F}}), 27U);
+  run(fluid, 1);
+  expect_whole(fluid, 28);
+}
+
+TEST_P(Water, TakesTheCallersBuffersAndKernel) {
+  const auto own = device.own(device.create_buffer<float4>({.count = 12}));
+  Fluid fluid(device, {.capacity = 10, .tank = {{}, {9, 9, 9}}, .gravity = {}, .velocities = own.view(2)});
+  fluid.add({{{5, 5, 5}, {1, 1, 1}}});
+  device.write(fluid.velocities(), std::vector<float4>{{0, 0, 0, 5}, {0, 0, 0, 1}});
+  fluid.on_substep(
+      [&](hal::Commands& commands, float dt) { commands.dispatch(::kernels::blow, 10, fluid.velocities(), 3 * dt); });
+  run(fluid, 6);
+  const std::vector<float4> positions = device.read(fluid.positions());
+  const std::vector<float4> velocities = device.read(own.view(2));
+  for (const int i : {0, 1}) {
+    EXPECT_NEAR(velocities[i].x, 0.3, 1e-5);
+    EXPECT_EQ(velocities[i].w, positions[i].y);
+  }
+}
+
+TEST(FluidInput, IsRefusedWithTheCause) {
+  using test::fails_with;
+  const hal::Device device = hal::Device::open({.backend = "cpu"});
+  const Bounds tank{{}, {1, 1, 1}};
+  const auto refuses = [&](ErrorCode code, const char* words, const FluidDesc& desc) {
+    return fails_with(code, words, [&] { Fluid(device, desc); });
+  };
+  EXPECT_TRUE(refuses(ErrorCode::invalid_argument, "spacing", {.capacity = 9, .spacing = 0, .tank = tank}));
+  EXPECT_TRUE(refuses(ErrorCode::invalid_argument, "spacing", {.capacity = 9, .spacing = NAN, .tank = tank}));
+  EXPECT_TRUE(refuses(ErrorCode::invalid_argument, "tank", {.capacity = 9}));
+  EXPECT_TRUE(refuses(ErrorCode::invalid_argument, "capacity", {.tank = tank}));
+  EXPECT_TRUE(refuses(ErrorCode::limit_exceeded, "do not fit", {.capacity = 1ULL << 40U, .tank = tank}));
+
+  Fluid fluid(device, {.capacity = 2000, .spacing = 0.1F, .tank = tank});
+  EXPECT_TRUE(fails_with(ErrorCode::not_finite, "particle 1", [&] { fluid.add({{{0, 0, 0}, {0, NAN, 0}}}); }));
+  EXPECT_TRUE(fails_with(ErrorCode::limit_exceeded, "tank holds", [&] { fluid.add(std::vector<Vec3>(1001)); }));
+  EXPECT_TRUE(fails_with(ErrorCode::out_of_range, "outside", [&] { fluid.set_emitters({{{{5, 5, 5}, {1, 0, 0}}}}); }));
+  for (const float seconds : {0.0F, -1.0F, NAN})
+    EXPECT_TRUE(fails_with(ErrorCode::invalid_argument, "time step", [&] { fluid.step(seconds); }));
+  EXPECT_TRUE(fails_with(ErrorCode::limit_exceeded, "substeps", [&] { fluid.step(1e6F); }));
+  EXPECT_EQ(fluid.stats().count, 0U);
+  Fluid small(device, {.capacity = 999, .spacing = 0.1F, .tank = tank});
+  EXPECT_TRUE(fails_with(ErrorCode::limit_exceeded, "capacity is 999", [&] { small.fill(tank); }));
+}
+
+TEST(FluidMemory, IsUnder400BytesAParticleInAnyTank) {
+  const hal::Device device = hal::Device::open({.backend = "cpu"});
+  Fluid fluid(device, {.capacity = 4097, .tank = {{-1e4F, 0, -1e4F}, {1e4F, 1e4F, 1e4F}}});
+  fluid.step(frame);
+  EXPECT_LE(device.allocated_bytes(), 400U * 4097);
+}
+
+}  // namespace
+}  // namespace gimbal::particles::fixtures
