@@ -81,7 +81,7 @@ void add_whirlpool(sandbox::Stage& stage) {
   fluid.fill({tank.lower, {tank.upper.x, 6 * spacing, tank.upper.z}});
   fluid.on_substep([&fluid, center = tank.center()](hal::Commands& commands, float dt) {
     commands.dispatch(kernels::stir, capacity, fluid.velocities(), fluid.positions(),
-                      float4{center.x, center.y, center.z, 8}, dt);
+                      float4{center.x, center.y, center.z, 6}, dt);
   });
   stage.on_step([&fluid](float seconds) { fluid.step(seconds); });
   stage.scene().passes.push_back(render::water_pass({.positions = positions.render(), .spacing = spacing}));

@@ -12,6 +12,7 @@
 #include "water_smooth.frag.hpp"
 #include "water_splat.vert.hpp"
 #include "water_surface.frag.hpp"
+#include "water_tile.vert.hpp"
 #include "water_volume.frag.hpp"
 
 namespace gimbal::render {
@@ -36,6 +37,8 @@ struct Smoothing {
   Vec2 direction;
   float radius;
 };
+
+constexpr float tile_side = 16;  ///< As in water_tile.vert.
 
 // Radii are in spacings. Each round of smoothing is narrower, and removes the streaks that the last one left.
 constexpr float sphere_radius = 0.9F;
@@ -121,9 +124,14 @@ private:
     const bool quick = !pass_.renderer.settings.soft_shadows && !pass_.scene.sky.image;
     bind(1, targets_.facing, hal::Filter::linear);
     bind(2, targets_.body, hal::Filter::linear);
-    draw_.pipeline = pass_.pipeline({.fragment = quick ? &shaders::quick_water_frag : &shaders::water_frag,
+    draw_.pipeline = pass_.pipeline({.vertex = &shaders::water_tile_vert,
+                                     .fragment = quick ? &shaders::quick_water_frag : &shaders::water_frag,
+                                     .primitive = hal::Primitive::triangle_strip,
                                      .blend = hal::Blend::premultiplied,
                                      .depth_test = hal::Compare::greater});
+    const auto tiles = [](float texels) { return static_cast<std::uint32_t>(std::ceil(texels / tile_side)); };
+    draw_.count = 4;
+    draw_.instances = tiles(block_.target_size.x) * tiles(block_.target_size.y);
     record(pass_.target, draw_);
   }
 
