@@ -9,7 +9,7 @@ void add_plunger(sandbox::Stage& stage, BulletWorld& world, link::Mirror& mirror
   plunger.setCollisionFlags(btCollisionObject::CF_KINEMATIC_OBJECT);
   plunger.setActivationState(DISABLE_DEACTIVATION);
   mirror.set_look(&plunger, steel(stage));
-  auto& stroke = stage.keep<float>(0.5F);
+  auto& stroke = stage.keep<float>(0.3F);
   stage.tune("waves", stroke, 0, 0.6F);
   stage.on_step([&stage, &plunger, &stroke, top](float) {
     const float dip = 0.5F - 0.5F * std::cos(6 * static_cast<float>(stage.time()));

@@ -51,7 +51,7 @@ void soft_body(sandbox::Stage& stage) {
     return stage.scene().add_material({.color = rgb(color), .roughness = 0.22F});
   };
   const std::array materials{jelly(0xf7a81b), jelly(0x3fbf5a), jelly(0xe8305a)};
-  const float stiffness = stage.slider("young_modulus", 3e4F, 1e4F, 5e5F);
+  const float stiffness = stage.slider("young_modulus", 6e4F, 1e4F, 5e5F);
   stage.on_devices([&stage, &mirror, materials, stiffness] {
     add_deformables(stage, mirror.link(), cast_jellies(particle_count(stage, 2000, 60'000), stiffness), materials);
   });

@@ -60,6 +60,14 @@ TEST_P(WaterSurface, IsHiddenAndCutShortByOpaqueBodies) {
   }
 }
 
+TEST_P(WaterSurface, IsNotTintedByWaterBehindABody) {
+  card({.unlit = true}, {0, 0, 0.5F});
+  std::vector<float4> points = slab(2);
+  for (const float4 point : block_of_water({-2, -2, 2}, {2, 2, 2.5F}, spacing)) points.push_back(point);
+  show(pour(points));
+  EXPECT_TRUE(close_to(at({}), {0.5F, std::sqrt(0.5F), 1}, 0.03F));
+}
+
 TEST_P(WaterSurface, ReflectsTheSkyByFresnelWithNoTraceOfItsParticles) {
   light_evenly(1);
   std::vector<float4> points = slab(1);
