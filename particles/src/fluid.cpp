@@ -22,6 +22,8 @@ constexpr float artificial_viscosity = 0.02F;
 constexpr float least_sound_speed = 10;
 constexpr std::uint32_t most_substeps = 4096;
 constexpr std::uint64_t most_drains = 64;
+/// In spacings. A float there still tells apart 1/256 of one.
+constexpr float furthest_wall = 60000;
 
 // As in fluid_step.kernel.
 constexpr std::uint64_t list_entries = 13;
@@ -43,6 +45,10 @@ const FluidDesc& checked(const hal::Device& device, const FluidDesc& desc) {
     throw Error(ErrorCode::invalid_argument,
                 fmt::format("fluid: the tank is {} by {} by {}, but each side needs two spacings of {}", size.x, size.y,
                             size.z, desc.spacing));
+  const auto& [lower, upper] = desc.tank;
+  if (std::max({-lower.x, -lower.y, -lower.z, upper.x, upper.y, upper.z}) > furthest_wall * desc.spacing)
+    throw Error(ErrorCode::limit_exceeded,
+                fmt::format("fluid: the tank must lie within {} spacings of the origin", furthest_wall));
   detail::require_capacity("fluid", device, desc.capacity, list_entries * sizeof(uint2));
   for (const hal::View<float4>& view : {desc.positions, desc.velocities})
     if (view.bytes && device.count(view) < desc.capacity)

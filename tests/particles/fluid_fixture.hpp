@@ -55,6 +55,16 @@ inline FluidDesc tank_of(Vec3 size, float spacing) {
       .capacity = static_cast<std::uint64_t>(count.x * count.y * count.z + 1), .spacing = spacing, .tank = {{}, size}};
 }
 
+/// From -1 to 1.
+inline std::shared_ptr<ColliderMesh> unit_cube() {
+  auto cube = std::make_shared<ColliderMesh>();
+  for (int i = 0; i < 8; ++i)
+    cube->points.push_back({i & 1 ? 1.0F : -1.0F, i & 2 ? 1.0F : -1.0F, i & 4 ? 1.0F : -1.0F});
+  cube->indices = {0, 1, 3, 0, 3, 2, 4, 5, 7, 4, 7, 6, 0, 1, 5, 0, 5, 4,
+                   2, 3, 7, 2, 7, 6, 0, 2, 6, 0, 6, 4, 1, 3, 7, 1, 7, 5};
+  return cube;
+}
+
 inline void run(Fluid& fluid, int frames) {
   for (int i = 0; i < frames; ++i) fluid.step(frame);
 }

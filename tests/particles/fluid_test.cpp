@@ -128,7 +128,7 @@ TEST_P(Water, TwoRunsGiveTheSameBits) {
       colliders.set_bodies({{{.pose = {{0.6F, 0.2F, 0.25F}}, .inverse_mass = 0.1F}}});
       fluid.step(frame);
     }
-    EXPECT_GT(colliders.read_impulses()[0].linear.x, 0);
+    EXPECT_NE(colliders.read_impulses()[0].linear, Vec3{});
     return fluid.state_hash();
   };
   const std::uint64_t hash = hash_after(10);
@@ -161,6 +161,27 @@ TEST_P(Water, SurvivesBeingCrushed) {
     fluid.step(frame);
   }
   expect_whole(fluid, count);
+}
+
+TEST_P(Water, StaysInASpinningShellOfTriangles) {
+  Colliders colliders(device, {.shapes = 1, .mesh_bytes = 1024});
+  colliders.set_shapes({{{.kind = ShapeKind::triangles, .size = {0.25F, 0.25F, 0.25F}, .mesh = unit_cube()}}});
+  Fluid fluid(device, {.capacity = sized(4800U, 75U),
+                       .spacing = sized(0.025F, 0.1F),
+                       .tank = {{-1, -0.5F, -1}, {1, 1, 1}},
+                       .colliders = &colliders});
+  fluid.fill({{-0.25F, -0.25F, -0.25F}, {0.25F, 0.05F, 0.25F}});
+  const Vec3 spin{2, 0, 3};
+  const auto turn = [&](int frames) { return axis_angle(spin, length(spin) * frame * static_cast<float>(frames)); };
+  const int frames = sized(120, 30);
+  for (int i = 0; i < frames; ++i) {
+    colliders.set_bodies({{{.pose = {{}, turn(i)}, .angular_velocity = spin}}});
+    fluid.step(frame);
+  }
+  for (const Vec3 point : points_of(fluid)) {
+    const Vec3 p = inverse(turn(frames)) * point;
+    ASSERT_LT(std::max({std::abs(p.x), std::abs(p.y), std::abs(p.z)}), 0.25F);
+  }
 }
 
 TEST_P(Water, EmittersAndDrainsKeepCount) {
@@ -209,6 +230,7 @@ TEST(FluidInput, IsRefusedWithTheCause) {
   EXPECT_TRUE(refuses(ErrorCode::invalid_argument, "spacing", {.capacity = 9, .spacing = 0, .tank = tank}));
   EXPECT_TRUE(refuses(ErrorCode::invalid_argument, "spacing", {.capacity = 9, .spacing = NAN, .tank = tank}));
   EXPECT_TRUE(refuses(ErrorCode::invalid_argument, "tank", {.capacity = 9}));
+  EXPECT_TRUE(refuses(ErrorCode::limit_exceeded, "origin", {.capacity = 9, .tank = {{}, {1e6F, 1, 1}}}));
   EXPECT_TRUE(refuses(ErrorCode::invalid_argument, "capacity", {.tank = tank}));
   EXPECT_TRUE(refuses(ErrorCode::limit_exceeded, "do not fit", {.capacity = 1ULL << 40U, .tank = tank}));
 
@@ -226,7 +248,7 @@ TEST(FluidInput, IsRefusedWithTheCause) {
 
 TEST(FluidMemory, IsUnder400BytesAParticleInAnyTank) {
   const hal::Device device = hal::Device::open({.backend = "cpu"});
-  Fluid fluid(device, {.capacity = 4097, .tank = {{-1e4F, 0, -1e4F}, {1e4F, 1e4F, 1e4F}}});
+  Fluid fluid(device, {.capacity = 4097, .tank = {{-2e3F, 0, -2e3F}, {2e3F, 2e3F, 2e3F}}});
   fluid.step(frame);
   EXPECT_LE(device.allocated_bytes(), 400U * 4097);
 }

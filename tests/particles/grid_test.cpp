@@ -85,15 +85,6 @@ TEST_P(Searching, TakesCrowdsStraysAndEmptySlots) {
   expect_brute_force(points);
 }
 
-std::shared_ptr<ColliderMesh> unit_cube() {
-  auto cube = std::make_shared<ColliderMesh>();
-  for (int i = 0; i < 8; ++i)
-    cube->points.push_back({i & 1 ? 1.0F : -1.0F, i & 2 ? 1.0F : -1.0F, i & 4 ? 1.0F : -1.0F});
-  cube->indices = {0, 1, 3, 0, 3, 2, 4, 5, 7, 4, 7, 6, 0, 1, 5, 0, 5, 4,
-                   2, 3, 7, 2, 7, 6, 0, 2, 6, 0, 6, 4, 1, 3, 7, 1, 7, 5};
-  return cube;
-}
-
 /// The plane y = x / 2, in 20 by 20 squares.
 std::shared_ptr<ColliderMesh> slope() {
   auto mesh = std::make_shared<ColliderMesh>();
