@@ -25,6 +25,8 @@ particles::DeformablesDesc cast_jellies(int count, float stiffness) {
   cast(ball_distance, {0.38F, 0.38F, 0.38F}, {{-2.1F, 2, -1.25F}});
   cast(dice_distance, {0.32F, 0.32F, 0.32F}, {{-2.3F, 2.3F, 0}, about_z(-0.5F)});
   cast(ring_distance, {0.53F, 0.53F, 0.17F}, {{-2.2F, 2.1F, 1.25F}});
+  // A softer ring would fold through itself.
+  desc.soft_bodies.back().young_modulus *= 5;
   return desc;
 }
 
