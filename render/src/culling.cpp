@@ -1,20 +1,21 @@
 #include "culling.hpp"
 
+#include "prefetch.hpp"
+
 namespace gimbal::render::detail {
 
 namespace {
 
 constexpr int first_seen = max_cascades;
 constexpr int dropped = 2 * max_cascades + 1;
-constexpr std::size_t lane_count = 16;
-constexpr std::size_t block_size = 8 * lane_count;
+constexpr std::size_t block_size = 64;
 
 /// Bounding spheres side by side, which lets the compiler test several at once.
 struct Spheres {
   std::array<float, block_size> x, y, z, radius;
 };
 
-void classify(const FrameUniforms& u, const Spheres& spheres, std::size_t count, bool casts, std::uint8_t* buckets) {
+void classify(const FrameUniforms& u, const Spheres& spheres, bool casts, std::uint8_t* buckets) {
   const std::array<float, 16> view = u.view.m, sun = u.sun_view.m;
   const Vec2 slope = u.tan_half_fov;
   const Vec2 secant{std::sqrt(1 + slope.x * slope.x), std::sqrt(1 + slope.y * slope.y)};
@@ -22,9 +23,10 @@ void classify(const FrameUniforms& u, const Spheres& spheres, std::size_t count,
   for (std::size_t c = 0; c < max_cascades; ++c)
     cascades[c].z = casts && static_cast<float>(c) < u.cascade_count ? 1 / cascades[c].z : -INFINITY;
 
-  // Whole groups of lanes, into memory that nothing aliases, are what a compiler vectorises even at -O2.
+  // A loop of a fixed length with no branch, into memory that nothing aliases, is what a compiler vectorises even at
+  // -O2.
   std::array<std::uint8_t, block_size> found;
-  for (std::size_t i = 0; i < (count + lane_count - 1) / lane_count * lane_count; ++i) {
+  for (std::size_t i = 0; i < block_size; ++i) {
     const float x = spheres.x[i], y = spheres.y[i], z = spheres.z[i], radius = spheres.radius[i];
     const auto row = [&](const std::array<float, 16>& m, std::size_t r) {
       return m[r] * x + m[4 + r] * y + m[8 + r] * z + m[12 + r];
@@ -39,29 +41,46 @@ void classify(const FrameUniforms& u, const Spheres& spheres, std::size_t count,
     const int past_0 = misses(cascades[0]), past_1 = past_0 & misses(cascades[1]);
     const int past_2 = past_1 & misses(cascades[2]), past_3 = past_2 & misses(cascades[3]);
     const int first = past_0 + past_1 + past_2 + past_3;
-    found[i] = static_cast<std::uint8_t>(seen != 0     ? first_seen + first
-                                         : past_3 != 0 ? dropped
-                                                       : first_seen - 1 - first);
+    const int unseen = first_seen - 1 - first + (-past_3 & (dropped + 1));
+    found[i] = static_cast<std::uint8_t>(unseen + (-seen & (first_seen + first - unseen)));
   }
-  std::copy_n(found.begin(), count, buckets);
+  std::copy_n(found.begin(), block_size, buckets);
 }
 
 void classify_batch(const Frame& frame, const Batch& batch, bool casts, std::uint8_t* buckets) {
   const MeshEntry& mesh = frame.data.meshes[batch.key.mesh];
   const float radius = mesh.device_positions.bytes ? 1e18F : std::max(mesh.radius, batch.skinned_radius);
   Spheres spheres{};
-  for (std::size_t first = 0; first < batch.instances.size(); first += block_size) {
+  // From the end, which was posed last, to the start, which is placed first: both are then still in the cache.
+  for (std::size_t block = (batch.instances.size() + block_size - 1) / block_size; block-- > 0;) {
+    const std::size_t first = block * block_size;
     const std::size_t count = std::min(block_size, batch.instances.size() - first);
     for (std::size_t i = 0; i < count; ++i) {
       const PackedInstance& instance = batch.instances[first + i];
+      prefetch(&instance, -static_cast<std::intptr_t>(2 * block_size * sizeof instance));
       const Vec3 scale = instance.scale;
       spheres.x[i] = instance.pose.position.x;
       spheres.y[i] = instance.pose.position.y;
       spheres.z[i] = instance.pose.position.z;
       spheres.radius[i] = radius * std::max(std::max(std::abs(scale.x), std::abs(scale.y)), std::abs(scale.z));
     }
-    classify(frame.uniforms, spheres, count, casts, buckets + first);
+    classify(frame.uniforms, spheres, casts, buckets + first);
   }
+}
+
+using Counts = std::array<std::uint32_t, dropped + 1>;
+
+/// Whole blocks are compared with each bucket in turn, which is vectorised, and waits on no counter in memory.
+Counts count_buckets(std::span<const std::uint8_t> buckets) {
+  Counts counts{};
+  for (; buckets.size() >= block_size; buckets = buckets.subspan(block_size))
+    for (std::uint8_t bucket = 0; bucket < dropped; ++bucket) {
+      std::uint8_t count = 0;
+      for (std::size_t i = 0; i < block_size; ++i) count += buckets[i] == bucket ? 1 : 0;
+      counts[bucket] += count;
+    }
+  for (const std::uint8_t bucket : buckets) ++counts[bucket];
+  return counts;
 }
 
 }  // namespace
@@ -71,7 +90,7 @@ std::uint32_t Culler::cull(Frame& frame, std::span<PackedInstance> kept) {
   instances_ = kept;
   used_ = 0;
   // Room for everything now, so that nothing is allocated when the camera or the bodies move.
-  buckets_.resize(data.locations.size());
+  buckets_.resize(data.locations.size() + block_size);
   const auto reset = [](auto& list, std::size_t capacity) {
     list.clear();
     if (list.capacity() < capacity) list.reserve(capacity + capacity / 2);
@@ -102,17 +121,22 @@ std::uint32_t Culler::cull(Frame& frame, std::span<PackedInstance> kept) {
 
 void Culler::place_opaque(const Batch& batch, std::uint32_t batch_index) {
   const std::span<const std::uint8_t> buckets(buckets_.data(), batch.instances.size());
-  std::array<std::uint32_t, dropped + 1> counts{}, start{};
-  for (const std::uint8_t bucket : buckets) ++counts[bucket];
+  const Counts counts = count_buckets(buckets);
+  Counts start{};
   start[0] = used_;
   for (int bucket = 0; bucket < dropped; ++bucket) start[bucket + 1] = start[bucket] + counts[bucket];
   used_ = start[dropped];
 
-  std::array<std::uint32_t, dropped + 1> next = start;
+  Counts next = start;
   const PackedInstance* from = batch.instances.data();
   PackedInstance* to = instances_.data();
-  for (std::size_t i = 0; i < buckets.size(); ++i)
-    if (buckets[i] != dropped) to[next[buckets[i]]++] = from[i];
+  for (std::size_t i = 0; i < buckets.size(); ++i) {
+    if (buckets[i] == dropped) continue;
+    PackedInstance& place = to[next[buckets[i]]++];
+    prefetch(&from[i]);
+    prefetch(&place);
+    place = from[i];
+  }
 
   const auto add_run = [&](std::vector<Run>& runs, int first, int end) {
     if (start[end] > start[first]) runs.push_back({batch_index, start[first], start[end] - start[first]});

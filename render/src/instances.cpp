@@ -2,6 +2,7 @@
 #include "checks.hpp"
 #include "color.hpp"
 #include "geometry.hpp"
+#include "prefetch.hpp"
 #include "scene_data.hpp"
 
 namespace gimbal::render {
@@ -121,8 +122,16 @@ void Scene::set_pose(InstanceId id, const Pose& pose) { data_->at(data_->locatio
 void Scene::set_poses(std::span<const InstanceId> ids, std::span<const Pose> poses) {
   detail::require(ids.size() == poses.size(), "{} instances were given {} poses", ids.size(), poses.size());
   detail::SceneData& data = *data_;
-  for (std::size_t i = 0; i < ids.size(); ++i)
-    if (ids[i]) data.at(data.locations[ids[i]]).pose = poses[i];
+  for (std::size_t i = 0; i < ids.size(); ++i) {
+    if (!ids[i]) continue;
+    const detail::Location& location = data.locations[ids[i]];
+    Pose& pose = data.at(location).pose;
+    // Instances are mostly posed in the order in which they were added.
+    detail::prefetch(&ids[i]);
+    detail::prefetch(&location);
+    detail::prefetch(&pose);
+    pose = poses[i];
+  }
 }
 
 void Scene::set_joints(InstanceId id, std::span<const Mat4> joints) {

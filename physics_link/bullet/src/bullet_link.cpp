@@ -6,75 +6,77 @@
 
 #include <atomic>
 
+#include "../../src/lanes.hpp"
+
 namespace gimbal::link {
 namespace {
 
-// Unlike btMatrix3x3::getRotation this only selects and never branches, so a loop over it is vectorised.
-inline Quat rotation_of(Vec3 a, Vec3 b, Vec3 c) {
+template <class Number> using Four = std::array<Number, 4>;
+
+/// The quaternion of a matrix's rows. Unlike btMatrix3x3::getRotation it never branches, so it also works on lanes.
+template <class Number>
+inline Four<Number> rotation_of(const Four<Number>& a, const Four<Number>& b, const Four<Number>& c) {
+  using std::abs, std::copysign, std::sqrt;
+#ifdef GIMBAL_LINK_LANES
+  using lanes::abs, lanes::copysign, lanes::sqrt;
+#endif
   // The quaternion times one of its own components, which is chosen to be at least a half.
-  const float sign = std::copysign(1.F, c.z);
-  const float lean = b.y + sign * a.x;
-  const float big = 1 + std::abs(c.z) + std::abs(lean);
-  const float xy = b.x - sign * a.y;
-  const float xz = a.z + c.x, yz = b.z + c.y, xw = c.y - b.z, yw = a.z - c.x;
-  const bool x_or_y = sign < 0;
-  const bool y_or_w = lean >= 0;
-  const auto pick = [&](float x, float y, float z, float w) { return x_or_y ? (y_or_w ? y : x) : (y_or_w ? w : z); };
-  const float scale = 0.5F / std::sqrt(big);
-  return {pick(big, xy, xz, xw) * scale, pick(xy, big, yz, yw) * scale, pick(xz, yz, big, xy) * scale,
-          pick(xw, yw, xy, big) * scale};
+  const Number sign = copysign(Number{} + 1.F, c[2]);
+  const Number lean = b[1] + sign * a[0];
+  const Number big = 1.F + abs(c[2]) + abs(lean);
+  const Number xy = b[0] - sign * a[1];
+  const Number xz = a[2] + c[0], yz = b[2] + c[1], xw = c[1] - b[2], yw = a[2] - c[0];
+  const auto x_or_y = sign < 0.F;
+  const auto y_or_w = lean >= 0.F;
+  const Number scale = 0.5F / sqrt(big);
+  const auto pick = [&](Number x, Number y, Number z, Number w) {
+    const Number first = y_or_w ? y : x, second = y_or_w ? w : z;
+    return (x_or_y ? first : second) * scale;
+  };
+  return {pick(big, xy, xz, xw), pick(xy, big, yz, yw), pick(xz, yz, big, xy), pick(xw, yw, xy, big)};
 }
 
 Pose pose_of(const btTransform& transform) {
-  const btMatrix3x3& m = transform.getBasis();
-  return {from_bullet(transform.getOrigin()), rotation_of(from_bullet(m[0]), from_bullet(m[1]), from_bullet(m[2]))};
+  const auto row = [&](int r) {
+    const Vec3 v = from_bullet(transform.getBasis()[r]);
+    return Four<float>{v.x, v.y, v.z};
+  };
+  const auto [x, y, z, w] = rotation_of(row(0), row(1), row(2));
+  return {from_bullet(transform.getOrigin()), {x, y, z, w}};
 }
 
-/// The rotations of a few bodies, with one array for each component.
-struct RotationBlock {
-  static constexpr int size = 16;
-
-  void set(int i, const btMatrix3x3& m) {
-    const auto set_row = [&](int row) {
-      const Vec3 v = from_bullet(m[row]);
-      basis[3 * row][i] = v.x;
-      basis[3 * row + 1][i] = v.y;
-      basis[3 * row + 2][i] = v.z;
+void read_poses(std::span<btCollisionObject* const> objects, Pose* out) {
+  std::size_t i = 0;
+#if defined(GIMBAL_LINK_LANES) && !defined(BT_USE_DOUBLE_PRECISION)
+  for (; i + 4 <= objects.size(); i += 4) {
+    const auto at = [&](std::size_t k) -> const btTransform& { return objects[i + k]->getWorldTransform(); };
+    const auto row = [&](int r) {
+      return lanes::transpose(lanes::load(&at(0).getBasis()[r]), lanes::load(&at(1).getBasis()[r]),
+                              lanes::load(&at(2).getBasis()[r]), lanes::load(&at(3).getBasis()[r]));
     };
-    set_row(0);
-    set_row(1);
-    set_row(2);
+    const auto [x, y, z, w] = rotation_of(row(0), row(1), row(2));
+    const Four<lanes::Floats> rotations = lanes::transpose(x, y, z, w);
+    const auto write = [&](std::size_t k) {
+      lanes::store(&out[i + k], lanes::load(&at(k).getOrigin()));  // Spills into the rotation, so it comes first.
+      lanes::store(&out[i + k].rotation, rotations[k]);
+    };
+    write(0);
+    write(1);
+    write(2);
+    write(3);
   }
-  void convert() {
-    for (int i = 0; i < size; ++i) {
-      const auto row = [&](int r) { return Vec3{basis[3 * r][i], basis[3 * r + 1][i], basis[3 * r + 2][i]}; };
-      const Quat q = rotation_of(row(0), row(1), row(2));
-      x[i] = q.x;
-      y[i] = q.y;
-      z[i] = q.z;
-      w[i] = q.w;
-    }
-  }
-  Quat get(int i) const { return {x[i], y[i], z[i], w[i]}; }
-
-  std::array<std::array<float, size>, 9> basis{};
-  std::array<float, size> x{}, y{}, z{}, w{};
-};
-
-#if defined(__GNUC__)
-/// Asks for the cache lines that a scan reads: the transform, the shape and flags, and the user indices. Unless it is
-/// inlined, GCC takes it for a function with no effect and drops the call.
-[[gnu::always_inline]] inline void prefetch(const btCollisionObject* object) {
-  const auto* scalars = reinterpret_cast<const btScalar*>(object);
-  __builtin_prefetch(scalars + 4);
-  __builtin_prefetch(scalars + 16);
-  __builtin_prefetch(scalars + 50);
-  __builtin_prefetch(scalars + 62);
-  __builtin_prefetch(scalars + 74);
-}
-#else
-void prefetch(const btCollisionObject* /*object*/) {}
 #endif
+  for (; i < objects.size(); ++i) out[i] = pose_of(objects[i]->getWorldTransform());
+}
+
+/// Asks for the cache lines that a scan reads: the transform, the shape and flags, and the user indices.
+[[gnu::always_inline]] inline void prefetch_scanned(const btCollisionObject* object) {
+  prefetch(object, sizeof(void*));
+  prefetch(object, 16 * sizeof(btScalar));
+  prefetch(object, 50 * sizeof(btScalar));
+  prefetch(object, 62 * sizeof(btScalar));
+  prefetch(object, 74 * sizeof(btScalar));
+}
 
 bool is_fixed_base(const btCollisionObject& object) {
   const auto* part = btMultiBodyLinkCollider::upcast(&object);
@@ -239,17 +241,19 @@ private:
   void scan() override {
     // Most bodies share a few shapes, whose stamps are worked out once a scan.
     std::array<std::pair<const btCollisionShape*, std::uint64_t>, 512> recent{};
-    const btCollisionObjectArray& objects = world_.getCollisionObjectArray();
-    const int count = objects.size();
-    RotationBlock rotations;
-    for (int i = 0; i < count; ++i) {
-      const int lane = i % RotationBlock::size;
+    const btCollisionObjectArray& all = world_.getCollisionObjectArray();
+    if (all.size() == 0) return;
+    const std::span<btCollisionObject* const> objects(&all[0], all.size());
+    std::array<Pose, 8> block;
+    for (std::size_t i = 0; i < objects.size(); ++i) {
+      const std::size_t lane = i % block.size();
       if (lane == 0) {
-        for (int k = 0; k < std::min(RotationBlock::size, count - i); ++k)
-          rotations.set(k, objects[i + k]->getWorldTransform().getBasis());
-        rotations.convert();
+        prefetch(&objects[i], 2048);
+        read_poses(objects.subspan(i, std::min(block.size(), objects.size() - i)), block.data());
       }
-      prefetch(objects[std::min(i + 2 * RotationBlock::size, count - 1)]);
+      prefetch_scanned(objects[std::min(i + 48, objects.size() - 1)]);
+      prefetch(bodies().data(), (i + 64) * sizeof(Body));
+      prefetch(poses().data(), (i + 64) * sizeof(Pose));
       btCollisionObject& body = *objects[i];
       const Motion motion = motion_of(body);
       if (motion == Motion::deforming) {
@@ -259,8 +263,7 @@ private:
       const btCollisionShape* shape = body.getCollisionShape();
       auto& known = recent[stamp(0, Native(shape).value) >> 55];
       if (known.first != shape) known = {shape, bullet_shapes::stamp_of(*shape)};
-      report({&body, known.second, serial_of(body), motion},
-             {from_bullet(body.getWorldTransform().getOrigin()), rotations.get(lane)});
+      report({&body, known.second, serial_of(body), motion}, block[lane]);
     }
   }
 

@@ -1,5 +1,7 @@
 #include "mirror_state.hpp"
 
+#include "../../src/lanes.hpp"
+
 namespace gimbal::link {
 namespace {
 
@@ -7,35 +9,41 @@ Quat upright_for(Axis up) {
   return inverse(turn_y_to({up == Axis::x ? 1.F : 0, up == Axis::y ? 1.F : 0, up == Axis::z ? 1.F : 0}));
 }
 
-constexpr std::size_t blend_lanes = 16;
-
-/// The same as `mix`, with the square roots in a loop of their own, which is vectorised.
-void blend_block(const Pose* earlier, const Pose* now, float blend, Pose* out) {
-  std::array<float, blend_lanes> from, to;
-  for (std::size_t i = 0; i < blend_lanes; ++i) {
-    const Quat& a = earlier[i].rotation;
-    const Quat& b = now[i].rotation;
-    to[i] = (a.x * b.x + a.y * b.y) + (a.z * b.z + a.w * b.w);
-  }
+#ifdef GIMBAL_LINK_LANES
+/// The same as `mix`, for four poses.
+inline void blend_four(const Pose* earlier, const Pose* now, float blend, Pose* out) {
+  using namespace lanes;
+  const auto product = [&](int i) { return load(&earlier[i].rotation) * load(&now[i].rotation); };
+  const auto [x, y, z, w] = transpose(product(0), product(1), product(2), product(3));
+  const Floats cosine = (x + y) + (z + w);
   const float rest = 1 - blend;
-  for (std::size_t i = 0; i < blend_lanes; ++i) {
-    const float scale = 1 / std::sqrt(rest * rest + blend * blend + 2 * rest * blend * std::abs(to[i]));
-    from[i] = rest * scale;
-    to[i] = std::copysign(blend * scale, to[i]);
-  }
-  for (std::size_t i = 0; i < blend_lanes; ++i) {
-    const Quat a = earlier[i].rotation;
-    const Quat b = now[i].rotation;
-    out[i].position = mix(earlier[i].position, now[i].position, blend);
-    out[i].rotation = {a.x * from[i] + b.x * to[i], a.y * from[i] + b.y * to[i], a.z * from[i] + b.z * to[i],
-                       a.w * from[i] + b.w * to[i]};
-  }
+  const Floats scale = 1 / sqrt(rest * rest + blend * blend + 2 * rest * blend * abs(cosine));
+  const Floats from = rest * scale, to = copysign(blend * scale, cosine);
+  const auto write = [&](int i, float from_share, float to_share) {
+    // The position's fourth lane spills into the rotation, which is written after it.
+    const Floats start = load(&earlier[i]);
+    store(&out[i], start + (load(&now[i]) - start) * blend);
+    store(&out[i].rotation, load(&earlier[i].rotation) * from_share + load(&now[i].rotation) * to_share);
+  };
+  write(0, from[0], to[0]);
+  write(1, from[1], to[1]);
+  write(2, from[2], to[2]);
+  write(3, from[3], to[3]);
 }
+#endif
 
 void blend_poses(const Pose* earlier, const Pose* now, float blend, Quat upright, std::span<Pose> out) {
   if (blend < 1) {
     std::size_t i = 0;
-    for (; i + blend_lanes <= out.size(); i += blend_lanes) blend_block(earlier + i, now + i, blend, &out[i]);
+#ifdef GIMBAL_LINK_LANES
+    for (; i + 4 <= out.size(); i += 4) {
+      for (const Pose* poses : {earlier + i, now + i}) {
+        prefetch(poses, 2048);
+        prefetch(poses, 2048 + 64);
+      }
+      blend_four(earlier + i, now + i, blend, &out[i]);
+    }
+#endif
     for (; i < out.size(); ++i) out[i] = mix(earlier[i], now[i], blend);
   } else {
     std::copy_n(now, out.size(), out.begin());
@@ -181,7 +189,7 @@ void Mirror::Impl::show(float at_blend) {
     follow();
   }
   blend_ = at_blend;
-  std::array<Pose, 256> poses;  // Few enough to stay in the nearest cache on their way to the scene.
+  std::array<Pose, 32> poses;  // So few that the reads of one group overlap the writes of the last.
   for (std::size_t first = 0; first < instances_.size(); first += poses.size()) {
     const std::size_t count = std::min(poses.size(), instances_.size() - first);
     blend_poses(&earlier_[first], &link.poses()[first], blend_, upright, std::span(poses).first(count));
