@@ -6,7 +6,8 @@ target_link_libraries(gimbal PRIVATE Gimbal::conformance CLI11::CLI11 nlohmann_j
 set_source_files_properties(main.cpp PROPERTIES COMPILE_DEFINITIONS GIMBAL_VERSION="${PROJECT_VERSION}")
 add_dependencies(gimbal gimbal_backends)
 gimbal_warnings(gimbal)
-set_target_properties(gimbal PROPERTIES INSTALL_RPATH "$ORIGIN/../${CMAKE_INSTALL_LIBDIR}")
+set_target_properties(gimbal PROPERTIES INSTALL_RPATH "$ORIGIN/../${CMAKE_INSTALL_LIBDIR}"
+  INSTALL_RPATH_USE_LINK_PATH ON)
 install(TARGETS gimbal)
 
 if(CMAKE_CXX_COMPILER_ID MATCHES "GNU|Clang")

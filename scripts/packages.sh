@@ -7,7 +7,7 @@ build_packages=(
   libglfw3-dev libx11-dev libimgui-dev fonts-roboto-unhinted libglm-dev libassimp-dev libstb-dev
   libbullet-dev libode-dev dataset-fashion-mnist
 )
-test_packages=(libgtest-dev git xvfb xauth xdotool ffmpeg)
+test_packages=(libgtest-dev git libxrandr-dev xvfb xauth xdotool ffmpeg)
 
 installed_any=no
 

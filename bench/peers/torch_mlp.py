@@ -1,7 +1,7 @@
 """PyTorch on the mlp workload: 784-H-H-H-10, ReLU, Adam 1e-3, batch 256, with the data on the device.
 
-usage: torch_mlp.py DATA_DIR gpu|cpu. Prints the microseconds a step in each mode's median epoch. Every mode competes with
-Gimbal's TF32 figure, and those without TF32 with its FP32 figure too.
+usage: torch_mlp.py DATA_DIR gpu|cpu. Prints the microseconds a step in each mode's median epoch. Every mode competes
+with Gimbal's TF32 figure, and those without TF32 with its FP32 figure too.
 """
 
 import gzip

@@ -2,8 +2,6 @@
 #include <gimbal/compute/gemm.hpp>
 #include <gimbal/hal/detail/gemm_override.hpp>
 
-#include <cstdlib>
-
 #include "gemm.kernel.hpp"
 #include "storage.hpp"
 
@@ -135,9 +133,7 @@ void multiply_portably(hal::Commands& commands, const Floats& c, const Floats& a
     return squares(side) * 4 >= units * 3 && squares(side) * side * side <= 2 * c.size();
   };
   const bool software = info.kind == hal::DeviceKind::software;
-  std::uint64_t side = software ? 32 : suits(128) ? 128 : suits(64) ? 64 : 32;
-  if (const char* tune = std::getenv("GIMBAL_TUNE_SIDE"))
-    side = std::min<std::uint64_t>(side, std::atoi(tune));  // TUNE
+  const std::uint64_t side = software ? 32 : suits(128) ? 128 : suits(64) ? 64 : 32;
   const auto& kernel = software      ? gemm_kernels::multiply_briefly
                        : side == 128 ? gemm_kernels::multiply_128
                        : side == 64  ? gemm_kernels::multiply_64

@@ -15,3 +15,13 @@ foreach(way package git)
   # These are the longest tests, so they start first.
   set_tests_properties(Examples.from_${way} PROPERTIES LABELS package SKIP_RETURN_CODE 77 TIMEOUT 1800 COST 1000)
 endforeach()
+
+# The examples are also built in the tree, so that they get its warnings and lint.
+if(complete)
+  file(WRITE ${CMAKE_FIND_PACKAGE_REDIRECTS_DIR}/gimbal-config.cmake "")
+  unset(CMAKE_RUNTIME_OUTPUT_DIRECTORY)
+  unset(CMAKE_LIBRARY_OUTPUT_DIRECTORY)
+  set(CMAKE_COMPILE_WARNING_AS_ERROR ${GIMBAL_WERROR})
+  add_compile_options(-O0 -Wall -Wextra -Wpedantic -Wno-missing-field-initializers)
+  add_subdirectory(${PROJECT_SOURCE_DIR}/examples examples)
+endif()

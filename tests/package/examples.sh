@@ -29,7 +29,7 @@ from_package() {
   cmake -S examples -B out -G Ninja -DCMAKE_PREFIX_PATH="$PWD/moved"
   run_examples
   GIMBAL_BACKEND_PATH=out/backend moved/bin/gimbal conformance --backend serial 2>conformance.log ||
-    { grep ^failed conformance.log; return 1; }
+    { grep -v ^passed conformance.log; return 1; }
   moved/bin/gimbal demo --headless --frames 2 --size 160x90 --screenshot installed.png
 }
 

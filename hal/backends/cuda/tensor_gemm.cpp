@@ -29,7 +29,6 @@ struct Tiling {
 /// Larger tiles load less for each sum, but must fill the chip and not be mostly empty.
 Tiling choose_tiling(const GemmOverride& gemm, std::uint32_t multiprocessors) {
   const std::uint64_t outputs = std::uint64_t{gemm.rows.count} * gemm.columns.count;
-  if (const char* tune = std::getenv("GIMBAL_TUNE_FILL")) multiprocessors = std::atoi(tune);  // TUNE
   for (const Tiling tiling : {Tiling{2, 2, 2, 4}, Tiling{2, 2, 1, 1}, Tiling{2, 1, 1, 1}})
     if (tiling.groups(gemm) * 4 >= multiprocessors * 3 && tiling.groups(gemm) * tiling.area() <= 2 * outputs)
       return tiling;
@@ -45,10 +44,9 @@ public:
     const std::string text = fmt::format(
         "#define WARPS {}\n#define BLOCKS_DOWN {}\n#define BLOCKS_ACROSS {}\n#define WARPS_DOWN {}\n#define "
         "WARPS_ACROSS {}\n"
-        "#define A_BY_TERM {}\n#define B_BY_TERM {}\n#define STEPS {}\n{}",
+        "#define A_BY_TERM {}\n#define B_BY_TERM {}\n{}",
         tensor_warps, tiling.blocks_down, tiling.blocks_across, tiling.warps_down, tiling.warps_across,
-        gemm.rows.along == 1, gemm.columns.along == 1, std::getenv("GIMBAL_TUNE_STEPS") ? 2 : 4,
-        tensor_gemm_source);  // TUNE
+        gemm.rows.along == 1, gemm.columns.along == 1, tensor_gemm_source);
     const Binary binary = compiler.compile(text, "tensor_gemm", "tensor_gemm.cu", false);
     check(driver().cuModuleLoadData(module_.out(), binary.image.data()), "load the tensor-core GEMM");
     check(driver().cuModuleGetFunction(&function_, module_, binary.symbol.c_str()), "find the tensor-core GEMM");

@@ -122,7 +122,7 @@ extern "C" __global__ void __launch_bounds__(32 * WARPS)
   const unsigned t = threadIdx.x % 4;
 
   Warp warp{a, b, first_row(own_tile) + 4 * g, first_column(own_tile) + 4 * g, warp_index / tiling_warps * 16 + 4 * t};
-  constexpr unsigned most_steps = BLOCKS_DOWN * BLOCKS_ACROSS == 1 ? STEPS : 2;
+  constexpr unsigned most_steps = BLOCKS_DOWN * BLOCKS_ACROSS == 1 ? 4 : 2;
   if (gemm.rows.aligned && gemm.columns.aligned && first_row(own_tile) + warp_rows <= gemm.rows.count &&
       first_column(own_tile) + warp_columns <= gemm.columns.count) {
     warp.run<most_steps, true>(gemm, gemm.depth);
