@@ -10,6 +10,7 @@ void run_mlp(Trial& trial) {
   const std::string folder = trial.setting("data", std::string(ml::fashion_mnist_folder));
   const ml::Dataset train = ml::Dataset::upload(trial.device, ml::read_idx(folder, "train"));
   ml::Dataset test = ml::Dataset::upload(trial.device, ml::read_idx(folder, "t10k"));
+  const std::uint64_t data_bytes = trial.device.allocated_bytes();
   // An epoch takes a software driver minutes, so it runs a few steps.
   const bool whole_epochs = trial.on_gpu() || (trial.device.info().kind == hal::DeviceKind::cpu && !trial.portable);
   if (!whole_epochs) test = {test.inputs.slice_rows(0, 500), test.targets.slice_rows(0, 500)};
@@ -28,6 +29,7 @@ void run_mlp(Trial& trial) {
       const std::uint32_t steps = whole_epochs ? trainer.steps_per_epoch() : 4;
       Timing timing = trial.time_calls([&] { trainer.train(steps); });
       timing.wall = timing.device = timing.wall / steps;
+      const auto extra_bytes = static_cast<double>(trial.device.allocated_bytes() - data_bytes);
       const double accuracy = ml::accuracy(network, test);
       const std::string variant = fmt::format("width {} {}", width, tf32 ? "TF32" : "FP32");
       const std::vector<std::string> arguments{folder, trial.on_gpu() ? "gpu" : "cpu"};
@@ -36,7 +38,7 @@ void run_mlp(Trial& trial) {
                     .verified = accuracy > (whole_epochs ? 0.8 : 0.3),
                     .timing = timing,
                     .peer = whole_epochs ? trial.peer("torch_mlp.py", arguments, variant) : std::nullopt,
-                    .figures = {{"test_accuracy", accuracy}}});
+                    .figures = {{"test_accuracy", accuracy}, {"megabytes_beyond_data", extra_bytes * 1e-6}}});
     }
   }
 }
