@@ -251,7 +251,7 @@ private:
         prefetch(&objects[i], 2048);
         read_poses(objects.subspan(i, std::min(block.size(), objects.size() - i)), block.data());
       }
-      prefetch_scanned(objects[std::min(i + 48, objects.size() - 1)]);
+      prefetch_scanned(objects[std::min(i + 20, objects.size() - 1)]);
       prefetch(bodies().data(), (i + 64) * sizeof(Body));
       prefetch(poses().data(), (i + 64) * sizeof(Pose));
       btCollisionObject& body = *objects[i];
