@@ -2,7 +2,12 @@
 #pragma OPENCL EXTENSION cl_khr_fp64 : enable
 #endif
 
+#ifdef POCL_DEVICE_ADDRESS_BITS
+// If a function that takes shared memory is not inlined, PoCL can make that memory one global for all groups.
+#define K_FUNCTION static inline __attribute__((always_inline))
+#else
 #define K_FUNCTION static inline
+#endif
 #define K_STRUCT(name) typedef struct name name;
 #define K_INOUT(type, name) type(*name)
 #define K_VALUE(name) (*name)
