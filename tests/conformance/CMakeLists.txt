@@ -1,1 +1,12 @@
 gimbal_test(conformance LINK Gimbal::conformance)
+
+if(TARGET gimbal)
+  function(expect_output name pattern)
+    add_test(NAME Program.${name} COMMAND gimbal ${ARGN})
+    set_tests_properties(Program.${name} PROPERTIES PASS_REGULAR_EXPRESSION "${pattern}" LABELS conformance)
+  endfunction()
+  expect_output(ListsDevices [["backend":"cpu","available":true,.*"render":false,"compute":true]] devices --json)
+  expect_output(CountsCases [["passed":[1-9][0-9]*,"failed":0,"skipped":0]] conformance --backend CPU --only buffers --json)
+  expect_output(NamesAnUnknownBackEnd "no back end named 'glide'" conformance --backend glide)
+  expect_output(NamesAnUnknownCommand "there is no command 'fly'" fly)
+endif()
