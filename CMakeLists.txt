@@ -1,7 +1,6 @@
 cmake_minimum_required(VERSION 3.25)
 project(Gimbal VERSION 0.1.0 DESCRIPTION "One small layer over the graphics and compute APIs" LANGUAGES C CXX)
 
-option(GIMBAL_SHARED "Build shared libraries, with the back ends as run-time modules" ON)
 option(GIMBAL_PROGRAM "Build the gimbal program, with its demos and benchmarks" ${PROJECT_IS_TOP_LEVEL})
 option(GIMBAL_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
 option(GIMBAL_WERROR "Treat compiler warnings as errors" OFF)

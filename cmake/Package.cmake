@@ -1,9 +1,4 @@
 # Installs the libraries as the components of find_package(Gimbal), and describes the CPack package.
-if(NOT GIMBAL_SHARED)
-  gimbal_report(package "left out: use a static build through add_subdirectory or FetchContent")
-  return()
-endif()
-
 set(destination ${CMAKE_INSTALL_LIBDIR}/cmake/Gimbal)
 get_property(components GLOBAL PROPERTY GIMBAL_COMPONENTS)
 set(component_needs "")

@@ -21,7 +21,7 @@ endforeach()
 
 gimbal_library(sandbox PUBLIC Gimbal::link_scene PRIVATE ${private})
 gimbal_add_shaders(gimbal_sandbox FILES shaders/gui.vert shaders/gui.frag NAMESPACE gimbal::sandbox::detail)
-if(GIMBAL_SHARED AND CMAKE_SYSTEM_NAME STREQUAL "Linux")
+if(CMAKE_SYSTEM_NAME STREQUAL "Linux")
   # A program with a Dear ImGui of its own must not be handed ours.
   target_link_options(gimbal_sandbox PRIVATE LINKER:--exclude-libs,ALL)
 endif()

@@ -1,4 +1,4 @@
-if(NOT GIMBAL_SHARED OR NOT UNIX)
+if(NOT UNIX)
   return()
 endif()
 
