@@ -3,6 +3,7 @@
 #include "harness.hpp"
 
 #include <fmt/core.h>
+#include <gimbal/hal/trace.hpp>
 #include <CLI/CLI.hpp>
 
 #include <cstdio>
@@ -61,6 +62,7 @@ int run(int argc, char** argv) {
   std::vector<std::string> names;
   std::vector<std::string> settings;
   std::string size;
+  std::string trace_path;
   bool json = false;
   bool list = false;
 
@@ -75,6 +77,7 @@ int run(int argc, char** argv) {
   app.add_option("--set", settings, "A workload's setting, as KEY=VALUE")->allow_extra_args(false);
   app.add_flag("!--no-peers", request.peers, "Run no other implementation");
   app.add_flag("!--no-cpu", request.cpu, "With --compute, do not run the CPU to compare");
+  app.add_option("--trace", trace_path, "Write a trace that Perfetto opens; it slows the runs")->type_name("F.json");
   app.add_flag("--json", json, "Print one JSON object a line");
   app.add_flag("--list", list, "Name the workloads");
   try {
@@ -90,7 +93,10 @@ int run(int argc, char** argv) {
     return 0;
   }
   try {
-    return run_and_print(request, json);
+    hal::Trace trace(trace_path);
+    const int status = run_and_print(request, json);
+    trace.finish();
+    return status;
   } catch (const Error& error) {
     note(fmt::format("gimbal bench: {}", error.what()));
     return error.code() == ErrorCode::unknown_backend ? 2 : 1;

@@ -2,6 +2,7 @@
 #include <fmt/core.h>
 #include <gimbal/conformance/conformance.hpp>
 #include <gimbal/hal/info.hpp>
+#include <gimbal/hal/trace.hpp>
 
 #include <CLI/CLI.hpp>
 
@@ -48,9 +49,11 @@ int run_conformance(int argc, char** argv) {
   CLI::App app("Runs the suite that every back end must pass.", "gimbal conformance");
   std::string backend;
   std::string prefix;
+  std::string trace_path;
   bool json = false;
   app.add_option("--backend", backend, "The back end to test, as NAME or NAME:INDEX")->required();
   app.add_option("--only", prefix, "Run the cases whose names start so, such as 'buffers'");
+  app.add_option("--trace", trace_path, "Write a trace that Perfetto opens")->type_name("F.json");
   app.add_flag("--json", json, "Print one JSON object a line");
   try {
     app.parse(argc, argv);
@@ -58,6 +61,7 @@ int run_conformance(int argc, char** argv) {
     return app.exit(error) == 0 ? 0 : exit_usage;
   }
 
+  hal::Trace trace(trace_path);
   std::array<int, 3> counts{};
   conformance::run(backend, prefix, [&](const conformance::Result& result) {
     const auto outcome = static_cast<std::size_t>(result.outcome);
@@ -68,6 +72,7 @@ int run_conformance(int argc, char** argv) {
     else
       fmt::print(stderr, "{:<8}{}{}{}\n", word, result.name, result.message.empty() ? "" : ": ", result.message);
   });
+  trace.finish();
   const auto [passed, failed, skipped] = counts;
   if (passed + failed + skipped == 0) {
     fmt::print(stderr, "gimbal: no case's name starts with '{}'\n", prefix);

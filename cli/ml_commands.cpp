@@ -1,4 +1,6 @@
 // The flags of gimbal train and gimbal eval.
+#include <gimbal/hal/trace.hpp>
+
 #include <CLI/CLI.hpp>
 
 #include "command.hpp"
@@ -17,11 +19,12 @@ std::string layer_complaint(const std::string& text) {
   }
 }
 
-void add_common_flags(CLI::App& app, std::string& data, std::string& backend, bool& json) {
+void add_common_flags(CLI::App& app, std::string& data, std::string& backend, std::string& trace, bool& json) {
   app.option_defaults()->always_capture_default();
   data = ml::fashion_mnist_folder;
   app.add_option("--data", data, "A folder of IDX files named as MNIST's");
   app.add_option("--compute", backend, "The back end, as NAME or NAME:INDEX");
+  app.add_option("--trace", trace, "Write a trace that Perfetto opens")->type_name("F.json");
   app.add_flag("--json", json, "Print one JSON object a line");
 }
 
@@ -69,8 +72,9 @@ int run_train(int argc, char** argv) {
   CLI::App app("Trains a classifier on images.", "gimbal train");
   TrainingJob job;
   std::string resume;
+  std::string trace_path;
   bool json = false;
-  add_common_flags(app, job.data, job.backend, json);
+  add_common_flags(app, job.data, job.backend, trace_path, json);
   add_recipe_flags(app, job.recipe);
   app.add_flag("--portable", job.portable, "Use none of the back end's overrides");
   app.add_option("--save", job.save, "Write a checkpoint here after each epoch, and on Ctrl-C");
@@ -97,7 +101,10 @@ int run_train(int argc, char** argv) {
                done.test_accuracy * 100, done.train_seconds);
     std::fflush(stdout);
   };
-  return train(job) ? 0 : exit_failure;
+  hal::Trace trace(trace_path);
+  const bool finished = train(job);
+  trace.finish();
+  return finished ? 0 : exit_failure;
 }
 
 int run_eval(int argc, char** argv) {
@@ -105,9 +112,10 @@ int run_eval(int argc, char** argv) {
   std::string data;
   std::string backend;
   std::string weights;
+  std::string trace_path;
   std::vector<std::string> activations;
   bool json = false;
-  add_common_flags(app, data, backend, json);
+  add_common_flags(app, data, backend, trace_path, json);
   app.add_option("--weights", weights, "A safetensors file or a checkpoint")->required();
   app.add_option("--activations,--activation", activations,
                  "For a file from PyTorch: the activation after each hidden layer, or all modules without weights")
@@ -119,12 +127,14 @@ int run_eval(int argc, char** argv) {
     return app.exit(error) == 0 ? 0 : exit_usage;
   }
 
+  hal::Trace trace(trace_path);
   ml::LoadOptions options;
   for (const std::string& name : activations) options.activations.push_back(ml::layer_named(name));
   const ml::Model model = ml::Model::load(weights, options);
   const ml::Samples samples = read_test_samples(data, model.architecture, "the inputs in " + weights);
   const hal::Device device = hal::Device::open({.backend = backend});
   const double accuracy = ml::accuracy(ml::Network(device, model), ml::Dataset::upload(device, samples));
+  trace.finish();
   if (json)
     print_json({{"test_accuracy", accuracy}, {"samples", samples.targets.size()}, {"compute", device.info().backend}});
   else

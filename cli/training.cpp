@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 #include <unistd.h>
+#include <gimbal/hal/detail/files.hpp>
 
 #include <chrono>
 #include <csignal>
@@ -51,16 +52,6 @@ ml::TrainerDesc trainer_desc(const Recipe& recipe, std::uint64_t samples) {
                         .schedule = schedules.at(recipe.schedule)},
           .seed = recipe.seed,
           .precision = recipe.tf32 ? compute::Precision::tf32 : compute::Precision::fp32};
-}
-
-/// So that a mistyped path shows before the work, not after it.
-void check_destination(const std::string& path) {
-  if (path.empty()) return;
-  const std::filesystem::path folder = std::filesystem::absolute(path).parent_path();
-  if (std::filesystem::is_directory(path))
-    throw Error(ErrorCode::io, fmt::format("cannot write {}: it is a folder", path));
-  if (!std::filesystem::is_directory(folder))
-    throw Error(ErrorCode::io, fmt::format("cannot write {}: there is no folder {}", path, folder.string()));
 }
 
 std::string unused_checkpoint_name() {
@@ -136,8 +127,8 @@ ml::Samples read_test_samples(const std::string& folder, const ml::Architecture&
 
 bool train(const TrainingJob& job) {
   const Recipe& recipe = job.recipe;
-  check_destination(job.save);
-  check_destination(job.save_weights);
+  for (const std::string& path : {job.save, job.save_weights})
+    if (!path.empty()) detail::check_destination(path);
   const hal::Device device = hal::Device::open({.backend = job.backend, .overrides = !job.portable});
   const auto data = ml::Dataset::upload(device, ml::read_idx(job.data, "train", recipe.classes));
   const ml::Architecture architecture = architecture_of(recipe, static_cast<std::uint32_t>(data.inputs.columns()));

@@ -1,4 +1,5 @@
-gimbal_library(hal PRIVATE fmt::fmt ${CMAKE_DL_LIBS})
+find_package(nlohmann_json REQUIRED)
+gimbal_library(hal PRIVATE fmt::fmt nlohmann_json::nlohmann_json ${CMAKE_DL_LIBS})
 add_custom_target(gimbal_backends)
 
 gimbal_add_folders(backends/common/spirv backends/common kernelc shader_tool)

@@ -1,9 +1,10 @@
 find_package(GTest REQUIRED)
+find_package(nlohmann_json REQUIRED)
 include(GoogleTest)
 
-add_library(gimbal_test_support STATIC support/support.cpp)
+add_library(gimbal_test_support STATIC support/support.cpp support/trace_file.cpp)
 target_include_directories(gimbal_test_support PUBLIC support)
-target_link_libraries(gimbal_test_support PUBLIC Gimbal::hal GTest::gtest_main)
+target_link_libraries(gimbal_test_support PUBLIC Gimbal::hal GTest::gtest_main PRIVATE nlohmann_json::nlohmann_json)
 gimbal_warnings(gimbal_test_support)
 
 # gimbal_test(NAME [SOURCES files...] [LINK deps...])

@@ -54,6 +54,7 @@ std::unique_ptr<CompiledProgram> build(const Program& program) {
   compiled->body = kernel_body(program);
   lay_out_parameters(*compiled);
   prepare_for_host(*compiled);
+  prepare_for_checking(*compiled);
 
   hal::detail::KernelSource& source = compiled->source;
   source.name = "expression";

@@ -2,7 +2,10 @@
 
 #include "graph.hpp"
 
+#include <gimbal/hal/detail/host_check.hpp>
+
 #include <compare>
+#include <cstring>
 #include <string>
 
 namespace gimbal::compute::detail {
@@ -63,19 +66,52 @@ struct CompiledProgram {
   std::uint32_t strides_offset = 0;
   std::vector<std::uint32_t> registers;  ///< Where the host keeps each value.
   std::uint32_t register_count = 0;
+  std::vector<hal::detail::Site> sites;  ///< Of each view, for the checker.
 
   std::string body;
   std::vector<std::string> names;
   std::vector<hal::detail::Parameter> parameters;
 };
 
+struct Strides {
+  std::uint32_t row;
+  std::uint32_t column;
+};
+
+/// The plain arguments, as a host entry gets them.
+struct HostArguments {
+  explicit HostArguments(const hal::detail::HostCall& call)
+      : bytes(call.arguments),
+        launch(at<Launch>(0)),
+        compiled(*reinterpret_cast<const CompiledProgram*>(static_cast<std::uintptr_t>(launch.program))) {}
+
+  template <class T> T at(std::uint32_t offset) const {
+    T value;
+    std::memcpy(static_cast<void*>(&value), bytes + offset, sizeof value);
+    return value;
+  }
+  Strides strides(std::uint32_t view) const {
+    std::uint32_t offset = compiled.strides_offset;
+    for (std::uint32_t i = 0; i < view; ++i)
+      offset += compiled.program.views[i].addressing == Addressing::strided ? sizeof(Strides) : 0;
+    return at<Strides>(offset);
+  }
+
+  const std::byte* bytes;
+  Launch launch;
+  const CompiledProgram& compiled;
+};
+
 const CompiledProgram& compile(const Program& program);
 
 /// The statements of the kernel, as neutral text.
 std::string kernel_body(const Program& program);
+bool may_pass_the_end(const Program& program, std::uint32_t run);
 std::string_view type_name(Type type, bool vector = false);
 
 /// Fills in the registers and the host entries.
 void prepare_for_host(CompiledProgram& compiled);
+/// Fills in the sites and the checked entry.
+void prepare_for_checking(CompiledProgram& compiled);
 
 }  // namespace gimbal::compute::detail

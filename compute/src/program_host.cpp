@@ -189,8 +189,9 @@ class Machine {
 public:
   explicit Machine(const HostCall& call)
       : call_(call),
-        launch_(argument<Launch>(0)),
-        compiled_(*reinterpret_cast<const CompiledProgram*>(static_cast<std::uintptr_t>(launch_.program))),
+        arguments_(call),
+        launch_(arguments_.launch),
+        compiled_(arguments_.compiled),
         program_(compiled_.program),
         // One cache line more, so that the registers do not share cache sets.
         register_bytes_(block_size * (compiled_.source.uses_doubles ? 8 : 4) + 64) {
@@ -220,23 +221,6 @@ private:
   struct alignas(64) CacheLine {
     std::array<std::byte, 64> bytes;
   };
-  struct Strides {
-    std::uint32_t row;
-    std::uint32_t column;
-  };
-
-  template <class T> T argument(std::uint32_t offset) const {
-    T value;
-    std::memcpy(static_cast<void*>(&value), call_.arguments + offset, sizeof value);
-    return value;
-  }
-
-  Strides strides(std::uint32_t view) const {
-    std::uint32_t offset = compiled_.strides_offset;
-    for (std::uint32_t i = 0; i < view; ++i)
-      offset += program_.views[i].addressing == Addressing::strided ? sizeof(Strides) : 0;
-    return argument<Strides>(offset);
-  }
 
   /// Calls `visit(place in the block, row * strides.row + column * strides.column)` for each element of the block.
   template <class Visit> void walk(Strides strides, const Visit& visit) const {
@@ -265,7 +249,7 @@ private:
     } else if (description.addressing == Addressing::single) {
       std::fill_n(to, count_, *from);
     } else {
-      walk(strides(view), [=](std::size_t i, std::size_t at) { to[i] = from[at]; });
+      walk(arguments_.strides(view), [=](std::size_t i, std::size_t at) { to[i] = from[at]; });
     }
     return to;
   }
@@ -276,13 +260,13 @@ private:
     if (program_.views[view].addressing == Addressing::dense) {
       std::memcpy(to + first_, from, count_ * sizeof(T));
     } else {
-      walk(strides(view), [=](std::size_t i, std::size_t at) { to[at] = from[i]; });
+      walk(arguments_.strides(view), [=](std::size_t i, std::size_t at) { to[at] = from[i]; });
     }
   }
 
   template <class T> const void* fetch(const Instruction& instruction, void* result) const {
     if (instruction.op == Op::load) return load(instruction.source, static_cast<T*>(result));
-    std::fill_n(static_cast<T*>(result), count_, argument<T>(compiled_.scalar_offsets[instruction.source]));
+    std::fill_n(static_cast<T*>(result), count_, arguments_.at<T>(compiled_.scalar_offsets[instruction.source]));
     return result;
   }
 
@@ -333,6 +317,7 @@ private:
   }
 
   const HostCall& call_;
+  HostArguments arguments_;
   Launch launch_;
   const CompiledProgram& compiled_;
   const Program& program_;

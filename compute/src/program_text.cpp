@@ -130,8 +130,6 @@ private:
   std::uint32_t number_;
 };
 
-bool may_pass_the_end(const Program& program, std::uint32_t run) { return run != 0 && run + 1 == program.runs; }
-
 /// An item's runs lie `item_count` apart, so that neighbouring lanes touch neighbouring memory. Only the last may be
 /// past the end; it then repeats the first and stores nothing.
 std::string loads_of(const Program& program, std::uint32_t run) {
@@ -167,6 +165,8 @@ std::string stores_of(const Program& program, std::uint32_t run) {
 }
 
 }  // namespace
+
+bool may_pass_the_end(const Program& program, std::uint32_t run) { return run != 0 && run + 1 == program.runs; }
 
 std::string_view type_name(Type type, bool vector) {
   constexpr std::array<std::string_view, 5> names{"bool", "int", "uint", "float", "double"};

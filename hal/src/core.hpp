@@ -2,9 +2,7 @@
 
 #include <gimbal/hal/device.hpp>
 
-#include <unordered_map>
-
-#include "command_list.hpp"
+#include "device_tracer.hpp"
 
 namespace gimbal::hal::detail {
 
@@ -50,6 +48,7 @@ public:
   void write(Extent to, const std::byte* data);
   /// Hands the bytes to `take(offset, bytes)`, in pieces that are valid during that call.
   template <class Take> void read(Extent from, Take take) {
+    const Trace::Span span("read");
     for (std::uint64_t done = 0; done < from.size;) {
       const std::span<const std::byte> piece = fetch(from.part(done, from.size - done));
       take(done, piece);
@@ -70,21 +69,25 @@ private:
     std::unique_ptr<backend::Object> object;
     std::uint64_t ticket;
   };
+  struct Staged {
+    Extent extent;
+    std::byte* bytes;  ///< Valid up to the next submission.
+  };
 
   std::uint64_t enqueue(const backend::CommandList& list, backend::Replay* replay,
                         std::span<const backend::Patch> patches);
+  void wait_on_backend(std::uint64_t ticket);
   void flush_transfers();
   void collect();
   Slot& internal_buffer(std::uint64_t size, bool mapped, std::string_view label);
   /// Notes that the waiting transfers use the slot.
   void claim(Slot& slot, bool write);
   /// Staging memory for `size` bytes, at most one chunk.
-  Extent stage(std::uint64_t size);
+  Staged stage(std::uint64_t size);
   /// As much of the start of `from` as can be shown to the host at once.
   std::span<const std::byte> fetch(Extent from);
-  std::byte* staged_bytes(Extent staging);
   void add_copy(Extent from, Extent to);
-  Extent add_rows(const Plane& plane, std::uint32_t first_row, bool to_image);
+  Staged add_rows(const Plane& plane, std::uint32_t first_row, bool to_image);
 
   // Declared first, so that it outlives every object.
   std::unique_ptr<backend::Device> backend_;
@@ -93,6 +96,8 @@ private:
   std::unordered_map<std::uint64_t, std::unique_ptr<backend::Kernel>> kernels_;
   std::unordered_map<std::string, Slot> overrides_;
   bool use_overrides_;
+  KernelNames kernel_names_;
+  std::optional<DeviceTracer> tracer_;  // From the first submission that is traced.
 
   std::uint64_t submitted_ = 0;
   std::uint64_t completed_ = 0;

@@ -43,6 +43,14 @@ std::vector<std::byte> read_file(const std::string& path, std::uint64_t max_byte
   return contents;
 }
 
+void check_destination(const std::string& path) {
+  std::error_code ignored;
+  const std::filesystem::path folder = std::filesystem::absolute(path, ignored).parent_path();
+  if (std::filesystem::is_directory(path, ignored)) fail(ErrorCode::io, "cannot write {}: it is a folder", path);
+  if (!std::filesystem::is_directory(folder, ignored))
+    fail(ErrorCode::io, "cannot write {}: there is no folder {}", path, folder.string());
+}
+
 void write_file(const std::string& path, std::span<const std::byte> contents) {
   namespace fs = std::filesystem;
   std::error_code error;

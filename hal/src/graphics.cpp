@@ -183,6 +183,7 @@ Sampler Device::create_sampler(const SamplerDesc& desc) const {
 }
 
 Pipeline Device::create_pipeline(const PipelineDesc& desc) const {
+  const Trace::Span span("create a pipeline");
   return {add_drawing_resource(core(), pipeline_facts(desc), desc.label, 0,
                                [&] { return core().backend().create_pipeline(desc); })};
 }
@@ -218,6 +219,7 @@ bool Device::present(Surface surface, Texture texture) const {
     fail(ErrorCode::invalid_argument, "cannot present {}: it must be plain rgba8 or rgba8_srgb, with one sample",
          picture.name());
   }
+  const Trace::Span span("present");
   bool shown = false;
   const backend::Command command{backend::Present{window.object(), picture.object(), &shown}};
   window.slot.last_use = picture.slot.last_use = core().submit({.commands = {&command, 1}});

@@ -47,7 +47,9 @@ backend::Kernel& Core::kernel(const KernelSource& source) {
   if (const auto found = kernels_.find(source.id); found != kernels_.end()) return *found->second;
   check_kernel_fits(source, *this);
   try {
+    const Trace::Span span(fmt::format("compile {}", source.name));
     auto kernel = backend_->create_kernel(source);
+    kernel_names_[kernel.get()] = source.name;
     return *(kernels_[source.id] = std::move(kernel));
   } catch (const Error& error) {
     fail(error.code(), "cannot compile kernel '{}' for {}: {}", source.name, name(), error.what());
@@ -59,8 +61,13 @@ Slot* Core::find_override(std::string_view operation, std::span<const std::byte>
   std::string key(operation);
   key.append(1, '\0').append(reinterpret_cast<const char*>(description.data()), description.size());
   auto found = overrides_.find(key);
-  if (found == overrides_.end())
-    found = overrides_.emplace(key, Slot{.object = backend_->create_override(operation, description)}).first;
+  if (found == overrides_.end()) {
+    const std::string name = fmt::format("{} override", operation);
+    const Trace::Span span("compile " + name);
+    auto kernel = backend_->create_override(operation, description);
+    if (kernel) kernel_names_[kernel.get()] = name;
+    found = overrides_.emplace(key, Slot{.object = std::move(kernel)}).first;
+  }
   return found->second.object ? &found->second : nullptr;
 }
 

@@ -110,6 +110,7 @@ std::vector<Adapter> list_adapters() {
 }
 
 Device Device::open(const DeviceDesc& desc) {
+  const Trace::Span span("open a device");
   const Choice choice = parse_choice(desc);
   if (choice.backend == "auto") return Device(open_best(desc, choice.index));
   std::vector<Adapter> adapters = adapters_of(choice.backend);

@@ -11,7 +11,7 @@ Core::Core(std::unique_ptr<backend::Device> backend, bool overrides)
 
 Core::~Core() {
   try {
-    if (completed_ < submitted_) backend_->wait(submitted_);
+    wait_on_backend(submitted_);
   } catch (const Error&) {
     // A lost device has no work left to wait for.
   }
@@ -22,12 +22,23 @@ std::string Core::name() const { return fmt::format("{} ({})", info().backend, i
 std::uint64_t Core::enqueue(const backend::CommandList& list, backend::Replay* replay,
                             std::span<const backend::Patch> patches) {
   const std::uint64_t ticket = submitted_ + 1;
-  if (ticket > completed_ + backend::max_in_flight) {
-    backend_->wait(ticket - backend::max_in_flight);
-    completed_ = ticket - backend::max_in_flight;
+  if (ticket > backend::max_in_flight) wait_on_backend(ticket - backend::max_in_flight);
+  if (tracing() && replay == nullptr && info().capabilities.timers) {
+    if (!tracer_) tracer_.emplace(*backend_, kernel_names_);
+    tracer_->submit(list, ticket);
+  } else {
+    backend_->submit(list, replay, patches, ticket);
   }
-  backend_->submit(list, replay, patches, ticket);
   return submitted_ = ticket;
+}
+
+void Core::wait_on_backend(std::uint64_t ticket) {
+  if (ticket > completed_) {
+    const Trace::Span span("wait");
+    backend_->wait(ticket);
+    completed_ = ticket;
+  }
+  if (tracer_) tracer_->harvest(completed_);
 }
 
 void Core::flush_transfers() {
@@ -51,10 +62,7 @@ bool Core::finished(std::uint64_t ticket) {
 
 void Core::wait(std::uint64_t ticket) {
   if (ticket > submitted_) flush_transfers();
-  if (ticket > completed_) {
-    backend_->wait(ticket);
-    completed_ = ticket;
-  }
+  wait_on_backend(ticket);
   collect();
 }
 

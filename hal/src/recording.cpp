@@ -58,7 +58,10 @@ void Recording::capture_values() {
 }
 
 std::uint64_t Recording::submit() {
+  const Trace::Span span("submit");
   check_ready();
+  // A replay has no time stamps between its commands.
+  if (tracing()) drop_replay();
   for (const Use& use : uses_) Core::wait_for_peer(*use.slot, use.write);
   capture_values();
   try {

@@ -29,7 +29,7 @@ void Core::claim(Slot& slot, bool write) {
   if (write) slot.last_write = slot.last_use;
 }
 
-Extent Core::stage(std::uint64_t size) {
+Core::Staged Core::stage(std::uint64_t size) {
   // All at once, so that a steady frame never meets a new chunk.
   while (chunks_.size() < chunk_count) chunks_.push_back(&internal_buffer(chunk_bytes, true, "staging"));
   if (chunk_used_ + size > chunk_bytes || transfers_.size() >= most_waiting_transfers) flush_transfers();
@@ -38,13 +38,11 @@ Extent Core::stage(std::uint64_t size) {
     wait(chunks_[chunk_]->last_use);
   }
   // Mapping can fail, so it happens before anything is recorded.
-  const Extent staging{chunks_[chunk_], chunk_used_, size};
-  staged_bytes(staging);
+  const Extent extent{chunks_[chunk_], chunk_used_, size};
+  std::byte* const bytes = backend_->map(*extent.range().buffer) + extent.offset;
   chunk_used_ += round_up(size, 256);
-  return staging;
+  return {extent, bytes};
 }
-
-std::byte* Core::staged_bytes(Extent staging) { return backend_->map(*staging.range().buffer) + staging.offset; }
 
 void Core::add_copy(Extent from, Extent to) {
   transfers_.add(backend::Copy{from.range(), to.range()}, std::array{Touch{from, false}, Touch{to, true}});
@@ -66,19 +64,20 @@ void Core::zero(Slot& buffer, std::uint64_t from) {
 std::byte* Core::map(Extent extent) {
   wait_for_peer(*extent.slot, true);
   wait(extent.slot->last_use);
-  return staged_bytes(extent);
+  return backend_->map(*extent.range().buffer) + extent.offset;
 }
 
 void Core::write(Extent to, const std::byte* data) {
   if (to.size == 0) return;
+  const Trace::Span span("write");
   if (to.range().buffer->mappable && finished(to.slot->last_use)) {
     std::memcpy(map(to), data, to.size);
     return;
   }
   wait_for_peer(*to.slot, true);
   for (std::uint64_t done = 0; done < to.size; done += chunk_bytes) {
-    const Extent staging = stage(std::min(chunk_bytes, to.size - done));
-    std::memcpy(staged_bytes(staging), data + done, staging.size);
+    const auto [staging, bytes] = stage(std::min(chunk_bytes, to.size - done));
+    std::memcpy(bytes, data + done, staging.size);
     add_copy(staging, to.part(done, staging.size));
   }
 }
@@ -86,35 +85,37 @@ void Core::write(Extent to, const std::byte* data) {
 std::span<const std::byte> Core::fetch(Extent from) {
   if (from.range().buffer->mappable) return {map(from), from.size};
   wait_for_peer(*from.slot, false);
-  const Extent staging = stage(std::min(chunk_bytes, from.size));
+  const Extent staging = stage(std::min(chunk_bytes, from.size)).extent;
   add_copy(from.part(0, staging.size), staging);
   return {map(staging), staging.size};
 }
 
 /// Records the transfer of as many rows as a chunk holds, and returns their staging memory.
-Extent Core::add_rows(const Plane& plane, std::uint32_t first_row, bool to_image) {
+Core::Staged Core::add_rows(const Plane& plane, std::uint32_t first_row, bool to_image) {
   const std::uint64_t row_bytes = std::uint64_t{plane.width} * pixel_bytes(plane.texture->desc.format);
   const auto rows = std::min(static_cast<std::uint32_t>(chunk_bytes / row_bytes), plane.height - first_row);
-  const Extent staging = stage(rows * row_bytes);
+  const auto [staging, bytes] = stage(rows * row_bytes);
   transfers_.add_fence(backend::CopyRows{plane.image, staging.range(), plane.width, first_row, rows, to_image});
   claim(*staging.slot, !to_image);
   claim(plane.texture.slot, to_image);
-  return staging;
+  return {staging, bytes};
 }
 
 void Core::write_pixels(const Plane& plane, const std::byte* pixels) {
+  const Trace::Span span("write pixels");
   const std::uint64_t row_bytes = std::uint64_t{plane.width} * pixel_bytes(plane.texture->desc.format);
   for (std::uint32_t row = 0; row < plane.height;) {
-    const Extent staging = add_rows(plane, row, true);
-    std::memcpy(staged_bytes(staging), pixels + row * row_bytes, staging.size);
+    const auto [staging, bytes] = add_rows(plane, row, true);
+    std::memcpy(bytes, pixels + row * row_bytes, staging.size);
     row += staging.size / row_bytes;
   }
 }
 
 void Core::read_pixels(const Plane& plane, std::byte* pixels) {
+  const Trace::Span span("read pixels");
   const std::uint64_t row_bytes = std::uint64_t{plane.width} * pixel_bytes(plane.texture->desc.format);
   for (std::uint32_t row = 0; row < plane.height;) {
-    const Extent staging = add_rows(plane, row, false);
+    const Extent staging = add_rows(plane, row, false).extent;
     std::memcpy(pixels + row * row_bytes, map(staging), staging.size);
     row += staging.size / row_bytes;
   }

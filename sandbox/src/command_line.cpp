@@ -4,6 +4,7 @@
 #include "video.hpp"
 
 #include <fmt/core.h>
+#include <gimbal/hal/detail/files.hpp>
 #include <CLI/CLI.hpp>
 
 #include <charconv>
@@ -29,24 +30,15 @@ void parse_size(std::string_view text, Display& display) {
     throw UsageError(fmt::format("--size takes WIDTHxHEIGHT, each from 1 to {}, not \"{}\"", longest_side, text));
 }
 
-// A long run must not end by finding that it has nowhere to write.
-void check_destination(const std::string& path) {
-  const std::filesystem::path folder = std::filesystem::absolute(path).parent_path();
-  if (!std::filesystem::is_directory(folder))
-    throw Error(ErrorCode::io, fmt::format("cannot write \"{}\": there is no folder \"{}\"", path, folder.string()));
-  if (std::filesystem::is_directory(path))
-    throw Error(ErrorCode::io, fmt::format("cannot write \"{}\": it is a folder", path));
-}
-
 void check_files(const CommandLine& command) {
   if (!command.screenshot.empty()) {
     if (!CLI::detail::to_lower(command.screenshot).ends_with(".png"))
       throw UsageError(fmt::format("the screenshot's name must end in .png: \"{}\"", command.screenshot));
-    check_destination(command.screenshot);
+    gimbal::detail::check_destination(command.screenshot);
   }
   if (!command.video.empty()) {
     check_video_name(command.video);
-    check_destination(command.video);
+    gimbal::detail::check_destination(command.video);
   }
   const std::string& model = command.options.model;
   if (!model.empty() && !std::filesystem::exists(model))
@@ -90,6 +82,7 @@ std::optional<CommandLine> parse_command_line(int argc, char** argv) {
   app.add_option("--quality", quality, "Of the picture; the default suits the device")
       ->check(CLI::IsMember(std::vector<std::string>(quality_names.begin(), quality_names.end())));
   app.add_flag("--validate", options.validate, "Turn on the drivers' validation, and fail if it says anything");
+  app.add_option("--trace", command.trace, "Write a trace that Perfetto opens")->type_name("F.json");
   app.add_flag("--json", command.json, "Print the result as JSON");
   try {
     app.parse(argc, argv);

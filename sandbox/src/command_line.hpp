@@ -9,6 +9,7 @@ struct CommandLine {
   std::optional<std::uint64_t> frames;
   std::string screenshot;
   std::string video;
+  std::string trace;
   bool list = false;
   bool headless = false;
   bool json = false;

@@ -4,6 +4,7 @@
 #include "shell.hpp"
 
 #include <fmt/core.h>
+#include <gimbal/hal/trace.hpp>
 
 #include <csignal>
 #include <thread>
@@ -80,6 +81,7 @@ std::uint64_t run_in_window(App& app, Platform& platform, const CommandLine& com
 int run_demo(CommandLine command, const OpenPlatform& open) {
   detail::find_demo(command.options.demo);
   const InterruptScope interrupt_scope;
+  hal::Trace trace(command.trace);
   const std::unique_ptr<Platform> platform = open_window(command, open);
   auto app = std::make_unique<App>(command.options, platform.get());
   Shell& shell = Shell::of(*app);
@@ -96,6 +98,7 @@ int run_demo(CommandLine command, const OpenPlatform& open) {
   const bool failed = shell.failed() && command.frames;
   const detail::MessageCount messages = shell.messages();
   app.reset();
+  trace.finish();
   if (command.options.validate && *messages > 0)
     throw Error(ErrorCode::driver, fmt::format("validation gave {} message(s)", messages->load()));
   return failed ? 1 : 0;

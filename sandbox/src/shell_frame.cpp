@@ -1,6 +1,7 @@
 #include "shell.hpp"
 
 #include <fmt/core.h>
+#include <gimbal/hal/trace.hpp>
 
 namespace gimbal::sandbox {
 namespace detail {
@@ -80,6 +81,7 @@ void Shell::frame(double seconds, bool draw) {
   presented_ = false;
   if (lost_) recover();
   if (lost_) return;
+  const hal::Trace::Span span("frame");
   Stopwatch whole_frame;
   display_ = platform_ ? platform_->display() : requested_display_;
   if (platform_) display_.scale *= requested_display_.scale;
@@ -110,6 +112,7 @@ void Shell::frame(double seconds, bool draw) {
 }
 
 void Shell::simulate(double seconds, bool single_step) {
+  const hal::Trace::Span span("simulate");
   Controls& controls = around_.controls;
   Session& session = *session_;
   controls.update(std::min(seconds, 0.1), display_, session.camera);
@@ -135,6 +138,7 @@ void Shell::simulate(double seconds, bool single_step) {
 }
 
 void Shell::draw_scene() {
+  const hal::Trace::Span span("draw the scene");
   around_.renderer->settings.wireframe = view[Show::wireframe];
   picture_ = {};
   picture_ = around_.renderer->render(session_->scene, session_->camera, display_.width, display_.height);
@@ -146,6 +150,7 @@ void Shell::give_up_on_scene() {
 }
 
 void Shell::draw_panels() {
+  const hal::Trace::Span span("draw the panels");
   if (view.panels && !halted_ && (!platform_ || !panels_settled_ || since_measured_.seconds() > 0.5)) {
     since_measured_.lap();
     if (!guard([this] { session_->measure_figures(); })) halted_ = true;

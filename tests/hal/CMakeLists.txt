@@ -1,4 +1,5 @@
 gimbal_test(hal LINK Threads::Threads)
+gimbal_add_kernels(hal_tests FILES traced.kernel)
 
 # A module from a later Gimbal, which this one must refuse.
 add_library(future_module MODULE modules/future.cpp)

@@ -11,7 +11,14 @@ Adapter checking_adapter() {
 
 class CheckDevice final : public HostDevice {
 public:
-  CheckDevice() { info.name = checking_adapter().name; }
+  explicit CheckDevice(const Options& options) : log_(options.log) { info.name = checking_adapter().name; }
+
+  std::unique_ptr<Kernel> create_kernel(const KernelSource& source) override {
+    auto kernel = HostDevice::create_kernel(source);
+    if (source.host.checked == nullptr)
+      log_("kernel '" + std::string(source.name) + "' has no checked entry, so it runs unchecked");
+    return kernel;
+  }
 
 private:
   void run(HostKernel& kernel, const detail::HostCall& call) override {
@@ -19,11 +26,12 @@ private:
     checker_.run(kernel, call);
   }
 
+  std::function<void(std::string_view)> log_;
   AccessChecker checker_;
 };
 
 std::vector<Adapter> list_checkers() { return {checking_adapter()}; }
-std::unique_ptr<Device> open_checker(const Options& /*options*/) { return std::make_unique<CheckDevice>(); }
+std::unique_ptr<Device> open_checker(const Options& options) { return std::make_unique<CheckDevice>(options); }
 
 }  // namespace
 }  // namespace gimbal::hal::backend
