@@ -1,4 +1,10 @@
-gimbal_test(hal LINK Threads::Threads)
+# For tests/robustness too.
+add_library(gimbal_fake_backend STATIC fake/fake_backend.cpp)
+target_include_directories(gimbal_fake_backend PUBLIC fake)
+target_link_libraries(gimbal_fake_backend PUBLIC gimbal_test_support)
+gimbal_warnings(gimbal_fake_backend)
+
+gimbal_test(hal LINK gimbal_fake_backend Threads::Threads)
 gimbal_add_kernels(hal_tests FILES traced.kernel)
 
 # A module from a later Gimbal, which this one must refuse.

@@ -95,6 +95,35 @@ TEST_F(KernelCache, OneThatCannotBeWrittenChangesNoResult) {
   EXPECT_EQ(compiles, 2);
 }
 
+TEST_F(KernelCache, AReadOnlyOneServesWhatItHoldsAndStaysAsItIs) {
+  ASSERT_TRUE(serves(1));
+  const fs::path damaged = files_in(folder).at(0);
+  detail::write_file(damaged, bytes_of(99, 9));
+  ASSERT_TRUE(serves(2));
+  for (const fs::path& file : files_in(folder)) fs::permissions(file, static_cast<fs::perms>(0444));
+  fs::permissions(folder.path(), static_cast<fs::perms>(0555));
+  // Permissions do not bind root.
+  constexpr uid_t nobody = 65534;
+  const uid_t user = geteuid();
+  if (user == 0 && seteuid(nobody) != 0) GTEST_SKIP() << "this root cannot become another user";
+  compiles = 0;
+  for (const int key : {1, 2, 3, 1, 2, 3}) EXPECT_TRUE(serves(key));
+  ASSERT_EQ(seteuid(user), 0);
+  fs::permissions(folder.path(), fs::perms::owner_all);
+  EXPECT_EQ(compiles, 4);
+  EXPECT_EQ(files_in(folder).size(), 2);
+  EXPECT_EQ(detail::read_file(damaged, 99), bytes_of(99, 9));
+}
+
+TEST_F(KernelCache, AnotherKeysFileOrAFolderInItsPlaceChangesNoResult) {
+  ASSERT_TRUE(serves(1) && serves(2));
+  const std::vector<fs::path> files = files_in(folder);
+  fs::rename(files.at(0), files.at(1));
+  fs::create_directory(files.at(0));
+  EXPECT_TRUE(serves(1) && serves(2));
+  EXPECT_EQ(compiles, 4);
+}
+
 TEST_F(KernelCache, TwoProcessesShareIt) {
   const pid_t child = fork();
   bool right = true;

@@ -1,11 +1,9 @@
 #include "c_kernel.hpp"
-#include "emit.hpp"
+#include "project_kernels.hpp"
 
 #include <gtest/gtest.h>
 
-#include <fstream>
 #include <future>
-#include <sstream>
 
 #ifdef GIMBAL_HAS_NVRTC
 #include <nvrtc.h>
@@ -21,22 +19,6 @@ struct CudaProgram {
   std::string text;
   bool assemble;  ///< Only the assembler checks inline PTX.
 };
-
-std::vector<Input> project_files() {
-  std::map<std::string, Input> files;
-  std::ifstream list(GIMBAL_KERNEL_LIST);
-  for (std::string line; std::getline(list, line);) {
-    std::vector<std::string> paths;
-    std::istringstream fields(line);
-    for (std::string path; std::getline(fields, path, ';');)
-      if (!path.empty()) paths.push_back(path);
-    if (!paths.empty()) files[paths[0]] = {paths[0], {paths.begin() + 1, paths.end()}};
-  }
-  std::vector<Input> inputs;
-  inputs.reserve(files.size());
-  for (const auto& [path, input] : files) inputs.push_back(input);
-  return inputs;
-}
 
 std::vector<CudaProgram> project_programs() {
   std::vector<CudaProgram> programs;

@@ -1,0 +1,111 @@
+#include "jobs.hpp"
+
+#include <gimbal/compute/compute.hpp>
+#include <gimbal/ml/ml.hpp>
+#include <gimbal/particles/deformables.hpp>
+#include <gimbal/particles/fluid.hpp>
+#include <gimbal/render/render.hpp>
+#include <gimbal/render/water.hpp>
+
+namespace gimbal::test {
+namespace {
+
+Numbers numbers_in(const hal::Device& device, hal::View<float4> view) { return device.read(view.as<float>()); }
+
+/// One shape of each kind round the origin, on a body that can be pushed.
+particles::Colliders every_collider(const hal::Device& device) {
+  using Kind = decltype(particles::ColliderShape::kind);
+  const auto mesh = std::make_shared<const particles::ColliderMesh>(
+      particles::ColliderMesh{{{-1, 0, -1}, {0, 0, 1}, {1, 0, -1}, {0, 1, 0}}, {0, 1, 3, 1, 2, 3, 2, 0, 3}});
+  std::vector<particles::ColliderShape> shapes;
+  for (const Kind kind : {Kind::sphere, Kind::box, Kind::capsule, Kind::cylinder, Kind::plane, Kind::hull,
+                          Kind::triangles, Kind::height_field}) {
+    const float x = 0.05F * static_cast<float>(shapes.size());
+    shapes.push_back({.kind = kind, .size = {0.06F, 0.06F, 0.06F}, .pose = {{x, 0, 0.1F}}, .mesh = mesh});
+  }
+  particles::Colliders colliders(device, {.shapes = 8, .mesh_bytes = 1U << 16});
+  colliders.set_shapes(shapes);
+  colliders.set_bodies(std::array{particles::ColliderBody{.inverse_mass = 0.01F}});
+  return colliders;
+}
+
+}  // namespace
+
+Numbers run_arrays(const hal::Device& device) {
+  const compute::Array<float> x(device, 600);
+  const compute::Matrix<float> product(device, 20, 20);
+  const compute::Random random(device, 7);
+  hal::Commands commands = device.record();
+  random.normal(commands, x);
+  compute::assign(commands, x, where(x > 0, x * 2, -x));
+  compute::sort(commands, x);
+  compute::inclusive_scan(commands, x, x);
+  compute::gemm(commands, product, x.as_matrix(20, 30), x.as_matrix(30, 20), {.alpha = 1e-3F});
+  for (int run = 0; run < 3; ++run) device.submit(commands);
+  Numbers numbers = product.read();
+  numbers.push_back(compute::sum(x));
+  return numbers;
+}
+
+Numbers run_training(const hal::Device& device) {
+  ml::Samples samples{.input_columns = 4};
+  for (int i = 0; i < 4 * 12; ++i) samples.inputs.push_back(static_cast<float>(i * 7 % 11) / 11);
+  for (int i = 0; i < 12; ++i) samples.targets.push_back(static_cast<float>(i % 3));
+  const ml::Dataset data = ml::Dataset::upload(device, samples);
+  const ml::Architecture architecture{
+      4, {ml::linear(9), ml::layer_norm(), ml::tanh(), ml::dropout(0.2F), ml::softmax(), ml::linear(3)}};
+  const ml::Network network(device, ml::Model::random(architecture, 1));
+  for (const auto method : {ml::OptimizerDesc::Method::sgd, ml::OptimizerDesc::Method::adam}) {
+    ml::Trainer trainer(network, data, {.batch = 5, .optimizer = {.method = method, .clip_norm = 1}});
+    trainer.train(3);
+    trainer.restore(trainer.checkpoint());
+  }
+  return network.predict(data.inputs);
+}
+
+Numbers run_fluid(const hal::Device& device) {
+  particles::Colliders colliders = every_collider(device);
+  particles::Fluid fluid(device, {.capacity = 160, .tank = {{0, 0, 0}, {0.4F, 0.4F, 0.2F}}, .colliders = &colliders});
+  fluid.fill({{0, 0, 0}, {0.4F, 0.2F, 0.2F}});
+  fluid.carve();
+  fluid.set_emitters(std::array{particles::Emitter{{0.2F, 0.35F, 0.1F}, {0, -8, 0}, 0.05F}});
+  fluid.set_drains(std::array{Bounds{{0, 0, 0}, {0.05F, 0.4F, 0.05F}}});
+  for (int step = 0; step < 3; ++step) fluid.step(0.004F);
+  Numbers numbers = numbers_in(device, fluid.positions());
+  numbers.push_back(colliders.read_impulses()[0].linear.y);
+  return numbers;
+}
+
+Numbers run_deformables(const hal::Device& device) {
+  particles::Colliders colliders = every_collider(device);
+  particles::Cloth cloth = particles::sheet({{0, 0.06F, 0}, {0.4F, 0, 0}, {0, 0, 0.2F}, 9, 4});
+  cloth.pins = {0};
+  particles::Deformables solver(device,
+                                {.cloths = {cloth},
+                                 .soft_bodies = {particles::soft_box({{0, 0.05F, 0}, {0.2F, 0.15F, 0.2F}}, 0.1F)},
+                                 .colliders = &colliders});
+  solver.set_wind({1, 0, 0}, 0.5F);
+  solver.move_pin(0, {0, 0.07F, 0});
+  for (int step = 0; step < 3; ++step) solver.step(0.002F);
+  return numbers_in(device, solver.positions());
+}
+
+Numbers run_rendering(const hal::Device& device) {
+  const auto drops = device.own(device.create_buffer<float4>({.count = 8}));
+  render::Scene scene;
+  scene.add({scene.add_mesh(render::plane_mesh(1)), scene.add_material({})});
+  scene.particles.push_back({.positions = drops});
+  scene.passes.push_back(render::water_pass({.positions = drops}));
+  scene.debug.line({}, {1, 1, 1});
+  render::Renderer renderer(device);
+  renderer.settings = render::preset(render::Quality::high);
+  Numbers numbers;
+  for (const std::uint32_t side : {16, 16, 24}) {
+    const hal::Texture picture = renderer.render(scene, {.position = {0, 2, 5}}, side, side);
+    numbers.push_back(static_cast<float>(render::read_image(device, picture).pixels.size()));
+    numbers.push_back(static_cast<float>(renderer.stats().draw_calls));
+  }
+  return numbers;
+}
+
+}  // namespace gimbal::test
