@@ -3,21 +3,15 @@
 #include <fmt/format.h>
 #include <unistd.h>
 #include <gimbal/hal/detail/files.hpp>
+#include <gimbal/hal/detail/interrupt.hpp>
 
 #include <chrono>
-#include <csignal>
-#include <filesystem>
 #include <numeric>
 
 namespace gimbal::cli {
 namespace {
 
-volatile std::sig_atomic_t interrupted = 0;
-
-void note_interrupt(int signal) {
-  interrupted = 1;
-  std::signal(signal, SIG_DFL);  // A second Ctrl-C ends the program at once.
-}
+using detail::interrupted;
 
 ml::Architecture architecture_of(const Recipe& recipe, std::uint32_t inputs) {
   ml::Architecture architecture{inputs, {}};
@@ -54,13 +48,6 @@ ml::TrainerDesc trainer_desc(const Recipe& recipe, std::uint64_t samples) {
           .precision = recipe.tf32 ? compute::Precision::tf32 : compute::Precision::fp32};
 }
 
-std::string unused_checkpoint_name() {
-  for (int number = 1;; ++number) {
-    std::string name = fmt::format("interrupted-{}.safetensors", number);
-    if (!std::filesystem::exists(name)) return name;
-  }
-}
-
 void show_progress(std::uint64_t epoch, std::uint32_t epochs, double share) {
   if (isatty(STDERR_FILENO) == 0) return;
   const std::string bar(static_cast<std::size_t>(share * 30), '=');
@@ -76,7 +63,7 @@ double train_epoch(ml::Trainer& trainer, std::uint32_t epochs, std::uint64_t& sp
   const std::uint64_t length = trainer.steps_per_epoch();
   const std::uint64_t epoch = trainer.steps() / length + 1;
   double seconds = 0;
-  while (trainer.steps() < epoch * length && interrupted == 0) {
+  while (trainer.steps() < epoch * length && !interrupted()) {
     const auto start = std::chrono::steady_clock::now();
     trainer.train(std::min(spell, epoch * length - trainer.steps()));
     trainer.losses();  // Waits, and stops a run that has diverged.
@@ -127,8 +114,8 @@ ml::Samples read_test_samples(const std::string& folder, const ml::Architecture&
 
 bool train(const TrainingJob& job) {
   const Recipe& recipe = job.recipe;
-  for (const std::string& path : {job.save, job.save_weights})
-    if (!path.empty()) detail::check_destination(path);
+  detail::check_destination(job.save);
+  detail::check_destination(job.save_weights);
   const hal::Device device = hal::Device::open({.backend = job.backend, .overrides = !job.portable});
   const auto data = ml::Dataset::upload(device, ml::read_idx(job.data, "train", recipe.classes));
   const ml::Architecture architecture = architecture_of(recipe, static_cast<std::uint32_t>(data.inputs.columns()));
@@ -137,7 +124,7 @@ bool train(const TrainingJob& job) {
   ml::Trainer trainer(network, data, trainer_desc(recipe, data.inputs.rows()));
   if (job.resume) trainer.restore(*job.resume);
 
-  for (const int signal : {SIGINT, SIGTERM}) std::signal(signal, note_interrupt);
+  const detail::InterruptScope interrupt_scope;
   fmt::print(stderr, "Training {} on {} ({}), {} steps an epoch\n", architecture.text(), device.info().backend,
              device.info().name, trainer.steps_per_epoch());
   const std::uint64_t last_step = std::uint64_t{recipe.epochs} * trainer.steps_per_epoch();
@@ -150,7 +137,7 @@ bool train(const TrainingJob& job) {
     const std::uint64_t epoch = trainer.steps() / trainer.steps_per_epoch() + 1;
     const double seconds = train_epoch(trainer, recipe.epochs, spell);
     if (trainer.steps() < epoch * trainer.steps_per_epoch()) {
-      const std::string path = job.save.empty() ? unused_checkpoint_name() : job.save;
+      const std::string path = job.save.empty() ? detail::unused_file_name("interrupted", "safetensors") : job.save;
       save_checkpoint(trainer, recipe, path);
       fmt::print(stderr, "\nInterrupted after step {}. Go on with --resume {}\n", trainer.steps(), path);
       return false;

@@ -1,8 +1,10 @@
 #include <gimbal/hal/detail/files.hpp>
 
+#include <algorithm>
 #include <cerrno>
 #include <memory>
 #include <random>
+#include <utility>
 
 #include "fail.hpp"
 #include "system.hpp"
@@ -19,12 +21,14 @@ using OpenFile = std::unique_ptr<std::FILE, CloseFile>;
 
 std::error_code last_system_error() { return {errno, std::generic_category()}; }
 
-std::error_code write_new_file(const std::string& path, std::span<const std::byte> contents) {
+using Parts = std::function<std::span<const std::byte>()>;
+
+std::error_code write_new_file(const std::string& path, const Parts& next_part) {
   const OpenFile file(std::fopen(path.c_str(), "wb"));
-  const bool written =
-      file && (contents.empty() || std::fwrite(contents.data(), 1, contents.size(), file.get()) == contents.size()) &&
-      std::fflush(file.get()) == 0 && hal::detail::sync_file(file.get());
-  return written ? std::error_code() : last_system_error();
+  if (!file) return last_system_error();
+  for (auto part = next_part(); !part.empty(); part = next_part())
+    if (std::fwrite(part.data(), 1, part.size(), file.get()) != part.size()) return last_system_error();
+  return std::fflush(file.get()) == 0 && hal::detail::sync_file(file.get()) ? std::error_code() : last_system_error();
 }
 
 }  // namespace
@@ -43,15 +47,11 @@ std::vector<std::byte> read_file(const std::string& path, std::uint64_t max_byte
   return contents;
 }
 
-void check_destination(const std::string& path) {
-  std::error_code ignored;
-  const std::filesystem::path folder = std::filesystem::absolute(path, ignored).parent_path();
-  if (std::filesystem::is_directory(path, ignored)) fail(ErrorCode::io, "cannot write {}: it is a folder", path);
-  if (!std::filesystem::is_directory(folder, ignored))
-    fail(ErrorCode::io, "cannot write {}: there is no folder {}", path, folder.string());
+void write_file(const std::string& path, std::span<const std::byte> contents) {
+  write_file_in_parts(path, [&] { return std::exchange(contents, {}); });
 }
 
-void write_file(const std::string& path, std::span<const std::byte> contents) {
+void write_file_in_parts(const std::string& path, const Parts& next_part) {
   namespace fs = std::filesystem;
   std::error_code error;
   // The file behind a link is the one to replace, and a device or a folder is never replaced.
@@ -61,12 +61,36 @@ void write_file(const std::string& path, std::span<const std::byte> contents) {
     fail(ErrorCode::io, "cannot write {}: it is not a plain file", path);
 
   const std::string temporary = fmt::format("{}.{:08x}.tmp", target.string(), std::random_device()());
-  error = write_new_file(temporary, contents);
+  try {
+    error = write_new_file(temporary, next_part);
+  } catch (...) {
+    std::remove(temporary.c_str());
+    throw;
+  }
   if (!error && fs::exists(old)) fs::permissions(temporary, old.permissions(), error);
   if (!error) fs::rename(temporary, target, error);
   if (!error) return;
   std::remove(temporary.c_str());
   fail(ErrorCode::io, "cannot write {}: {}", path, error.message());
+}
+
+void check_destination(const std::string& path) {
+  if (path.empty()) return;
+  std::error_code ignored;
+  const std::filesystem::path folder = std::filesystem::absolute(path, ignored).parent_path();
+  if (std::filesystem::is_directory(path, ignored)) fail(ErrorCode::io, "cannot write {}: it is a folder", path);
+  if (!std::filesystem::is_directory(folder, ignored))
+    fail(ErrorCode::io, "cannot write {}: there is no folder {}", path, folder.string());
+}
+
+std::string unused_file_name(std::string_view name, std::string_view extension) {
+  std::string stem(name);
+  std::ranges::replace_if(
+      stem, [](char c) { return c == '/' || c == '\\' || c == ':'; }, '-');
+  for (int number = 1;; ++number) {
+    const std::string path = fmt::format("{}-{:03}.{}", stem, number, extension);
+    if (!std::filesystem::exists(path)) return std::filesystem::absolute(path).string();
+  }
 }
 
 }  // namespace gimbal::detail

@@ -4,9 +4,9 @@
 #include "shell.hpp"
 
 #include <fmt/core.h>
+#include <gimbal/hal/detail/interrupt.hpp>
 #include <gimbal/hal/trace.hpp>
 
-#include <csignal>
 #include <thread>
 
 namespace gimbal::sandbox {
@@ -14,34 +14,11 @@ namespace {
 
 using detail::CommandLine;
 using detail::Shell;
+using gimbal::detail::interrupted;
 using OpenPlatform = std::function<std::unique_ptr<Platform>(const Display&)>;
 
 constexpr std::uint64_t default_headless_frames = 120;
 constexpr std::uint64_t measured_frames = 8;
-
-volatile std::sig_atomic_t interrupted = 0;
-
-/// Turns Ctrl-C into an orderly end, so that no half-written video is left. A second one ends the program.
-class InterruptScope {
-public:
-  InterruptScope() {
-    interrupted = 0;
-    for (std::size_t i = 0; i < signals.size(); ++i)
-      previous_[i] = std::signal(signals[i], [](int signal) {
-        interrupted = 1;
-        std::signal(signal, SIG_DFL);
-      });
-  }
-  InterruptScope(const InterruptScope&) = delete;
-  InterruptScope& operator=(const InterruptScope&) = delete;
-  ~InterruptScope() {
-    for (std::size_t i = 0; i < signals.size(); ++i) std::signal(signals[i], previous_[i]);
-  }
-
-private:
-  static constexpr std::array<int, 2> signals{SIGINT, SIGTERM};
-  std::array<void (*)(int), signals.size()> previous_{};
-};
 
 std::unique_ptr<Platform> open_window(CommandLine& command, const OpenPlatform& open) {
   if (command.headless) return nullptr;
@@ -61,7 +38,7 @@ std::uint64_t run_headless(Shell& shell, const CommandLine& command) {
   const bool measured = command.json || command.options.validate || shell.view[detail::Show::timings];
   const std::uint64_t drawn = !command.video.empty() ? frames : measured ? measured_frames : 1;
   for (std::uint64_t frame = 0; frame < frames; ++frame) {
-    if (interrupted) throw Error(ErrorCode::io, fmt::format("interrupted at frame {}; nothing was saved", frame));
+    if (interrupted()) throw Error(ErrorCode::io, fmt::format("interrupted at frame {}; nothing was saved", frame));
     shell.frame(detail::fixed_frame_seconds, frames - frame <= drawn);
   }
   return frames;
@@ -70,7 +47,7 @@ std::uint64_t run_headless(Shell& shell, const CommandLine& command) {
 std::uint64_t run_in_window(App& app, Platform& platform, const CommandLine& command) {
   detail::Stopwatch clock;
   std::uint64_t frames = 0;
-  for (; frames != command.frames && !interrupted && platform.poll(app); ++frames) {
+  for (; frames != command.frames && !interrupted() && platform.poll(app); ++frames) {
     const double seconds = clock.lap();
     app.frame(frames == 0 ? detail::fixed_frame_seconds : seconds);
     if (!Shell::of(app).presented()) std::this_thread::sleep_for(std::chrono::milliseconds(15));
@@ -80,7 +57,7 @@ std::uint64_t run_in_window(App& app, Platform& platform, const CommandLine& com
 
 int run_demo(CommandLine command, const OpenPlatform& open) {
   detail::find_demo(command.options.demo);
-  const InterruptScope interrupt_scope;
+  const gimbal::detail::InterruptScope interrupt_scope;  // So that no half-written video is left.
   hal::Trace trace(command.trace);
   const std::unique_ptr<Platform> platform = open_window(command, open);
   auto app = std::make_unique<App>(command.options, platform.get());

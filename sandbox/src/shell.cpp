@@ -2,8 +2,6 @@
 
 #include <fmt/core.h>
 
-#include <filesystem>
-
 // How the shell starts, switches and recovers. Its frame is in shell_frame.cpp.
 namespace gimbal::sandbox::detail {
 
@@ -20,16 +18,6 @@ const Demo& find_demo(std::string_view name) {
   std::string names;
   for (const Demo* demo : all) names += (names.empty() ? "" : ", ") + demo->name;
   throw UsageError(fmt::format("there is no demo named \"{}\". These are the demos: {}", name, names));
-}
-
-std::string unused_file_name(std::string_view name, std::string_view extension) {
-  std::string stem(name);
-  std::ranges::replace_if(
-      stem, [](char c) { return c == '/' || c == '\\' || c == ':'; }, '-');
-  for (int number = 1;; ++number) {
-    const std::string path = fmt::format("{}-{:03}.{}", stem, number, extension);
-    if (!std::filesystem::exists(path)) return std::filesystem::absolute(path).string();
-  }
 }
 
 Shell::Shell(const Options& options, Platform* platform)

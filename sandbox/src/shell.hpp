@@ -4,6 +4,8 @@
 #include "stopwatch.hpp"
 #include "video.hpp"
 
+#include <gimbal/hal/detail/files.hpp>
+
 namespace gimbal::sandbox::detail {
 
 inline constexpr double fixed_frame_seconds = 1.0 / 60;
@@ -11,8 +13,7 @@ inline constexpr double fixed_frame_seconds = 1.0 / 60;
 /// Throws UsageError if there is none of that name. Empty is the default demo.
 const Demo& find_demo(std::string_view name);
 
-/// NAME-001.EXTENSION, or the first after it that does not exist.
-std::string unused_file_name(std::string_view name, std::string_view extension);
+using gimbal::detail::unused_file_name;
 
 /// What is behind App: the devices, the running demo and the panels.
 class Shell {
