@@ -5,6 +5,7 @@
 #include <spawn.h>
 #include <sys/wait.h>
 #include <unistd.h>
+#include <gimbal/hal/detail/fail.hpp>
 #include <nlohmann/json.hpp>
 
 #include <cstdio>
@@ -35,7 +36,7 @@ std::vector<std::string> lines_of(const TemporaryFile& file) {
 std::vector<std::string> output_of(std::vector<std::string> command) {
   const TemporaryFile output(std::tmpfile(), std::fclose);
   const TemporaryFile errors(std::tmpfile(), std::fclose);
-  if (!output || !errors) throw Error(ErrorCode::io, fmt::format("no temporary file: {}", std::strerror(errno)));
+  if (!output || !errors) fail(ErrorCode::io, "no temporary file: {}", std::strerror(errno));
   std::vector<char*> words(command.size() + 1);
   for (std::size_t i = 0; i < command.size(); ++i) words[i] = command[i].data();
 
@@ -47,12 +48,12 @@ std::vector<std::string> output_of(std::vector<std::string> command) {
   pid_t child = 0;
   const int failure = posix_spawnp(&child, words[0], &files, nullptr, words.data(), environ);
   posix_spawn_file_actions_destroy(&files);
-  if (failure != 0) throw Error(ErrorCode::io, fmt::format("cannot start {}: {}", command[0], std::strerror(failure)));
+  if (failure != 0) fail(ErrorCode::io, "cannot start {}: {}", command[0], std::strerror(failure));
 
   int status = 0;
   while (waitpid(child, &status, 0) < 0 && errno == EINTR) continue;
   if (status == 0) return lines_of(output);
-  if (WIFSIGNALED(status)) throw Error(ErrorCode::io, fmt::format("it ended with signal {}", WTERMSIG(status)));
+  if (WIFSIGNALED(status)) fail(ErrorCode::io, "it ended with signal {}", WTERMSIG(status));
   const std::vector<std::string> said = lines_of(errors);
   throw Error(ErrorCode::io, said.empty() ? fmt::format("it ended with status {}", WEXITSTATUS(status)) : said.back());
 }

@@ -128,7 +128,7 @@ void character(sandbox::Stage& stage) {
     const Vec3 forward = normalize((stage.camera().target - stage.camera().position) * Vec3{1, 0, 1});
     Vec3 way = forward * input.move.y + cross(forward, {0, 1, 0}) * input.move.x;
     bool jump = input.down(sandbox::Key::space) || input.down(sandbox::Key::pad_south);
-    if (!input.active) {
+    if (!input.has_moved) {
       way = (route[next] - position_of(runner.body)) * Vec3{1, 0, 1};
       if (length(way) < 0.6F) next = (next + 1) % route.size();
       way = normalize(way);

@@ -6,7 +6,8 @@ namespace {
 /// The colliders of a linked world. `drive` steps a solver before each of its steps.
 struct Contacts {
   Contacts(const hal::Device& device, link::Link& link, std::function<bool(const link::Body&)> couples = {})
-      : colliders(device, {.shapes = 256, .mesh_bytes = 1U << 20U}), coupling(link, colliders, std::move(couples)) {}
+      : colliders(device, {.capacity = 256, .mesh_bytes = 1U << 20U}),
+        coupling(link, colliders, {std::move(couples)}) {}
   template <class Solver> void drive(sandbox::Stage& stage, Solver& solver) {
     stage.on_step([this, &solver](float seconds) { coupling.step(seconds, [&] { solver.step(seconds); }); });
   }
@@ -147,7 +148,7 @@ particles::Deformables& add_deformables(sandbox::Stage& stage, link::Link& link,
     first += count;
   };
   for (const particles::Cloth& cloth : desc.cloths) show({cloth.positions, cloth.triangles, {}, sheet_uvs(cloth)});
-  for (const particles::SoftBody& body : desc.soft_bodies) show({body.positions, particles::surface(body)});
+  for (const particles::SoftBody& body : desc.soft_bodies) show({body.positions, particles::surface_triangles(body)});
   stage.report("particles", static_cast<double>(first));
   stage.hash(positions.compute());
   return solver;

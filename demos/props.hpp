@@ -75,7 +75,7 @@ inline void report_height(sandbox::Stage& stage, const link::Mirror& mirror) {
 /// Reports `lowest`: the height of the lowest dynamic body's origin, which is below 0 if one fell through the floor.
 inline void report_lowest(sandbox::Stage& stage, const link::Mirror& mirror) {
   stage.report("lowest", [&mirror] {
-    float lowest = Bounds::huge;
+    float lowest = std::numeric_limits<float>::max();
     for (const link::Body& body : mirror.link().bodies())
       if (body.motion == link::Motion::dynamic)
         lowest = std::min(lowest, (mirror.upright() * mirror.link().pose(body.id).position).y);

@@ -125,8 +125,9 @@ void vehicle(sandbox::Stage& stage) {
   stage.on_step([&stage, &car, &chassis, &power, steering = 0.F, distance = 0.0](float seconds) mutable {
     const sandbox::Input& input = stage.input();
     const float triggers = input.gamepad.right_trigger - input.gamepad.left_trigger;
-    const Vec2 wish = input.active || triggers != 0 ? Vec2{input.move.x, std::clamp(input.move.y + triggers, -1.F, 1.F)}
-                                                    : autopilot(car);
+    const Vec2 wish = input.has_moved || triggers != 0
+                          ? Vec2{input.move.x, std::clamp(input.move.y + triggers, -1.F, 1.F)}
+                          : autopilot(car);
     const bool braking = input.down(sandbox::Key::space) || input.down(sandbox::Key::pad_south);
     steering += (-0.45F * wish.x - steering) * 9 * seconds;
     for (int i = 0; i < 4; ++i) {
@@ -140,7 +141,7 @@ void vehicle(sandbox::Stage& stage) {
     if (at.y < -1 || on_its_roof) launch(chassis, on_track(std::atan2(at.z, at.x), 1.2F));
     stage.report("distance", distance += chassis.getLinearVelocity().length() * seconds);
     stage.report("km_per_hour", car.getCurrentSpeedKmHour());
-    stage.report("off_centre", off_track(at.x, at.z));
+    stage.report("off_center", off_track(at.x, at.z));
   });
 
   stage.scene().sky.haze = 0.35F;

@@ -1,7 +1,7 @@
 #include "fusion.hpp"
 #include "storage.hpp"
 
-#include <fmt/core.h>
+#include <gimbal/hal/detail/fail.hpp>
 
 #include <algorithm>
 
@@ -13,9 +13,8 @@ void check_statement(const hal::Commands& commands, const Statement& statement) 
   check_device("assign", commands, statement.target);
   for (const Node* node : nodes_of(statement.value)) {
     if (node->type == Type::float64 && !commands.device().info().capabilities.doubles)
-      throw Error(ErrorCode::unsupported,
-                  fmt::format("assign: the formula for {} uses doubles, which {} lacks. Use floats",
-                              describe(statement.target), commands.device().info().name));
+      fail(ErrorCode::unsupported, "assign: the formula for {} uses doubles, which {} lacks. Use floats",
+           describe(statement.target), commands.device().info().name);
     if (node->op != Op::load) continue;
     check_device("assign", commands, node->region);
     fitted(node->region, statement.target);

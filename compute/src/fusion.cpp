@@ -2,7 +2,8 @@
 
 #include "storage.hpp"
 
-#include <fmt/core.h>
+#include <gimbal/hal/detail/fail.hpp>
+#include <gimbal/hal/detail/rounding.hpp>
 
 #include <algorithm>
 
@@ -87,10 +88,10 @@ Region fitted(const Region& operand, const Region& target) {
                     operand.columns == target.rows && (operand.rows == 1 || operand.columns == 1);
   const Region source = turn ? operand.transposed() : operand;
   if ((source.rows != 1 && source.rows != target.rows) || (source.columns != 1 && source.columns != target.columns))
-    throw Error(ErrorCode::invalid_argument,
-                fmt::format("assign: {} does not match the target, {}. An operand needs the target's shape, or one row "
-                            "or column of it, or one element",
-                            describe(operand), describe(target)));
+    fail(ErrorCode::invalid_argument,
+         "assign: {} does not match the target, {}. An operand needs the target's shape, or one row "
+         "or column of it, or one element",
+         describe(operand), describe(target));
   return stretched(source, target.rows, target.columns);
 }
 

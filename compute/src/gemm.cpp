@@ -1,6 +1,7 @@
-#include <fmt/core.h>
 #include <gimbal/compute/gemm.hpp>
-#include <gimbal/hal/detail/gemm_override.hpp>
+#include <gimbal/hal/backend_overrides.hpp>
+#include <gimbal/hal/detail/fail.hpp>
+#include <gimbal/hal/detail/rounding.hpp>
 
 #include "gemm.kernel.hpp"
 #include "storage.hpp"
@@ -8,7 +9,6 @@
 namespace gimbal::compute {
 namespace {
 
-using detail::divide_up;
 using detail::narrow;
 using gemm_kernels::Ending;
 using gemm_kernels::Lines;
@@ -26,7 +26,7 @@ struct Factor {
     quads = (lines.aligned != 0 ? floats : hal::View<float>{{floats.bytes.buffer, 0, 0}}).as<float4>();
   }
   bool has_unit_stride() const { return lines.along == 1 || lines.across == 1; }
-  hal::detail::GemmOverride::Lines for_override() const {
+  hal::backend::GemmOverride::Lines for_override() const {
     return {lines.count, lines.across, lines.along, lines.aligned};
   }
 
@@ -44,8 +44,8 @@ void check_activation(const hal::Commands& commands, const Floats& c, Activation
   detail::check_device("gemm", commands, slope_at->region());
   detail::check_apart("gemm", c.region(), slope_at->region());
   if (slope_at->rows() != c.rows() || slope_at->columns() != c.columns()) {
-    throw Error(ErrorCode::invalid_argument,
-                fmt::format("gemm: {} is not shaped as {}", describe(slope_at->region()), describe(c.region())));
+    fail(ErrorCode::invalid_argument, "gemm: {} is not shaped as {}", describe(slope_at->region()),
+         describe(c.region()));
   }
 }
 
@@ -53,16 +53,16 @@ void check_product(const hal::Commands& commands, const Floats& c, const Floats&
                    const GemmOptions& options) {
   check_activation(commands, c, options.activation, options.slope_at);
   if (a.columns() != b.rows() || c.rows() != a.rows() || c.columns() != b.columns()) {
-    throw Error(ErrorCode::invalid_argument, fmt::format("gemm: {} times {} does not give {}", describe(a.region()),
-                                                         describe(b.region()), describe(c.region())));
+    fail(ErrorCode::invalid_argument, "gemm: {} times {} does not give {}", describe(a.region()), describe(b.region()),
+         describe(c.region()));
   }
   for (const detail::Region* input : {&a.region(), &b.region(), options.bias ? &options.bias->region() : &a.region()}) {
     detail::check_device("gemm", commands, *input);
     detail::check_apart("gemm", c.region(), *input);
   }
   if (options.bias && options.bias->size() != c.columns()) {
-    throw Error(ErrorCode::invalid_argument, fmt::format("gemm: {} is not one bias for each column of {}",
-                                                         describe(options.bias->region()), describe(c.region())));
+    fail(ErrorCode::invalid_argument, "gemm: {} is not one bias for each column of {}",
+         describe(options.bias->region()), describe(c.region()));
   }
 }
 
@@ -99,16 +99,16 @@ bool try_gemm_override(hal::Commands& commands, const Floats& c, const Floats& a
   const bool fused = kind == Kind::relu || kind == Kind::leaky_relu;
   const bool gated = fused && options.slope_at;
   const float slope = !fused ? 1 : kind == Kind::relu ? 0 : options.activation.parameter;
-  const hal::detail::GemmOverride description{.rows = rows.for_override(),
-                                              .columns = columns.for_override(),
-                                              .depth = narrow(a.columns()),
-                                              .c_stride = narrow(c.row_stride()),
-                                              .gate_stride = gated ? narrow(options.slope_at->row_stride()) : 0,
-                                              .allow_tf32 = options.precision == Precision::tf32 ? 1U : 0U,
-                                              .alpha = options.alpha,
-                                              .beta = options.beta,
-                                              .slope = gated ? 1 : slope,
-                                              .gate_slope = gated ? slope : 1};
+  const hal::backend::GemmOverride description{.rows = rows.for_override(),
+                                               .columns = columns.for_override(),
+                                               .depth = narrow(a.columns()),
+                                               .c_stride = narrow(c.row_stride()),
+                                               .gate_stride = gated ? narrow(options.slope_at->row_stride()) : 0,
+                                               .allow_tf32 = options.precision == Precision::tf32 ? 1U : 0U,
+                                               .alpha = options.alpha,
+                                               .beta = options.beta,
+                                               .slope = gated ? 1 : slope,
+                                               .gate_slope = gated ? slope : 1};
   const std::array<hal::detail::OverrideView, 5> views{{{rows.floats},
                                                         {columns.floats},
                                                         {c.view(), Access::read_write},

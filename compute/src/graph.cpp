@@ -1,6 +1,6 @@
 #include "graph.hpp"
 
-#include <fmt/core.h>
+#include <gimbal/hal/detail/fail.hpp>
 
 #include <cstring>
 #include <unordered_set>
@@ -45,9 +45,8 @@ NodePointer make_node(Op op, Type type, NodePointer a, NodePointer b, NodePointe
   for (const NodePointer& input : node->inputs)
     if (input) node->depth = std::max(node->depth, input->depth + 1);
   if (node->depth > deepest_formula)
-    throw Error(
-        ErrorCode::limit_exceeded,
-        fmt::format("A formula nests more than {} operations. Assign a part of it to an array first", deepest_formula));
+    fail(ErrorCode::limit_exceeded, "A formula nests more than {} operations. Assign a part of it to an array first",
+         deepest_formula);
   return node;
 }
 

@@ -1,9 +1,10 @@
 #include "draws.kernel.hpp"
 #include "storage.hpp"
 
-#include <fmt/core.h>
 #include <gimbal/compute/primitives.hpp>
 #include <gimbal/compute/random.hpp>
+#include <gimbal/hal/detail/fail.hpp>
+#include <gimbal/hal/detail/rounding.hpp>
 
 #include <limits>
 
@@ -35,8 +36,8 @@ void draw_blocks(hal::Commands& commands, const Random& random, const Region& st
 
 void check_shuffle_size(const Region& region, std::uint64_t count) {
   if (count > std::numeric_limits<std::uint32_t>::max())
-    throw Error(ErrorCode::limit_exceeded,
-                fmt::format("Random: 32-bit indices cannot shuffle {}. Use longer rows, or slices", describe(region)));
+    fail(ErrorCode::limit_exceeded, "Random: 32-bit indices cannot shuffle {}. Use longer rows, or slices",
+         describe(region));
 }
 
 }  // namespace
@@ -81,8 +82,7 @@ void Random::draw_rows(hal::Commands& commands, const detail::Region& to, const 
   detail::check_device("shuffle", commands, to);
   detail::check_device("shuffle", commands, from);
   if ((to.matrix ? to.rows : to.size()) != rows || to.size() != from.size())
-    throw Error(ErrorCode::invalid_argument,
-                fmt::format("shuffle: {} and {} must be of one shape", describe(to), describe(from)));
+    fail(ErrorCode::invalid_argument, "shuffle: {} and {} must be of one shape", describe(to), describe(from));
   detail::check_apart("shuffle", to, from);
   detail::check_shuffle_size(from, rows);
   const detail::Region order = detail::temporary(commands, detail::format_of<std::uint32_t>(), 1, rows, false);

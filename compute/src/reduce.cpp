@@ -2,8 +2,9 @@
 #include "reduce.kernel.hpp"
 #include "tile_sums.hpp"
 
-#include <fmt/core.h>
 #include <gimbal/compute/reduce.hpp>
+#include <gimbal/hal/detail/fail.hpp>
+#include <gimbal/hal/detail/rounding.hpp>
 
 #include <algorithm>
 #include <bit>
@@ -125,11 +126,10 @@ void check_reduction(const hal::Commands& commands, Reduction reduction, const R
   check_device(name, commands, to);
   const std::uint64_t lines = per == Per::whole ? 1 : per == Per::row ? from.rows : from.columns;
   if (to.size() != lines || (to.rows != 1 && to.columns != 1))
-    throw Error(ErrorCode::invalid_argument, fmt::format("{}: {} gives {} results, which do not match {}", name,
-                                                         describe(from), lines, describe(to)));
+    fail(ErrorCode::invalid_argument, "{}: {} gives {} results, which do not match {}", name, describe(from), lines,
+         describe(to));
   if (gives_places(reduction) && lines != 0 && from.size() / lines > std::numeric_limits<std::uint32_t>::max())
-    throw Error(ErrorCode::limit_exceeded,
-                fmt::format("{}: the places in {} do not fit 32 bits. Work on slices", name, describe(from)));
+    fail(ErrorCode::limit_exceeded, "{}: the places in {} do not fit 32 bits. Work on slices", name, describe(from));
 }
 
 /// The shape that a formula's operands stretch to, on the device of the first.
@@ -144,8 +144,7 @@ Region shape_of(Reduction reduction, const NodePointer& formula) {
     shape.matrix |= node->region.matrix;
   }
   if (!shape.storage)
-    throw Error(ErrorCode::invalid_argument,
-                fmt::format("{}: the formula names no array, so it has no size", name_of(reduction)));
+    fail(ErrorCode::invalid_argument, "{}: the formula names no array, so it has no size", name_of(reduction));
   return shape;
 }
 

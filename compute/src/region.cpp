@@ -1,7 +1,7 @@
 #include "storage.hpp"
 
-#include <fmt/core.h>
 #include <gimbal/compute/expression.hpp>
+#include <gimbal/hal/detail/fail.hpp>
 
 namespace gimbal::compute::detail {
 namespace {
@@ -11,8 +11,7 @@ std::uint64_t checked_count(const Region& region, std::string_view what, std::ui
   if (first <= extent && count == hal::rest) return extent - first;
   if (first <= extent && count <= extent - first) return count;
   const std::string amount = count == hal::rest ? "The" : std::to_string(count);
-  throw Error(ErrorCode::out_of_range,
-              fmt::format("{} {} from {} on do not lie within {}", amount, what, first, describe(region)));
+  fail(ErrorCode::out_of_range, "{} {} from {} on do not lie within {}", amount, what, first, describe(region));
 }
 
 /// Word `word` of every element.
@@ -69,12 +68,11 @@ Region Region::flat() const {
 
 Region Region::reshaped(std::uint64_t row_count, std::uint64_t column_count) const {
   if (!dense())
-    throw Error(ErrorCode::invalid_argument,
-                fmt::format("The elements of {} do not follow each other. Copy it to a matrix of its own first",
-                            describe(*this)));
+    fail(ErrorCode::invalid_argument,
+         "The elements of {} do not follow each other. Copy it to a matrix of its own first", describe(*this));
   if (column_count == 0 ? size() != 0 : size() % column_count != 0 || size() / column_count != row_count)
-    throw Error(ErrorCode::invalid_argument,
-                fmt::format("A {} x {} matrix cannot be made of {}", row_count, column_count, describe(*this)));
+    fail(ErrorCode::invalid_argument, "A {} x {} matrix cannot be made of {}", row_count, column_count,
+         describe(*this));
   return {storage, format, true, offset, row_count, column_count, column_count, 1};
 }
 
@@ -86,8 +84,8 @@ void Region::read(std::span<std::byte> data) const {
 
 void Region::write(std::span<const std::byte> data) const {
   if (data.size() != size() * format.size)
-    throw Error(ErrorCode::invalid_argument,
-                fmt::format("write: {} elements were given for {}", data.size() / format.size, describe(*this)));
+    fail(ErrorCode::invalid_argument, "write: {} elements were given for {}", data.size() / format.size,
+         describe(*this));
   const Region target = dense() ? *this : dense_twin(*this);
   for_each_run(target, data,
                [&](hal::View<std::byte> run, std::span<const std::byte> part) { device().write(run, part); });
@@ -97,10 +95,9 @@ void Region::write(std::span<const std::byte> data) const {
 Region as_words(const Region& region) {
   if (region.format.size == 4) return word_plane(region, 0);
   if (region.columns > 1 && region.column_stride != 1)
-    throw Error(
-        ErrorCode::invalid_argument,
-        fmt::format("The elements of {} are longer than a word and transposed. Copy it to a matrix of its own first",
-                    describe(region)));
+    fail(ErrorCode::invalid_argument,
+         "The elements of {} are longer than a word and transposed. Copy it to a matrix of its own first",
+         describe(region));
   Region words = word_plane(region, 0);
   words.columns *= region.format.size / 4;
   words.column_stride = 1;

@@ -1,8 +1,8 @@
 #include "rows.kernel.hpp"
 #include "storage.hpp"
 
-#include <fmt/core.h>
 #include <gimbal/compute/primitives.hpp>
+#include <gimbal/hal/detail/fail.hpp>
 
 #include <limits>
 
@@ -15,15 +15,14 @@ void check_rows(std::string_view operation, const hal::Commands& commands, const
                 const Region& indices) {
   for (const Region* region : {&list, &table, &indices}) check_device(operation, commands, *region);
   if (rows_of(list).columns != rows_of(table).columns)
-    throw Error(ErrorCode::invalid_argument, fmt::format("{}: the rows of {} and of {} must be of one length",
-                                                         operation, describe(list), describe(table)));
+    fail(ErrorCode::invalid_argument, "{}: the rows of {} and of {} must be of one length", operation, describe(list),
+         describe(table));
   if (rows_of(list).rows != indices.size())
-    throw Error(ErrorCode::invalid_argument,
-                fmt::format("{}: {} needs one row for each index in {}", operation, describe(list), describe(indices)));
+    fail(ErrorCode::invalid_argument, "{}: {} needs one row for each index in {}", operation, describe(list),
+         describe(indices));
   if (rows_of(table).rows > std::numeric_limits<std::uint32_t>::max())
-    throw Error(ErrorCode::limit_exceeded,
-                fmt::format("{}: 32-bit indices do not reach all of {}. Use longer rows, or slices", operation,
-                            describe(table)));
+    fail(ErrorCode::limit_exceeded, "{}: 32-bit indices do not reach all of {}. Use longer rows, or slices", operation,
+         describe(table));
   check_apart(operation, list, table);
 }
 

@@ -1,9 +1,9 @@
 #include "scan.kernel.hpp"
 #include "tile_sums.hpp"
 
-#include <fmt/core.h>
 #include <gimbal/compute/primitives.hpp>
-#include <gimbal/hal/detail/overrides.hpp>
+#include <gimbal/hal/backend_overrides.hpp>
+#include <gimbal/hal/detail/fail.hpp>
 
 // Reduce, then scan: no group ever waits for another, which no API promises would end.
 namespace gimbal::compute::detail {
@@ -39,9 +39,9 @@ bool scan_by_override(hal::Commands& commands, const Region& to, const Region& f
   using hal::detail::Access;
   // A faster scan of floats would add them in an order that changes from run to run.
   if (from.format.type == Type::float32 || from.size() <= sum_tile) return false;
-  const hal::detail::ScanOverride description{.count = narrow(from.size()),
-                                              .inclusive = inclusive ? 1U : 0U,
-                                              .workspace_bytes = narrow(from.size() / 256 * 4 + 2048)};
+  const hal::backend::ScanOverride description{.count = narrow(from.size()),
+                                               .inclusive = inclusive ? 1U : 0U,
+                                               .workspace_bytes = narrow(from.size() / 256 * 4 + 2048)};
   const std::array<hal::detail::OverrideView, 3> views{{
       {same_elements(to, from) ? hal::ByteView{} : from.bytes(), Access::read},
       {to.bytes(), Access::read_write},
@@ -71,8 +71,7 @@ void compact(hal::Commands& commands, const Region& to, const Region& count, con
   const Words counter{single_run("compact", commands, count)};
   const Words source{single_run("compact", commands, from)};
   if (count.size() != 1)
-    throw Error(ErrorCode::invalid_argument,
-                fmt::format("compact: the count needs one element, not {}", describe(count)));
+    fail(ErrorCode::invalid_argument, "compact: the count needs one element, not {}", describe(count));
   check_apart("compact", to, from);
   check_apart("compact", count, from);
   check_apart("compact", count, to);

@@ -3,8 +3,9 @@
 #include "sort.kernel.hpp"
 #include "storage.hpp"
 
-#include <fmt/core.h>
-#include <gimbal/hal/detail/overrides.hpp>
+#include <gimbal/hal/backend_overrides.hpp>
+#include <gimbal/hal/detail/fail.hpp>
+#include <gimbal/hal/detail/rounding.hpp>
 
 #include <algorithm>
 
@@ -60,10 +61,10 @@ public:
 
   bool try_override(std::uint32_t bits) {
     constexpr auto both = hal::detail::Access::read_write;
-    const hal::detail::SortOverride description{.count = pass_.count,
-                                                .bits = bits,
-                                                .has_values = pass_.has_values,
-                                                .workspace_bytes = narrow(commands_.device().count(shifts_) * 4)};
+    const hal::backend::SortOverride description{.count = pass_.count,
+                                                 .bits = bits,
+                                                 .has_values = pass_.has_values,
+                                                 .workspace_bytes = narrow(commands_.device().count(shifts_) * 4)};
     const auto values = [&](const Pairs& pairs) {
       return pass_.has_values != 0 ? pairs.values.bytes : hal::ByteView{};
     };
@@ -124,9 +125,8 @@ void sort(hal::Commands& commands, const Region& keys, const Region* values, con
   }
   const bool is_unsigned = keys.format.type == Type::uint32;
   if (options.bits > 32 || (options.bits != 32 && !is_unsigned))
-    throw Error(ErrorCode::invalid_argument,
-                fmt::format("sort: {} cannot be sorted by {} bits. Unsigned keys take 0 to 32, and others 32",
-                            describe(keys), options.bits));
+    fail(ErrorCode::invalid_argument, "sort: {} cannot be sorted by {} bits. Unsigned keys take 0 to 32, and others 32",
+         describe(keys), options.bits);
   if (keys.size() < 2 || options.bits == 0) return;
 
   Sorter sorter(commands, pairs, plan_passes(keys, values != nullptr, options.descending, shape), shape);

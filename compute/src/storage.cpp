@@ -1,6 +1,8 @@
 #include "storage.hpp"
 
 #include <fmt/core.h>
+#include <gimbal/hal/detail/fail.hpp>
+#include <gimbal/hal/detail/rounding.hpp>
 
 #include <algorithm>
 
@@ -19,9 +21,8 @@ std::uint64_t piece_limit(const hal::Device& device) {
 /// Whole rows where a row fits, so that few operations have to cut one.
 std::uint64_t piece_bytes_for(std::uint64_t limit, Format format, std::uint64_t row_bytes) {
   if (format.size > limit)
-    throw Error(
-        ErrorCode::limit_exceeded,
-        fmt::format("An element of {} bytes is larger than this device's views of {} bytes", format.size, limit));
+    fail(ErrorCode::limit_exceeded, "An element of {} bytes is larger than this device's views of {} bytes",
+         format.size, limit);
   const std::uint64_t unit = row_bytes <= limit ? row_bytes : std::uint64_t{format.size} * 4;
   return unit <= limit ? limit / unit * unit : format.size;
 }
@@ -35,8 +36,8 @@ Region allocate(const hal::Device& device, Region region, std::string_view label
   const std::uint64_t memory = device.info().memory_bytes;
   const std::uint64_t room = memory != 0 ? std::min(memory, largest_array) : largest_array;
   if (region.columns != 0 && region.rows > room / region.format.size / region.columns)
-    throw Error(ErrorCode::out_of_memory, fmt::format("There is no room for {}: {} holds at most {} bytes",
-                                                      describe(region), device.info().name, room));
+    fail(ErrorCode::out_of_memory, "There is no room for {}: {} holds at most {} bytes", describe(region),
+         device.info().name, room);
 
   const std::uint64_t total = std::max<std::uint64_t>(region.size(), 1) * region.format.size;
   const std::uint64_t limit = piece_limit(device);
@@ -134,10 +135,9 @@ hal::ByteView Region::bytes() const {
   if (size() == 0) return {storage->pieces[0].buffer, storage->pieces[0].offset, 0};
   const std::vector<hal::ByteView> spans = spans_of(*this);
   if (spans.size() > 1)
-    throw Error(
-        ErrorCode::limit_exceeded,
-        fmt::format("One view cannot hold {}, which {} keeps in pieces of {} elements. Take a slice within a piece",
-                    describe(*this), device_name(owner), storage->piece_bytes / format.size));
+    fail(ErrorCode::limit_exceeded,
+         "One view cannot hold {}, which {} keeps in pieces of {} elements. Take a slice within a piece",
+         describe(*this), device_name(owner), storage->piece_bytes / format.size);
   return spans[0];
 }
 
@@ -145,7 +145,7 @@ hal::ByteView vector_bytes(const Region& region) {
   hal::ByteView bytes = region.bytes();
   const Storage& storage = *region.storage;
   if (storage.padded && bytes.offset + bytes.size == storage.pieces[first_byte(region) / storage.piece_bytes].size)
-    bytes.size = divide_up(bytes.size, 16) * 16;
+    bytes.size = round_up(bytes.size, 16);
   return region.dense() && bytes.offset % 16 == 0 && bytes.size % 16 == 0 ? bytes : hal::ByteView{};
 }
 
@@ -204,34 +204,29 @@ std::string describe(const Region& region) {
 
 void check_device(std::string_view operation, const hal::Commands& commands, const Region& region) {
   if (region.device() != commands.device())
-    throw Error(ErrorCode::invalid_argument,
-                fmt::format("{}: {} is on {}, but the work is on another device, {}. Create all operands on one device",
-                            operation, describe(region), device_name(region.device()), device_name(commands.device())));
+    fail(ErrorCode::invalid_argument,
+         "{}: {} is on {}, but the work is on another device, {}. Create all operands on one device", operation,
+         describe(region), device_name(region.device()), device_name(commands.device()));
 }
 
 void check_apart(std::string_view operation, const Region& a, const Region& b) {
   if (overlap(a, b))
-    throw Error(ErrorCode::invalid_argument,
-                fmt::format("{}: {} overlaps {}. Use separate arrays", operation, describe(a), describe(b)));
+    fail(ErrorCode::invalid_argument, "{}: {} overlaps {}. Use separate arrays", operation, describe(a), describe(b));
 }
 
 void check_same_size(std::string_view operation, const Region& a, const Region& b) {
   if (a.size() != b.size())
-    throw Error(ErrorCode::invalid_argument,
-                fmt::format("{}: {} and {} must be of one size", operation, describe(a), describe(b)));
+    fail(ErrorCode::invalid_argument, "{}: {} and {} must be of one size", operation, describe(a), describe(b));
 }
 
 hal::ByteView single_run(std::string_view operation, const hal::Commands& commands, const Region& region) {
   check_device(operation, commands, region);
   if (!region.dense())
-    throw Error(ErrorCode::invalid_argument,
-                fmt::format("{}: the elements of {} do not follow each other. Copy them to an array first", operation,
-                            describe(region)));
+    fail(ErrorCode::invalid_argument, "{}: the elements of {} do not follow each other. Copy them to an array first",
+         operation, describe(region));
   if (spans_of(region).size() > 1)
-    throw Error(
-        ErrorCode::limit_exceeded,
-        fmt::format("{} cannot cross pieces, and {} keeps {} in pieces of {} elements. Work on slices", operation,
-                    device_name(region.device()), describe(region), region.storage->piece_bytes / region.format.size));
+    fail(ErrorCode::limit_exceeded, "{} cannot cross pieces, and {} keeps {} in pieces of {} elements. Work on slices",
+         operation, device_name(region.device()), describe(region), region.storage->piece_bytes / region.format.size);
   return region.bytes();
 }
 

@@ -54,7 +54,6 @@ void check_same_size(std::string_view operation, const Region& a, const Region& 
 hal::ByteView single_run(std::string_view operation, const hal::Commands& commands, const Region& region);
 
 template <class T> hal::View<T> view_of(const Region& region) { return {region.bytes()}; }
-constexpr std::uint64_t divide_up(std::uint64_t a, std::uint64_t b) { return (a + b - 1) / b; }
 /// For sizes and strides within a piece, which always fit.
 constexpr std::uint32_t narrow(std::uint64_t value) { return static_cast<std::uint32_t>(value); }
 

@@ -43,7 +43,7 @@ void add_slime(sandbox::Stage& stage, link::Link& link) {
   device.write(positions.compute(), start);
 
   const float reach = 2 * spacing;
-  const auto& grid = stage.keep<particles::NeighborGrid>(device, particles::GridDesc{count, reach});
+  const auto& grid = stage.keep<particles::NeighborGrid>(device, particles::NeighborGridDesc{count, reach});
   auto& colliders = stage.keep<particles::Colliders>(device);
   auto& coupling = stage.keep<link::Coupling>(link, colliders);
   auto& step = stage.keep<hal::Commands>(device.record());

@@ -1,5 +1,7 @@
 #include "emit.hpp"
 
+#include <gimbal/hal/detail/rounding.hpp>
+
 namespace gimbal::kernelc {
 
 Descriptor::Descriptor(const Program& program, const Kernel& kernel) {

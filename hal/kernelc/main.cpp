@@ -1,34 +1,13 @@
 #include "emit.hpp"
+#include "outputs.hpp"
 #ifdef GIMBAL_CHECK_SHADERS
 #include "shader_check.hpp"
 #endif
 
-#include <gimbal/hal/error.hpp>
-
 #include <cstdio>
-#include <fstream>
 
 namespace gimbal::kernelc {
 namespace {
-
-// An output that has not changed keeps its date, so that what includes it is not built again.
-void write_if_changed(const std::string& path, const std::string& text) {
-  if (read_source(path) == text) return;
-  if (!(std::ofstream(path, std::ios::binary) << text << std::flush)) {
-    std::remove(path.c_str());
-    throw Error(ErrorCode::io, fmt::format("{}: cannot be written", path));
-  }
-}
-
-std::string make_escaped(std::string_view path) {
-  std::string out;
-  for (const char letter : path) {
-    if (letter == ' ' || letter == '#') out += '\\';
-    if (letter == '$') out += '$';
-    out += letter;
-  }
-  return out;
-}
 
 void translate(const Input& input, const std::string& stem) {
   const Program program = parse(input);
@@ -38,11 +17,9 @@ void translate(const Input& input, const std::string& stem) {
       fail(fault->file.empty() ? kernel.at : Location{fault->file, fault->line}, "in '{}', {}", kernel.name,
            fault->message);
 #endif
-  std::string rule = make_escaped(stem + ".cpp") + ":";
-  for (const std::string& path : program.source.paths) rule += " " + make_escaped(path);
-  write_if_changed(stem + ".hpp", emit_header(program));
-  write_if_changed(stem + ".cpp", emit_source(program, stem.substr(stem.find_last_of("/\\") + 1) + ".hpp"));
-  write_if_changed(stem + ".d", rule + "\n");
+  tools::write_if_changed(stem + ".hpp", emit_header(program));
+  tools::write_if_changed(stem + ".cpp", emit_source(program, stem.substr(stem.find_last_of("/\\") + 1) + ".hpp"));
+  tools::write_depfile(stem, program.source.paths);
 }
 
 }  // namespace

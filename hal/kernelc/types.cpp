@@ -1,5 +1,7 @@
 #include "types.hpp"
 
+#include <gimbal/hal/detail/rounding.hpp>
+
 #include <algorithm>
 #include <array>
 

@@ -56,6 +56,4 @@ struct Struct {
 
 std::optional<Type> built_in_type(std::string_view name);
 
-constexpr std::uint64_t round_up(std::uint64_t size, std::uint64_t unit) { return (size + unit - 1) / unit * unit; }
-
 }  // namespace gimbal::kernelc

@@ -89,7 +89,7 @@ Compiled compile(const std::string& path, const std::vector<std::string>& includ
   if (!vertex && !path.ends_with(".frag"))
     throw Error(ErrorCode::invalid_argument, path + ": error: a shader's name must end in .vert or .frag");
   Compiled shader{.name = path.substr(path.find_last_of("/\\") + 1),
-                  .stage = vertex ? hal::Stage::vertex : hal::Stage::fragment,
+                  .stage = vertex ? hal::ShaderStage::vertex : hal::ShaderStage::fragment,
                   .source = load(path, include_directories)};
   const Source& source = shader.source;
   const auto kind = vertex ? backend::ShaderKind::vertex : backend::ShaderKind::fragment;

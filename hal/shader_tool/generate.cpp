@@ -1,9 +1,7 @@
+#include "outputs.hpp"
 #include "shader_tool.hpp"
 
 #include <fmt/core.h>
-#include <gimbal/hal/error.hpp>
-
-#include <fstream>
 
 namespace gimbal::shader_tool {
 namespace {
@@ -37,27 +35,12 @@ std::string word_list(std::span<const std::uint32_t> words) {
   return result;
 }
 
-std::string make_escaped(std::string_view path) {
-  std::string result;
-  for (const char letter : path) {
-    if (letter == ' ' || letter == '#') result += '\\';
-    if (letter == '$') result += '$';
-    result += letter;
-  }
-  return result;
-}
-
-void write_text(const std::string& path, const std::string& text) {
-  if (!(std::ofstream(path, std::ios::binary) << text << std::flush))
-    throw Error(ErrorCode::io, path + ": error: the file cannot be written");
-}
-
 }  // namespace
 
 void generate(const Compiled& shader, const std::string& folder, const std::string& name_space) {
   const std::string stem = folder + "/" + shader.name;
   const std::string symbol = identifier(shader.name);
-  write_text(stem + ".hpp", fmt::format(R"({}#pragma once
+  tools::write_if_changed(stem + ".hpp", fmt::format(R"({}#pragma once
 
 #include <gimbal/hal/graphics.hpp>
 
@@ -65,9 +48,10 @@ namespace {} {{
 extern const ::gimbal::hal::Shader {};
 }}
 )",
-                                        banner, name_space, symbol));
-  write_text(stem + ".cpp",
-             fmt::format(R"({0}#include <gimbal/hal/graphics.hpp>
+                                                     banner, name_space, symbol));
+  tools::write_if_changed(
+      stem + ".cpp",
+      fmt::format(R"({0}#include <gimbal/hal/graphics.hpp>
 
 namespace {1} {{
 
@@ -77,7 +61,7 @@ static constexpr std::uint32_t {2}_spirv[] = {{{4}}};
 extern const ::gimbal::hal::Shader {2};
 constinit const ::gimbal::hal::Shader {2}{{
     .name = {5},
-    .stage = ::gimbal::hal::Stage::{6},
+    .stage = ::gimbal::hal::ShaderStage::{6},
     .text = {{{2}_text, sizeof {2}_text - 1}},
     .spirv = {2}_spirv,
     .uniform_bytes = {{{7}}},
@@ -86,12 +70,10 @@ constinit const ::gimbal::hal::Shader {2}{{
 
 }}
 )",
-                         banner, name_space, symbol, string_literal(shader.source.text), word_list(shader.spirv),
-                         string_literal(shader.name), shader.stage == hal::Stage::vertex ? "vertex" : "fragment",
-                         word_list(shader.uniform_bytes), shader.texture_mask, shader.input_mask));
-  std::string rule = make_escaped(stem + ".cpp") + ":";
-  for (const std::string& file : shader.source.files) rule.append(" ").append(make_escaped(file));
-  write_text(stem + ".d", rule + "\n");
+                  banner, name_space, symbol, string_literal(shader.source.text), word_list(shader.spirv),
+                  string_literal(shader.name), shader.stage == hal::ShaderStage::vertex ? "vertex" : "fragment",
+                  word_list(shader.uniform_bytes), shader.texture_mask, shader.input_mask));
+  tools::write_depfile(stem, shader.source.files);
 }
 
 }  // namespace gimbal::shader_tool

@@ -158,7 +158,7 @@ private:
   void add_locations(const Node& variable, const Node& type, bool is_input) {
     if (variable.decorations.contains(per_sample_input))
       refuse(variable.name, "does not port: shading each sample is optional on Vulkan");
-    const bool vertex = shader_.stage == hal::Stage::vertex;
+    const bool vertex = shader_.stage == hal::ShaderStage::vertex;
     const std::size_t limit = vertex != is_input ? max_varyings : vertex ? hal::max_attributes : hal::max_color_targets;
     const std::uint64_t first = variable.decorations.at(location);
     const std::uint64_t count = locations_in(type);

@@ -30,7 +30,7 @@ Source load(const std::string& path, const std::vector<std::string>& include_dir
 
 struct Compiled {
   std::string name;  ///< The file's, without its folder.
-  hal::Stage stage = hal::Stage::vertex;
+  hal::ShaderStage stage = hal::ShaderStage::vertex;
   Source source;
   std::vector<std::uint32_t> spirv;
   std::array<std::uint32_t, hal::max_uniform_blocks> uniform_bytes{};  ///< Up to the end of the last member.

@@ -1,7 +1,7 @@
 #include "shader_tool.hpp"
 
 #include <fmt/core.h>
-#include <gimbal/hal/error.hpp>
+#include <gimbal/hal/detail/fail.hpp>
 
 #include <algorithm>
 #include <filesystem>
@@ -19,7 +19,7 @@ constexpr int max_include_depth = 64;
 bool is_word_letter(char letter) { return std::isalnum(static_cast<unsigned char>(letter)) != 0 || letter == '_'; }
 
 [[noreturn]] void refuse(const std::string& place, const std::string& reason) {
-  throw Error(ErrorCode::compile_failed, fmt::format("{}: error: {}", place, reason));
+  fail(ErrorCode::compile_failed, "{}: error: {}", place, reason);
 }
 
 std::string read_text(const std::string& path) {

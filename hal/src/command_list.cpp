@@ -1,6 +1,7 @@
 #include "command_list.hpp"
 
-#include "fail.hpp"
+#include <gimbal/hal/detail/fail.hpp>
+#include <gimbal/hal/detail/rounding.hpp>
 
 namespace gimbal::hal::detail {
 

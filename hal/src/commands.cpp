@@ -1,7 +1,8 @@
 // Recording of everything but dispatches and passes.
+#include <gimbal/hal/detail/fail.hpp>
+
 #include <algorithm>
 
-#include "fail.hpp"
 #include "recording.hpp"
 
 namespace gimbal::hal {
@@ -24,10 +25,6 @@ void Commands::clear() { recording().clear(); }
 
 std::uint64_t Commands::scratch_bytes(std::uint64_t size, std::string_view label) {
   return recording().scratch.emplace_back(device().create_bytes(size, {}, false, label));
-}
-
-void Internals::keep(Commands& commands, std::shared_ptr<const void> object) {
-  commands.recording().kept.push_back(std::move(object));
 }
 
 void Commands::copy(ByteView from, ByteView to) {

@@ -1,7 +1,9 @@
 // Buffers, timers and submission, as the public Device offers them.
+#include <gimbal/hal/detail/fail.hpp>
+#include <gimbal/hal/detail/rounding.hpp>
+
 #include <cstring>
 
-#include "fail.hpp"
 #include "recording.hpp"
 
 namespace gimbal::hal {

@@ -1,9 +1,9 @@
 #include "device_tracer.hpp"
 
+#include <gimbal/hal/detail/fail.hpp>
+
 #include <algorithm>
 #include <mutex>
-
-#include "fail.hpp"
 
 namespace gimbal::hal::detail {
 namespace {

@@ -1,10 +1,10 @@
 // A cache file holds a checksum of its key and payload, then the payload. One that fails the check is compiled again.
 #include <gimbal/hal/backend.hpp>
+#include <gimbal/hal/detail/fail.hpp>
 #include <gimbal/hal/detail/files.hpp>
 
 #include <cstring>
 
-#include "fail.hpp"
 #include "system.hpp"
 
 namespace gimbal::hal::backend {

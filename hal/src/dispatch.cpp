@@ -1,9 +1,11 @@
 // Validates and records dispatches and overrides.
+#include <gimbal/hal/detail/fail.hpp>
+#include <gimbal/hal/detail/rounding.hpp>
+
 #include <cstring>
 #include <limits>
 #include <numeric>
 
-#include "fail.hpp"
 #include "recording.hpp"
 
 namespace gimbal::hal {
@@ -132,7 +134,7 @@ void Commands::dispatch_raw(const KernelSource* kernel_source, std::uint64_t cou
   for (const Touch& touch : state.touches) state.use(*touch.extent.slot, touch.write);
 
   backend::Dispatch dispatch{&kernel, state.edit().add_views(state.ranges), {}, static_cast<std::uint32_t>(count)};
-  const std::uint64_t groups = source.lanes != 0 ? count : (count + kernel.lanes - 1) / kernel.lanes;
+  const std::uint64_t groups = source.lanes != 0 ? count : divide_up(count, kernel.lanes);
   for (std::uint64_t first = 0; first < groups; first += limits.groups) {
     dispatch.first_group = static_cast<std::uint32_t>(first);
     dispatch.groups = static_cast<std::uint32_t>(std::min<std::uint64_t>(limits.groups, groups - first));

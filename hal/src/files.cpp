@@ -1,3 +1,4 @@
+#include <gimbal/hal/detail/fail.hpp>
 #include <gimbal/hal/detail/files.hpp>
 
 #include <algorithm>
@@ -6,13 +7,10 @@
 #include <random>
 #include <utility>
 
-#include "fail.hpp"
 #include "system.hpp"
 
 namespace gimbal::detail {
 namespace {
-
-using hal::detail::fail;
 
 struct CloseFile {
   void operator()(std::FILE* file) const { std::fclose(file); }

@@ -1,8 +1,9 @@
 // Creates and validates textures, samplers, pipelines and surfaces.
+#include <gimbal/hal/detail/fail.hpp>
+
 #include <bit>
 
 #include "core.hpp"
-#include "fail.hpp"
 
 namespace gimbal::hal {
 
@@ -102,8 +103,9 @@ void check_targets(const PipelineDesc& desc, const Demand& demand) {
 PipelineFacts pipeline_facts(const PipelineDesc& desc) {
   constexpr std::uint32_t widest_vertex = 2048;
   const Demand demand{"pipeline", desc.label};
-  demand(desc.vertex != nullptr && desc.vertex->stage == Stage::vertex, "`vertex` must be a vertex shader");
-  demand(desc.fragment != nullptr && desc.fragment->stage == Stage::fragment, "`fragment` must be a fragment shader");
+  demand(desc.vertex != nullptr && desc.vertex->stage == ShaderStage::vertex, "`vertex` must be a vertex shader");
+  demand(desc.fragment != nullptr && desc.fragment->stage == ShaderStage::fragment,
+         "`fragment` must be a fragment shader");
   check_targets(desc, demand);
 
   PipelineFacts facts{{desc.colors, desc.depth, desc.samples}, desc.buffers};

@@ -1,8 +1,7 @@
+#include <gimbal/hal/detail/fail.hpp>
 #include <gimbal/hal/handles.hpp>
 
 #include <algorithm>
-
-#include "fail.hpp"
 
 namespace gimbal::hal::detail {
 

@@ -1,6 +1,8 @@
 // Checks kernels against a device's limits, compiles each once, and describes native ones.
 #include "core.hpp"
-#include "fail.hpp"
+
+#include <gimbal/hal/detail/fail.hpp>
+#include <gimbal/hal/detail/rounding.hpp>
 
 namespace gimbal::hal::detail {
 namespace {

@@ -1,10 +1,11 @@
 // Lists adapters, and chooses and opens one.
+#include <gimbal/hal/detail/fail.hpp>
+
 #include <algorithm>
 #include <cctype>
 #include <charconv>
 
 #include "core.hpp"
-#include "fail.hpp"
 #include "registry.hpp"
 #include "system.hpp"
 

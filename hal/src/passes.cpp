@@ -1,8 +1,10 @@
 // Validates and records passes and draws.
+#include <gimbal/hal/detail/fail.hpp>
+#include <gimbal/hal/detail/rounding.hpp>
+
 #include <algorithm>
 #include <cstring>
 
-#include "fail.hpp"
 #include "recording.hpp"
 
 namespace gimbal::hal {

@@ -1,6 +1,7 @@
 // Submission, waiting and deferred destruction.
 #include "core.hpp"
-#include "fail.hpp"
+
+#include <gimbal/hal/detail/fail.hpp>
 
 namespace gimbal::hal::detail {
 

@@ -1,8 +1,9 @@
 #include "recording.hpp"
 
-#include <cstring>
+#include <gimbal/hal/detail/fail.hpp>
+#include <gimbal/hal/detail/rounding.hpp>
 
-#include "fail.hpp"
+#include <cstring>
 
 namespace gimbal::hal::detail {
 
@@ -85,7 +86,6 @@ void Recording::clear() noexcept {
   for (const std::uint64_t bits : scratch)
     if (Slot* slot = core->resources().find(bits)) core->destroy(*slot);
   scratch.clear();
-  kept.clear();
   uses_.clear();
   followed_.clear();
   timings.clear();

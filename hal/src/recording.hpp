@@ -38,7 +38,6 @@ public:
   std::optional<Pass> pass;
   std::vector<Timing> timings;
   std::vector<std::uint64_t> scratch;
-  std::vector<std::shared_ptr<const void>> kept;
 
   // Working space of the command being recorded, kept to spare allocations.
   std::vector<Extent> extents;

@@ -1,9 +1,10 @@
 #include "registry.hpp"
 
+#include <gimbal/hal/detail/fail.hpp>
+
 #include <map>
 #include <mutex>
 
-#include "fail.hpp"
 #include "system.hpp"
 
 namespace gimbal::hal {

@@ -1,9 +1,9 @@
 #include "resources.hpp"
 
+#include <gimbal/hal/detail/fail.hpp>
+
 #include <bitset>
 #include <mutex>
-
-#include "fail.hpp"
 
 namespace gimbal::hal::detail {
 namespace {

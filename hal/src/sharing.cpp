@@ -1,11 +1,12 @@
+#include <gimbal/hal/detail/fail.hpp>
+#include <gimbal/hal/detail/rounding.hpp>
 #include <gimbal/hal/sharing.hpp>
 
 #include "core.hpp"
-#include "fail.hpp"
 
 namespace gimbal::hal {
 
-std::string_view name(Sharing sharing) {
+std::string_view to_string(Sharing sharing) {
   return sharing == Sharing::same ? "same" : sharing == Sharing::interop ? "interop" : "copy";
 }
 

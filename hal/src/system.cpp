@@ -1,8 +1,8 @@
 #include "system.hpp"
 
-#include <cstdlib>
+#include <gimbal/hal/detail/fail.hpp>
 
-#include "fail.hpp"
+#include <cstdlib>
 
 #ifdef _WIN32
 #define NOMINMAX

@@ -1,6 +1,7 @@
 // Gathers spans as text in the Trace Event Format, and writes the file.
 #include "trace_log.hpp"
 
+#include <gimbal/hal/detail/fail.hpp>
 #include <gimbal/hal/detail/files.hpp>
 
 #include <atomic>
@@ -10,7 +11,6 @@
 #include <set>
 
 #include "device_tracer.hpp"
-#include "fail.hpp"
 
 namespace gimbal::hal {
 namespace detail {
@@ -68,13 +68,17 @@ void add_span(const Track& track, std::string_view name, std::int64_t start, std
   const auto out = std::back_inserter(log.text);
   const int side = static_cast<int>(track.side);
   if (log.named_tracks.insert(track.id).second) {
-    fmt::format_to(out, ",\n" R"({{"ph":"M","pid":{},"tid":{},"name":"thread_name","args":{{"name":{}}}}})", side,
-                   track.id, json_string(track.name));
+    fmt::format_to(out,
+                   ",\n"
+                   R"({{"ph":"M","pid":{},"tid":{},"name":"thread_name","args":{{"name":{}}}}})",
+                   side, track.id, json_string(track.name));
   }
   const std::int64_t at = start - log.origin;
   const std::int64_t length = end - start;
-  fmt::format_to(out, ",\n" R"({{"ph":"X","pid":{},"tid":{},"ts":{}.{:03},"dur":{}.{:03},"name":{}}})", side, track.id,
-                 at / 1000, at % 1000, length / 1000, length % 1000, json_string(name));
+  fmt::format_to(out,
+                 ",\n"
+                 R"({{"ph":"X","pid":{},"tid":{},"ts":{}.{:03},"dur":{}.{:03},"name":{}}})",
+                 side, track.id, at / 1000, at % 1000, length / 1000, length % 1000, json_string(name));
 }
 
 }  // namespace detail
@@ -114,7 +118,11 @@ void Trace::finish() {
   log.named_tracks.clear();
   lock.unlock();
 
-  text += fmt::format("\n" R"(],"metadata":{{"gimbal.format":1,"dropped_spans":{}}}}})" "\n", dropped);
+  text += fmt::format(
+      "\n"
+      R"(],"metadata":{{"gimbal.format":1,"dropped_spans":{}}}}})"
+      "\n",
+      dropped);
   gimbal::detail::write_file(path, std::as_bytes(std::span(text)));
   if (dropped != 0)
     fmt::print(stderr, "gimbal: {} is full at {} MiB, and lacks the last {} spans\n", path, most_trace_bytes >> 20,

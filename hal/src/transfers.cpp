@@ -1,8 +1,10 @@
 // Moves bytes between the host and a device, through a ring of mapped staging chunks.
+#include <gimbal/hal/detail/fail.hpp>
+#include <gimbal/hal/detail/rounding.hpp>
+
 #include <cstring>
 
 #include "core.hpp"
-#include "fail.hpp"
 
 namespace gimbal::hal::detail {
 namespace {

@@ -1,43 +1,40 @@
 #pragma once
 
-#include <fmt/core.h>
+#include <gimbal/hal/detail/fail.hpp>
 #include <gimbal/hal/device.hpp>
 #include <gimbal/hal/math.hpp>
 
 // What the solvers share on the host.
 namespace gimbal::particles::detail {
 
-inline bool finite(Vec3 v) { return std::isfinite(v.x) && std::isfinite(v.y) && std::isfinite(v.z); }
-inline bool finite(Quat q) { return finite(Vec3{q.x, q.y, q.z}) && std::isfinite(q.w); }
 inline float4 pack(Vec3 v, float w = 0) { return {v.x, v.y, v.z, w}; }
 inline float4 pack(Quat q) { return {q.x, q.y, q.z, q.w}; }
 
 /// `what` names the object and the quantity, as in "fluid: the spacing".
 inline void require_positive(std::string_view what, float value) {
   if (!(value > 0) || !std::isfinite(value))
-    throw Error(ErrorCode::invalid_argument, fmt::format("{} must be positive and finite, not {}", what, value));
+    fail(ErrorCode::invalid_argument, "{} must be positive and finite, not {}", what, value);
 }
 
 inline void require_not_negative(std::string_view what, float value) {
   if (!(value >= 0) || !std::isfinite(value))
-    throw Error(ErrorCode::invalid_argument, fmt::format("{} must be finite and not negative, not {}", what, value));
+    fail(ErrorCode::invalid_argument, "{} must be finite and not negative, not {}", what, value);
 }
 
 inline void require_finite(std::string_view what, Vec3 v) {
-  if (!finite(v))
-    throw Error(ErrorCode::not_finite, fmt::format("{} is not finite: ({}, {}, {})", what, v.x, v.y, v.z));
+  if (!is_finite(v)) fail(ErrorCode::not_finite, "{} is not finite: ({}, {}, {})", what, v.x, v.y, v.z);
 }
 
 /// Refuses a capacity of zero, or one whose largest buffer no kernel of this device could see.
 inline void require_capacity(std::string_view who, const hal::Device& device, std::uint64_t capacity,
                              std::uint64_t bytes_each) {
-  if (capacity == 0) throw Error(ErrorCode::invalid_argument, fmt::format("{}: the capacity must be at least 1", who));
+  if (capacity == 0) fail(ErrorCode::invalid_argument, "{}: the capacity must be at least 1", who);
   const hal::Limits& limits = device.info().limits;
   const std::uint64_t most =
       std::min<std::uint64_t>(std::min(limits.view_bytes, limits.buffer_bytes) / bytes_each, 1U << 27);
   if (capacity > most)
-    throw Error(ErrorCode::limit_exceeded, fmt::format("{}: {} particles do not fit on {}, which takes at most {}", who,
-                                                       capacity, device.info().name, most));
+    fail(ErrorCode::limit_exceeded, "{}: {} particles do not fit on {}, which takes at most {}", who, capacity,
+         device.info().name, most);
 }
 
 template <class T>

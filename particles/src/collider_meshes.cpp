@@ -2,6 +2,8 @@
 
 #include "checks.hpp"
 
+#include <gimbal/hal/detail/fail.hpp>
+
 namespace gimbal::particles::detail {
 namespace {
 
@@ -10,8 +12,8 @@ constexpr std::size_t leaf_triangles = 4;
 
 std::vector<Vec3> scaled_points(const ColliderMesh& mesh, Vec3 scale) {
   std::vector<Vec3> points;
-  points.reserve(mesh.points.size());
-  for (const Vec3 point : mesh.points) {
+  points.reserve(mesh.positions.size());
+  for (const Vec3 point : mesh.positions) {
     require_finite("colliders: a point of a mesh", point * scale);
     points.push_back(point * scale);
   }
@@ -103,13 +105,11 @@ PackedMesh pack_hull(const ColliderMesh& mesh, Vec3 scale) {
 PackedMesh pack_triangles(const ColliderMesh& mesh, Vec3 scale) {
   const std::vector<Vec3> points = scaled_points(mesh, scale);
   const std::size_t corners = mesh.indices.empty() ? points.size() : mesh.indices.size();
-  if (corners % 3 != 0)
-    throw Error(ErrorCode::invalid_argument, fmt::format("colliders: {} corners do not make whole triangles", corners));
+  if (corners % 3 != 0) fail(ErrorCode::invalid_argument, "colliders: {} corners do not make whole triangles", corners);
   const auto corner = [&](std::size_t i) {
     const std::size_t index = mesh.indices.empty() ? i : mesh.indices[i];
     if (index >= points.size())
-      throw Error(ErrorCode::out_of_range,
-                  fmt::format("colliders: index {} is past a mesh's {} points", index, points.size()));
+      fail(ErrorCode::out_of_range, "colliders: index {} is past a mesh's {} points", index, points.size());
     return points[index];
   };
   std::vector<Triangle> triangles;

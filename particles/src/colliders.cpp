@@ -2,6 +2,8 @@
 #include "collider_meshes.hpp"
 #include "colliders_move.kernel.hpp"
 
+#include <gimbal/hal/detail/fail.hpp>
+
 #include <map>
 #include <numbers>
 #include <tuple>
@@ -22,49 +24,48 @@ constexpr float terrain_depth = 100;
 
 Quat unit(Quat q) { return mix(q, q, 0); }
 
-bool usable(const Pose& pose) { return detail::finite(pose.position) && detail::finite(unit(pose.rotation)); }
+bool usable(const Pose& pose) { return is_finite(pose.position) && is_finite(unit(pose.rotation)); }
 
 void check_shape(const ColliderShape& shape, std::size_t index, std::uint32_t most_bodies) {
   const auto refuse = [&](ErrorCode code, std::string_view why) {
     throw Error(code, fmt::format("colliders: shape {} {}", index, why));
   };
-  if (!detail::finite(shape.size) || !usable(shape.pose))
+  if (!is_finite(shape.size) || !usable(shape.pose))
     refuse(ErrorCode::not_finite, "has a size or pose that is not finite");
-  if (shape.kind < ShapeKind::plane && std::min({shape.size.x, shape.size.y, shape.size.z}) < 0)
+  if (shape.kind < ColliderKind::plane && std::min({shape.size.x, shape.size.y, shape.size.z}) < 0)
     refuse(ErrorCode::invalid_argument, "has a negative size");
   if (!(shape.friction >= 0)) refuse(ErrorCode::invalid_argument, "needs a friction that is not negative");
-  if (shape.kind > ShapeKind::plane && !shape.mesh) refuse(ErrorCode::invalid_argument, "needs a mesh");
+  if (shape.kind > ColliderKind::plane && !shape.mesh) refuse(ErrorCode::invalid_argument, "needs a mesh");
   if (shape.body >= most_bodies) refuse(ErrorCode::out_of_range, "names a body past CollidersDesc::shapes");
 }
 
 Vec3 primitive_extent(const ColliderShape& shape) {
   const float radius = shape.size.x;
   switch (shape.kind) {
-    case ShapeKind::sphere:
+    case ColliderKind::sphere:
       return {radius, radius, radius};
-    case ShapeKind::capsule:
+    case ColliderKind::capsule:
       return {radius, shape.size.y + radius, radius};
-    case ShapeKind::cylinder:
+    case ColliderKind::cylinder:
       return {radius, shape.size.y, radius};
-    case ShapeKind::box:
+    case ColliderKind::box:
       return shape.size;
     default:
       return {endless, endless, endless};
   }
 }
 
-float facing_area(ShapeKind kind, Vec3 sides) {
+float facing_area(ColliderKind kind, Vec3 sides) {
   const float face = std::max({sides.x * sides.y, sides.y * sides.z, sides.z * sides.x});
-  return kind == ShapeKind::sphere ? face * std::numbers::pi_v<float> / 4 : face;
+  return kind == ColliderKind::sphere ? face * std::numbers::pi_v<float> / 4 : face;
 }
 
 kernels::BodyStart body_start(const ColliderBody& body, std::size_t index) {
   const auto& inertia = body.inverse_inertia;
   const Vec3 all = body.center_of_mass + body.velocity + body.angular_velocity + body.acceleration +
                    body.angular_acceleration + inertia[0] + inertia[1] + inertia[2];
-  if (!usable(body.pose) || !detail::finite(all) || !std::isfinite(body.inverse_mass))
-    throw Error(ErrorCode::not_finite,
-                fmt::format("colliders: the pose, motion or mass of body {} is not finite", index));
+  if (!usable(body.pose) || !is_finite(all) || !std::isfinite(body.inverse_mass))
+    fail(ErrorCode::not_finite, "colliders: the pose, motion or mass of body {} is not finite", index);
   detail::require_not_negative("colliders: an inverse mass", body.inverse_mass);
   const Quat rotation = unit(body.pose.rotation);
   const bool moves = body.inverse_mass > 0 || body.velocity != Vec3{} || body.angular_velocity != Vec3{};
@@ -87,7 +88,7 @@ struct MeshStore {
 
   /// Takes what it can from `earlier`, so that a body that comes or goes does not rebuild the terrain.
   const Entry& add(const ColliderShape& shape, const MeshStore& earlier) {
-    const bool hull = shape.kind == ShapeKind::hull;
+    const bool hull = shape.kind == ColliderKind::hull;
     const Key key{shape.mesh, hull, shape.size.x, shape.size.y, shape.size.z};
     Entry& entry = entries[key];
     if (entry.packed) return entry;
@@ -116,7 +117,7 @@ struct MeshStore {
 struct Colliders::Impl {
   Impl(const hal::Device& on, const CollidersDesc& desc)
       : device(on),
-        capacity(desc.shapes),
+        capacity(desc.capacity),
         shapes(detail::owned_buffer<Collider>(on, capacity, "collider shapes")),
         mounts(detail::owned_buffer<kernels::Mount>(on, capacity, "collider mounts")),
         paths(detail::owned_buffer<kernels::BodyPath>(on, capacity, "collider paths")),
@@ -141,15 +142,14 @@ struct Colliders::Impl {
 
   void check_count(std::size_t count, std::string_view what) const {
     if (count > capacity)
-      throw Error(ErrorCode::limit_exceeded,
-                  fmt::format("colliders: {} {} do not fit in {}; raise CollidersDesc::shapes", count, what, capacity));
+      fail(ErrorCode::limit_exceeded, "colliders: {} {} do not fit in {}; raise CollidersDesc::shapes", count, what,
+           capacity);
   }
 
   void upload(MeshStore next) {
     if (next.size > device.count(meshes))
-      throw Error(ErrorCode::limit_exceeded,
-                  fmt::format("colliders: the meshes take {} bytes; raise CollidersDesc::mesh_bytes",
-                              next.size * sizeof(float4)));
+      fail(ErrorCode::limit_exceeded, "colliders: the meshes take {} bytes; raise CollidersDesc::mesh_bytes",
+           next.size * sizeof(float4));
     for (const auto& [key, entry] : next.entries)
       if (!entry.packed->data.empty() && !store.holds(entry))
         device.write(meshes.view(entry.first), entry.packed->data);
@@ -174,10 +174,10 @@ struct Colliders::Impl {
 };
 
 Colliders::Colliders(const hal::Device& device, const CollidersDesc& desc) {
-  if (desc.shapes == 0)
+  if (desc.capacity == 0)
     throw Error(ErrorCode::invalid_argument, "colliders: there must be room for at least one shape");
   if (desc.mesh_bytes > most_mesh_bytes)
-    throw Error(ErrorCode::limit_exceeded, fmt::format("colliders: meshes take at most {} bytes", most_mesh_bytes));
+    fail(ErrorCode::limit_exceeded, "colliders: meshes take at most {} bytes", most_mesh_bytes);
   impl_ = std::make_unique<Impl>(device, desc);
 }
 
@@ -199,13 +199,13 @@ void Colliders::set_shapes(std::span<const ColliderShape> shapes) {
     Collider collider{
         .size = pack(shape.size, shape.friction), .kind = static_cast<std::uint32_t>(shape.kind), .body = shape.body};
     Bounds bounds{-primitive_extent(shape), primitive_extent(shape)};
-    if (shape.kind > ShapeKind::plane) {
+    if (shape.kind > ColliderKind::plane) {
       const MeshStore::Entry& entry = store.add(shape, self.store);
       if (entry.packed->data.empty()) continue;
       collider.first = entry.first;
       collider.end = entry.first + static_cast<std::uint32_t>(entry.packed->data.size());
       bounds = entry.packed->bounds;
-      if (shape.kind == ShapeKind::height_field) bounds.lower.y -= terrain_depth;
+      if (shape.kind == ColliderKind::height_field) bounds.lower.y -= terrain_depth;
     }
     areas[shape.body] += facing_area(shape.kind, bounds.size());
     colliders.push_back(collider);
@@ -228,8 +228,8 @@ void Colliders::set_bodies(std::span<const ColliderBody> bodies) {
   Impl& self = *impl_;
   self.check_count(bodies.size(), "bodies");
   if (bodies.size() < self.bodies_named)
-    throw Error(ErrorCode::out_of_range, fmt::format("colliders: a shape names body {}, but there are {} bodies",
-                                                     self.bodies_named - 1, bodies.size()));
+    fail(ErrorCode::out_of_range, "colliders: a shape names body {}, but there are {} bodies", self.bodies_named - 1,
+         bodies.size());
   self.starts.clear();
   for (const ColliderBody& body : bodies) self.starts.push_back(body_start(body, self.starts.size()));
   if (!bodies.empty()) self.device.write(self.bodies, self.starts);

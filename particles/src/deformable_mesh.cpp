@@ -1,20 +1,20 @@
 #include "deformable_mesh.hpp"
 
+#include <gimbal/hal/detail/fail.hpp>
+
 #include <numeric>
 
 namespace gimbal::particles::deformable {
 
 void check_vertex_count(std::string_view owner, double count) {
   if (count > static_cast<double>(max_vertices))
-    throw Error(ErrorCode::limit_exceeded,
-                fmt::format("{} would have {:.0f} vertices; the most is {}", owner, count, max_vertices));
+    fail(ErrorCode::limit_exceeded, "{} would have {:.0f} vertices; the most is {}", owner, count, max_vertices);
 }
 
 void check_mesh(std::string_view owner, std::span<const Vec3> positions, std::span<const std::uint32_t> elements,
                 std::uint32_t corners) {
   for (std::size_t i = 0; i < positions.size(); ++i)
-    if (!detail::finite(positions[i]))
-      throw Error(ErrorCode::not_finite, fmt::format("{}: the position of vertex {} is not finite", owner, i));
+    if (!is_finite(positions[i])) fail(ErrorCode::not_finite, "{}: the position of vertex {} is not finite", owner, i);
   require(!elements.empty() && elements.size() % corners == 0,
           "{} has {} indices; it needs at least one element, and {} for each", owner, elements.size(), corners);
   for (std::size_t i = 0; i < elements.size(); ++i)

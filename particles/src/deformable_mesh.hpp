@@ -1,5 +1,7 @@
 #pragma once
 
+#include <gimbal/hal/detail/fail.hpp>
+
 #include <span>
 #include <vector>
 
@@ -13,7 +15,7 @@ inline constexpr std::uint64_t max_vertices = std::uint64_t{1} << 24;
 /// Throws Error(invalid_argument) unless `holds`.
 template <class... Arguments>
 void require(bool holds, fmt::format_string<const Arguments&...> message, const Arguments&... arguments) {
-  if (!holds) throw Error(ErrorCode::invalid_argument, fmt::format(message, arguments...));
+  if (!holds) fail(ErrorCode::invalid_argument, message, arguments...);
 }
 
 void check_vertex_count(std::string_view owner, double count);

@@ -122,7 +122,7 @@ void Model::add(std::string_view name, const Cloth& cloth) {
 /// Ties each vertex to the pin that is nearest along the edges, so that fine cloth hangs as taut as coarse.
 void Model::add_tethers(const Cloth& cloth, std::uint32_t base, bool flat) {
   const Incidence incidence(cloth.triangles, cloth.positions.size());
-  std::vector<float> way(cloth.positions.size(), Bounds::huge);
+  std::vector<float> way(cloth.positions.size(), std::numeric_limits<float>::max());
   using Reached = std::pair<float, std::uint32_t>;
   std::priority_queue<Reached, std::vector<Reached>, std::greater<>> open;
   for (const std::uint32_t pin : cloth.pins) open.emplace(way[pin] = 0, pin);
@@ -172,7 +172,7 @@ void Model::add(std::string_view name, const SoftBody& body) {
                           .third = detail::pack(cross(u, v) / determinant, body.damping)});
   }
   add_vertices(name, body, masses, 0);
-  for (const std::uint32_t vertex : surface(body)) triangles.push_back(base + vertex);
+  for (const std::uint32_t vertex : surface_triangles(body)) triangles.push_back(base + vertex);
 }
 
 }  // namespace gimbal::particles::deformable

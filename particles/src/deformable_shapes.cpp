@@ -54,7 +54,7 @@ Vec3 onto_surface(Vec3 point, float spacing, const std::function<float(Vec3)>& d
 void fit_to_surface(SoftBody& body, float spacing, const std::function<float(Vec3)>& distance) {
   const Incidence incidence(body.tetrahedra, body.positions.size());
   std::vector<bool> outer(body.positions.size());
-  for (const std::uint32_t vertex : surface(body)) outer[vertex] = true;
+  for (const std::uint32_t vertex : surface_triangles(body)) outer[vertex] = true;
   std::vector<float> first_size(body.tetrahedra.size() / 4);
   for (std::size_t i = 0; i < first_size.size(); ++i) first_size[i] = signed_size(body, i);
 
@@ -84,7 +84,7 @@ Cloth sheet(const SheetDesc& desc) {
   deformable::require(columns >= 2 && rows >= 2, "a sheet of {} x {} vertices needs at least 2 each way", columns,
                       rows);
   deformable::check_vertex_count("the sheet", static_cast<double>(columns) * rows);
-  deformable::require(detail::finite(corner + across + down) && length(cross(across, down)) > 0,
+  deformable::require(is_finite(corner + across + down) && length(cross(across, down)) > 0,
                       "a sheet needs a finite corner, and sides that span an area");
   Cloth cloth;
   for (std::uint32_t row = 0; row < rows; ++row)
@@ -105,7 +105,7 @@ Cloth sheet(const SheetDesc& desc) {
 SoftBody soft_box(const Bounds& box, float spacing) {
   detail::require_positive("soft body: the spacing", spacing);
   const Vec3 size = box.upper - box.lower;
-  deformable::require(detail::finite(size) && size.x > 0 && size.y > 0 && size.z > 0,
+  deformable::require(is_finite(size) && size.x > 0 && size.y > 0 && size.z > 0,
                       "a soft body's bounds are empty or not finite");
   const auto cells = [spacing](double side) { return std::max(std::round(side / spacing), 1.0); };
   deformable::check_vertex_count("the soft body", (cells(size.x) + 1) * (cells(size.y) + 1) * (cells(size.z) + 1));
@@ -134,7 +134,7 @@ SoftBody soft_shape(const Bounds& bounds, float spacing, const std::function<flo
   return body;
 }
 
-std::vector<std::uint32_t> surface(const SoftBody& body) {
+std::vector<std::uint32_t> surface_triangles(const SoftBody& body) {
   deformable::check_mesh("the soft body", body.positions, body.tetrahedra, 4);
   const Incidence incidence(body.tetrahedra, body.positions.size());
   std::vector<std::uint32_t> triangles;

@@ -1,3 +1,4 @@
+#include <gimbal/hal/detail/fail.hpp>
 #include <gimbal/particles/deformables.hpp>
 
 #include <numbers>
@@ -23,8 +24,8 @@ template <class T> Owned<T> upload(const hal::Device& device, const std::vector<
   const hal::Limits& limits = device.info().limits;
   const std::uint64_t most = std::min(limits.view_bytes, limits.buffer_bytes) / sizeof(T);
   if (data.size() > most)
-    throw Error(ErrorCode::limit_exceeded, fmt::format("{} {} do not fit on {}, which takes at most {}", data.size(),
-                                                       label, device.info().name, most));
+    fail(ErrorCode::limit_exceeded, "{} {} do not fit on {}, which takes at most {}", data.size(), label,
+         device.info().name, most);
   return device.own(
       device.create_buffer<T>({.count = std::max<std::size_t>(data.size(), 1), .data = data, .label = label}));
 }
@@ -104,7 +105,7 @@ public:
         rotations_(deformable::upload(device, std::vector<float4>(model.tetrahedra.size(), {0, 0, 0, 1}), "rotations")),
         vertices_(deformable::upload(device, model.vertices, "vertices")),
         commands_(device.record()) {
-    if (colliders_ == nullptr) no_colliders_.emplace(device, CollidersDesc{.shapes = 1, .mesh_bytes = 256});
+    if (colliders_ == nullptr) no_colliders_.emplace(device, CollidersDesc{.capacity = 1, .mesh_bytes = 256});
     positions = storage(desc.positions, "positions");
     normals = storage(desc.normals, "normals");
     velocities = storage({}, "velocities");
@@ -153,8 +154,8 @@ private:
   hal::View<float4> storage(hal::View<float4> given, std::string_view label) {
     if (!given.bytes) return owned_.emplace_back(detail::owned_buffer<float4>(device_, count_, label)).get();
     if (device_.count(given) < count_)
-      throw Error(ErrorCode::out_of_range, fmt::format("deformables: {} vertices do not fit a buffer of {} {}", count_,
-                                                       device_.count(given), label));
+      fail(ErrorCode::out_of_range, "deformables: {} vertices do not fit a buffer of {} {}", count_,
+           device_.count(given), label);
     return given.view(0, count_);
   }
 

@@ -3,6 +3,7 @@
 #include "nozzles.hpp"
 
 #include <gimbal/compute/primitives.hpp>
+#include <gimbal/hal/detail/fail.hpp>
 
 #include <bit>
 
@@ -42,18 +43,16 @@ const FluidDesc& checked(const hal::Device& device, const FluidDesc& desc) {
   detail::require_finite("fluid: the tank's upper corner", desc.tank.upper);
   const Vec3 size = desc.tank.size();
   if (std::min({size.x, size.y, size.z}) < 2 * desc.spacing)
-    throw Error(ErrorCode::invalid_argument,
-                fmt::format("fluid: the tank is {} by {} by {}, but each side needs two spacings of {}", size.x, size.y,
-                            size.z, desc.spacing));
+    fail(ErrorCode::invalid_argument, "fluid: the tank is {} by {} by {}, but each side needs two spacings of {}",
+         size.x, size.y, size.z, desc.spacing);
   const auto& [lower, upper] = desc.tank;
   if (std::max({-lower.x, -lower.y, -lower.z, upper.x, upper.y, upper.z}) > furthest_wall * desc.spacing)
-    throw Error(ErrorCode::limit_exceeded,
-                fmt::format("fluid: the tank must lie within {} spacings of the origin", furthest_wall));
+    fail(ErrorCode::limit_exceeded, "fluid: the tank must lie within {} spacings of the origin", furthest_wall);
   detail::require_capacity("fluid", device, desc.capacity, list_entries * sizeof(uint2));
   for (const hal::View<float4>& view : {desc.positions, desc.velocities})
     if (view.bytes && device.count(view) < desc.capacity)
-      throw Error(ErrorCode::out_of_range, fmt::format("fluid: a buffer of {} elements cannot hold a capacity of {}",
-                                                       device.count(view), desc.capacity));
+      fail(ErrorCode::out_of_range, "fluid: a buffer of {} elements cannot hold a capacity of {}", device.count(view),
+           desc.capacity);
   return desc;
 }
 
@@ -114,10 +113,10 @@ struct Fluid::Impl {
         sound_speed() / (courant_number * desc.spacing) + 8 * desc.viscosity / (desc.spacing * desc.spacing);
     const float count = std::ceil(seconds * rate);
     if (!(count <= most_substeps))
-      throw Error(ErrorCode::limit_exceeded,
-                  fmt::format("fluid: a step of {} s needs {} substeps, and the most is {}. Take shorter steps, or "
-                              "lower the speeds, heights or viscosity",
-                              seconds, count, most_substeps));
+      fail(ErrorCode::limit_exceeded,
+           "fluid: a step of {} s needs {} substeps, and the most is {}. Take shorter steps, or "
+           "lower the speeds, heights or viscosity",
+           seconds, count, most_substeps);
     return std::max(static_cast<std::uint32_t>(count), 1U);
   }
 
@@ -190,9 +189,8 @@ struct Fluid::Impl {
 
   void require_room(double particles, std::uint64_t used) const {
     if (particles + static_cast<double>(used) > static_cast<double>(most()))
-      throw Error(ErrorCode::limit_exceeded,
-                  fmt::format("fluid: {} more particles do not fit beside {}, since the {} is {}", particles, used,
-                              most() < desc.capacity ? "most that the tank holds" : "capacity", most()));
+      fail(ErrorCode::limit_exceeded, "fluid: {} more particles do not fit beside {}, since the {} is {}", particles,
+           used, most() < desc.capacity ? "most that the tank holds" : "capacity", most());
   }
 
   hal::Device device;
@@ -222,8 +220,8 @@ Fluid::~Fluid() = default;
 void Fluid::add(std::span<const Vec3> positions, std::span<const Vec3> velocities) {
   Impl& self = *impl_;
   if (!velocities.empty() && velocities.size() != positions.size())
-    throw Error(ErrorCode::invalid_argument,
-                fmt::format("fluid: {} velocities do not match {} positions", velocities.size(), positions.size()));
+    fail(ErrorCode::invalid_argument, "fluid: {} velocities do not match {} positions", velocities.size(),
+         positions.size());
   if (positions.empty()) return;
   const std::uint64_t used = self.slots_used();
   self.require_room(static_cast<double>(positions.size()), used);
@@ -232,9 +230,8 @@ void Fluid::add(std::span<const Vec3> positions, std::span<const Vec3> velocitie
   float energy = self.energy_of_pool(used + positions.size());
   for (std::size_t i = 0; i < positions.size(); ++i) {
     const Vec3 velocity = velocities.empty() ? Vec3{} : velocities[i];
-    if (!detail::finite(positions[i]) || !std::isfinite(dot(velocity, velocity)))
-      throw Error(ErrorCode::not_finite,
-                  fmt::format("fluid: the position or velocity of particle {} is not finite", i));
+    if (!is_finite(positions[i]) || !std::isfinite(dot(velocity, velocity)))
+      fail(ErrorCode::not_finite, "fluid: the position or velocity of particle {} is not finite", i);
     const Vec3 position = clamped(positions[i], self.desc.tank);
     energy = std::max(energy, self.energy_of(position, velocity));
     packed_positions[i] = pack(position, 1);
@@ -294,8 +291,7 @@ void Fluid::set_emitters(std::span<const Emitter> emitters) {
 
 void Fluid::set_drains(std::span<const Bounds> drains) {
   if (drains.size() > most_drains)
-    throw Error(ErrorCode::limit_exceeded,
-                fmt::format("fluid: {} drains are more than {}", drains.size(), most_drains));
+    fail(ErrorCode::limit_exceeded, "fluid: {} drains are more than {}", drains.size(), most_drains);
   std::vector<float4> corners;
   for (const Bounds& drain : drains) {
     detail::require_finite("fluid: a drain's lower corner", drain.lower);

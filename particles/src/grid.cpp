@@ -2,6 +2,7 @@
 #include "grid_sort.kernel.hpp"
 
 #include <gimbal/compute/primitives.hpp>
+#include <gimbal/hal/detail/fail.hpp>
 #include <gimbal/particles/grid.hpp>
 
 #include <bit>
@@ -19,9 +20,9 @@ struct Table {
 
 /// Dense over the bounds if that takes no more than about two cells a point. Otherwise distant cells share a key,
 /// but never two of the nine rows round one point.
-Table plan_table(const GridDesc& desc) {
+Table plan_table(const NeighborGridDesc& desc) {
   const double most = static_cast<double>(std::bit_ceil(std::max<std::uint64_t>(desc.capacity * 2, 512)));
-  const bool bounded = !desc.bounds.empty() && detail::finite(desc.bounds.size());
+  const bool bounded = !desc.bounds.empty() && is_finite(desc.bounds.size());
   const auto span = [&](float size) {
     return std::floor(bounded ? std::min(double{size} * radius_in_cells / desc.radius, 6e4) : std::cbrt(most / 2)) + 3;
   };
@@ -38,7 +39,7 @@ Table plan_table(const GridDesc& desc) {
 
 }  // namespace
 
-NeighborGrid::NeighborGrid(const hal::Device& device, const GridDesc& desc) : capacity_(desc.capacity) {
+NeighborGrid::NeighborGrid(const hal::Device& device, const NeighborGridDesc& desc) : capacity_(desc.capacity) {
   detail::require_positive("neighbour grid: the radius", desc.radius);
   detail::require_positive("neighbour grid: the square of the radius", desc.radius * desc.radius);
   detail::require_capacity("neighbour grid", device, capacity_, 2 * sizeof(float4));
@@ -58,8 +59,7 @@ NeighborGrid::NeighborGrid(const hal::Device& device, const GridDesc& desc) : ca
 void NeighborGrid::build(hal::Commands& commands, hal::View<float4> positions) const {
   const std::uint64_t count = commands.device().count(positions);
   if (count > capacity_)
-    throw Error(ErrorCode::out_of_range,
-                fmt::format("neighbour grid: {} positions do not fit its capacity of {}", count, capacity_));
+    fail(ErrorCode::out_of_range, "neighbour grid: {} positions do not fit its capacity of {}", count, capacity_);
   commands.dispatch(kernels::grid_count, count, places_, counts_, positions, layout_);
   compute::exclusive_scan(commands, starts_.get(), counts_.get());
   commands.dispatch(kernels::grid_scatter, count, arrivals_, counts_, places_, starts_);

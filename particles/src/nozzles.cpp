@@ -2,6 +2,8 @@
 
 #include "checks.hpp"
 
+#include <gimbal/hal/detail/fail.hpp>
+
 namespace gimbal::particles::detail {
 namespace {
 
@@ -17,9 +19,8 @@ std::vector<Vec3> nozzle_layer(const Emitter& emitter, const FluidDesc& fluid) {
   require_positive("fluid: an emitter's radius", emitter.radius);
   const float radius = emitter.radius / fluid.spacing;
   if (radius * radius > static_cast<float>(fluid.capacity))
-    throw Error(ErrorCode::limit_exceeded,
-                fmt::format("fluid: one layer of an emitter of radius {} does not fit a capacity of {}", emitter.radius,
-                            fluid.capacity));
+    fail(ErrorCode::limit_exceeded, "fluid: one layer of an emitter of radius {} does not fit a capacity of {}",
+         emitter.radius, fluid.capacity);
   const Vec3 along = normalize(emitter.velocity);
   std::vector<Vec3> layer;
   if (along == Vec3{}) return layer;

@@ -2,7 +2,7 @@
 // alike on every engine, and nothing dangles when the program deletes the body in hand.
 #include "link_state.hpp"
 
-#include <fmt/core.h>
+#include <gimbal/hal/detail/fail.hpp>
 
 namespace gimbal::link {
 namespace {
@@ -13,7 +13,6 @@ constexpr float closed_each_step = 0.25F;  // Of the gap between the grabbed poi
 constexpr float spin_lost_each_step = 0.2F;
 constexpr std::size_t balls_kept = 64;
 
-bool is_finite(Vec3 v) { return std::isfinite(v.x) && std::isfinite(v.y) && std::isfinite(v.z); }
 Vec3 times(const Symmetric& m, Vec3 v) { return {dot(m[0], v), dot(m[1], v), dot(m[2], v)}; }
 
 /// The x for which m x = v, damped a little so that a locked axis gives a finite answer.
@@ -53,7 +52,7 @@ std::optional<Hit> Link::ray_cast(const Ray& ray, float reach) {
   if (!is_finite(unit.origin) || !is_finite(unit.direction) || unit.direction == Vec3{})
     throw Error(ErrorCode::invalid_argument, "a ray needs a finite origin and a finite direction that is not zero");
   if (!(reach > 0) || !std::isfinite(reach))
-    throw Error(ErrorCode::invalid_argument, fmt::format("a ray's reach must be positive and finite, not {}", reach));
+    fail(ErrorCode::invalid_argument, "a ray's reach must be positive and finite, not {}", reach);
   refresh();
   const std::optional<NativeHit> hit = cast(unit, reach);
   const Body* body = hit ? find(hit->native) : nullptr;
@@ -107,8 +106,7 @@ BodyId Link::throw_ball(const Ball& ball) {
   if (!is_finite(ball.position) || !is_finite(ball.velocity) || !std::isfinite(ball.radius + ball.mass))
     throw Error(ErrorCode::not_finite, "a ball's position, velocity, radius and mass must be finite");
   if (ball.radius <= 0 || ball.mass <= 0)
-    throw Error(ErrorCode::invalid_argument,
-                fmt::format("a ball needs a positive radius and mass, not {} and {}", ball.radius, ball.mass));
+    fail(ErrorCode::invalid_argument, "a ball needs a positive radius and mass, not {} and {}", ball.radius, ball.mass);
   const std::optional<Native> added = add_ball(ball, impl_->balls_thrown++ % balls_kept);
   refresh();
   const Body* body = added ? find(*added) : nullptr;

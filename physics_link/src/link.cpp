@@ -1,14 +1,14 @@
 #include "link_state.hpp"
 
-#include <fmt/core.h>
+#include <gimbal/hal/detail/fail.hpp>
 
 namespace gimbal::link {
 namespace {
 
 void check_one_each(const Link& link, const char* call, std::size_t count) {
   if (count == link.bodies().size()) return;
-  throw Error(ErrorCode::invalid_argument, fmt::format("{} was given {} elements, but the {} world has {} bodies", call,
-                                                       count, link.engine(), link.bodies().size()));
+  fail(ErrorCode::invalid_argument, "{} was given {} elements, but the {} world has {} bodies", call, count,
+       link.engine(), link.bodies().size());
 }
 
 }  // namespace
@@ -32,7 +32,7 @@ void Link::step(float seconds) {
 
 void Link::begin_step(float seconds) {
   if (!(seconds > 0) || !std::isfinite(seconds))
-    throw Error(ErrorCode::invalid_argument, fmt::format("a step must last a positive time, not {} s", seconds));
+    fail(ErrorCode::invalid_argument, "a step must last a positive time, not {} s", seconds);
   if (impl_->grab) pull(seconds);
 }
 
@@ -95,8 +95,7 @@ const Body* Link::find(Native native) const {
 
 const Pose& Link::pose(BodyId id) const {
   if (const Body* body = find(id)) return poses_[body - bodies_.data()];
-  throw Error(ErrorCode::invalid_handle,
-              fmt::format("body {} is not in the {} world", static_cast<std::uint64_t>(id), engine()));
+  fail(ErrorCode::invalid_handle, "body {} is not in the {} world", static_cast<std::uint64_t>(id), engine());
 }
 
 std::uint64_t Link::state_hash() const {
@@ -131,7 +130,7 @@ void Link::apply_impulses(std::span<const Impulse> impulses) {
   check_one_each(*this, "apply_impulses", impulses.size());
   for (std::size_t i = 0; i < impulses.size(); ++i) {
     if (std::isfinite(dot(impulses[i].linear, {1, 1, 1}) + dot(impulses[i].angular, {1, 1, 1}))) continue;
-    throw Error(ErrorCode::not_finite, fmt::format("impulse {} is not finite, so none was applied", i));
+    fail(ErrorCode::not_finite, "impulse {} is not finite, so none was applied", i);
   }
   for (std::size_t i = 0; i < impulses.size(); ++i)
     if (impulses[i].linear != Vec3{} || impulses[i].angular != Vec3{}) apply_impulse(bodies_[i], impulses[i]);

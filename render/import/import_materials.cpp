@@ -1,6 +1,7 @@
 #include <assimp/GltfMaterial.h>
 #include <assimp/scene.h>
 #include <fmt/core.h>
+#include <gimbal/hal/detail/fail.hpp>
 
 #include <charconv>
 #include <map>
@@ -44,7 +45,7 @@ std::string find_texture(const Imported& file, std::string name) {
     for (const fs::directory_entry& entry : fs::directory_iterator(folder, ignored))
       if (entry.is_regular_file(ignored) && ascii_lower(utf8_text(entry.path().filename())) == wanted)
         return utf8_text(entry.path());
-  throw Error(ErrorCode::io, fmt::format("there is no file '{}'", utf8_text(stated)));
+  fail(ErrorCode::io, "there is no file '{}'", utf8_text(stated));
 }
 
 Image read_texture(const Imported& file, const std::string& name) {
@@ -80,10 +81,11 @@ class MaterialImporter {
 public:
   MaterialImporter(const Imported& file, Model& model) : file_(file), model_(model) {}
 
-  Model::Surface convert(const aiMaterial& source) {
-    Model::Surface surface{.color_texture = texture(source, {aiTextureType_BASE_COLOR, aiTextureType_DIFFUSE}, true),
-                           .normal_texture = texture(source, {aiTextureType_NORMALS}, false),
-                           .emissive_texture = texture(source, {aiTextureType_EMISSIVE}, true)};
+  Model::TexturedMaterial convert(const aiMaterial& source) {
+    Model::TexturedMaterial surface{
+        .color_texture = texture(source, {aiTextureType_BASE_COLOR, aiTextureType_DIFFUSE}, true),
+        .normal_texture = texture(source, {aiTextureType_NORMALS}, false),
+        .emissive_texture = texture(source, {aiTextureType_EMISSIVE}, true)};
     Material& material = surface.material;
     const aiColor4D color = property(source, AI_MATKEY_COLOR_DIFFUSE, aiColor4D(0.7F, 0.7F, 0.7F, 1));
     const aiColor4D glow = property(source, AI_MATKEY_COLOR_EMISSIVE, aiColor4D());
@@ -99,7 +101,7 @@ public:
   }
 
 private:
-  void finish_gltf(const aiMaterial& source, Model::Surface& surface) {
+  void finish_gltf(const aiMaterial& source, Model::TexturedMaterial& surface) {
     Material& material = surface.material;
     surface.metallic_roughness_texture = texture(source, {aiTextureType_METALNESS, aiTextureType_UNKNOWN}, false);
     surface.occlusion_texture = texture(source, {aiTextureType_LIGHTMAP}, false);
@@ -116,7 +118,7 @@ private:
     material.alpha_cutoff = property(source, AI_MATKEY_GLTF_ALPHACUTOFF, 0.5F);
   }
 
-  void finish_other(const aiMaterial& source, Model::Surface& surface) const {
+  void finish_other(const aiMaterial& source, Model::TexturedMaterial& surface) const {
     Material& material = surface.material;
     const float shininess = std::max(property(source, AI_MATKEY_SHININESS, 0.0F), 10.0F);
     material.roughness = property(source, AI_MATKEY_ROUGHNESS_FACTOR, std::pow(2 / (shininess + 2), 0.25F));

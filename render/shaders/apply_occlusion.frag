@@ -13,6 +13,6 @@ void main() {
     sum += vec2(textureLod(occlusion, at, 0.0).r, 1.0) * max(1.0 - abs(scene_depth(at) / depth - 1.0) * 30.0, 1e-3);
   }
   // Some of the sunlight goes too, which stands in for the bounces that a crease loses.
-  float share = textureLod(scene_color_texture, uv, 0.0).a;
+  float share = textureLod(gimbal_scene_color_texture, uv, 0.0).a;
   fragment_color = vec4(0.0, 0.0, 0.0, 0.9 * sum.x / sum.y * min(share * 3.0, 0.4 + 0.6 * share));
 }

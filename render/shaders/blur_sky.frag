@@ -11,7 +11,7 @@ void main() {
   vec3 east = vec3(cos(turn), 0.0, sin(turn));
   mat3 basis = mat3(east, cross(n, east), n);
   float a2 = pow(level.roughness, 4.0);
-  float texel = 2.0 * pi / float(textureSize(sky_image, 0).x);
+  float texel = 2.0 * pi / float(textureSize(gimbal_sky_image, 0).x);
   const float count = 96.0;
   vec4 sum = vec4(0.0);
   for (float i = 0.5; i < count; i += 1.0) {
@@ -21,7 +21,7 @@ void main() {
     float d = cos2 * (a2 - 1.0) + 1.0;
     float solid_angle = 4.0 * pi * d * d / (a2 * count);
     float lod = max(0.5 * log2(solid_angle / (texel * texel)), 0.0);
-    sum += vec4(textureLod(sky_image, panorama_uv(l), lod).rgb, 1.0) * max(dot(n, l), 0.0);
+    sum += vec4(textureLod(gimbal_sky_image, gimbal_panorama_uv(l), lod).rgb, 1.0) * max(dot(n, l), 0.0);
   }
   fragment_color = sum / sum.a;
 }

@@ -1,4 +1,4 @@
-#include <gimbal/render/material_block.glsl>
+#include <gimbal/render/detail/material_block.glsl>
 
 layout(location = 0) in vec2 vertex_uv;
 layout(location = 1) in vec4 vertex_color;

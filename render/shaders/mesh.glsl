@@ -16,8 +16,8 @@ layout(location = 7) in vec3 normal;
 layout(location = 2) out vec3 world_position;
 layout(location = 3) out vec3 world_normal;
 layout(location = 4) out vec3 local_position;
-layout(location = 5) flat out vec4 box_corner;
-layout(location = 6) flat out vec4 instance_rotation;
+layout(location = 5) flat out vec4 gimbal_box_corner;
+layout(location = 6) flat out vec4 gimbal_instance_rotation;
 #endif
 
 #ifdef SKINNED
@@ -43,7 +43,7 @@ void main() {
 #else
   vec3 local = position * scale;
 #endif
-  vec3 world = instance_position + rotate(rotation, local);
+  vec3 world = instance_position + gimbal_rotate(rotation, local);
   gl_Position = frame.view_projection * vec4(world, 1.0);
   gl_PointSize = 3.0;
   vertex_uv = uv;
@@ -58,9 +58,9 @@ void main() {
   vec3 signs = step(0.0, scale) * 2.0 - 1.0;
   n *= signs / max(abs(scale), 1e-12);
   world_position = world;
-  world_normal = rotate(rotation, n * inversesqrt(max(dot(n, n), 1e-36)));
+  world_normal = gimbal_rotate(rotation, n * inversesqrt(max(dot(n, n), 1e-36)));
   local_position = local;
-  box_corner = vec4(abs(local), signs.x * signs.y * signs.z);
-  instance_rotation = rotation;
+  gimbal_box_corner = vec4(abs(local), signs.x * signs.y * signs.z);
+  gimbal_instance_rotation = rotation;
 #endif
 }

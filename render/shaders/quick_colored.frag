@@ -1,3 +1,3 @@
 #define GIMBAL_QUICK
-#define GIMBAL_COLOR_TEXTURE_ONLY
+#define GIMBAL_DETAIL_COLOR_TEXTURE_ONLY
 #include "surface.glsl"

@@ -1,4 +1,4 @@
 #define GIMBAL_QUICK
-#define GIMBAL_NO_TEXTURES
-#define GIMBAL_FLOOR_ONLY
+#define GIMBAL_DETAIL_NO_TEXTURES
+#define GIMBAL_DETAIL_FLOOR_ONLY
 #include "surface.glsl"

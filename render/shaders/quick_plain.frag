@@ -1,4 +1,4 @@
 #define GIMBAL_QUICK
-#define GIMBAL_NO_TEXTURES
-#define GIMBAL_NO_FLOOR
+#define GIMBAL_DETAIL_NO_TEXTURES
+#define GIMBAL_DETAIL_NO_FLOOR
 #include "surface.glsl"

@@ -1,2 +1,2 @@
-#define GIMBAL_NO_TEXTURES
+#define GIMBAL_DETAIL_NO_TEXTURES
 #include "surface.glsl"

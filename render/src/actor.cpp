@@ -34,7 +34,8 @@ public:
     for (const Model::Texture& texture : model.textures) detail::check_image(texture.image);
     for (const Model::Texture& texture : model.textures)
       textures_.push_back(scene.add_texture(texture.image, texture.options));
-    for (const Model::Surface& surface : model.materials) materials_.push_back(scene.add_material(textured(surface)));
+    for (const Model::TexturedMaterial& surface : model.materials)
+      materials_.push_back(scene.add_material(textured(surface)));
     meshes_.resize(model.meshes.size());
   }
   ActorAssets(const ActorAssets&) = delete;
@@ -60,7 +61,7 @@ public:
   const Model model;
 
 private:
-  Material textured(const Model::Surface& surface) const {
+  Material textured(const Model::TexturedMaterial& surface) const {
     const auto id = [&](std::uint32_t index) { return index == Model::none ? TextureId{} : textures_[index]; };
     Material material = surface.material;
     material.color_texture = id(surface.color_texture);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <fmt/core.h>
+#include <gimbal/hal/detail/fail.hpp>
 #include <gimbal/render/image.hpp>
 #include <gimbal/render/mesh.hpp>
 
@@ -9,10 +10,8 @@ namespace gimbal::render::detail {
 /// Throws Error(invalid_argument) unless `holds`.
 template <class... Arguments>
 void require(bool holds, fmt::format_string<const Arguments&...> message, const Arguments&... arguments) {
-  if (!holds) throw Error(ErrorCode::invalid_argument, fmt::format(message, arguments...));
+  if (!holds) fail(ErrorCode::invalid_argument, message, arguments...);
 }
-
-inline bool is_finite(Vec3 v) { return std::isfinite(v.x) && std::isfinite(v.y) && std::isfinite(v.z); }
 
 template <class Channel> void check_image(const BasicImage<Channel>& image) {
   require(image.width > 0 && image.height > 0 && image.pixels.size() == std::size_t{4} * image.width * image.height,

@@ -2,6 +2,8 @@
 
 #include "prefetch.hpp"
 
+#include <gimbal/hal/detail/rounding.hpp>
+
 namespace gimbal::render::detail {
 
 namespace {
@@ -52,7 +54,7 @@ void classify_batch(const Frame& frame, const Batch& batch, bool casts, std::uin
   const float radius = mesh.device_positions.bytes ? 1e18F : std::max(mesh.radius, batch.skinned_radius);
   Spheres spheres{};
   // From the end, which was posed last, to the start, which is placed first: both are then still in the cache.
-  for (std::size_t block = (batch.instances.size() + block_size - 1) / block_size; block-- > 0;) {
+  for (std::size_t block = divide_up(batch.instances.size(), block_size); block-- > 0;) {
     const std::size_t first = block * block_size;
     const std::size_t count = std::min(block_size, batch.instances.size() - first);
     for (std::size_t i = 0; i < count; ++i) {

@@ -140,7 +140,7 @@ private:
 
 Mesh hull_mesh(std::span<const Vec3> points) {
   for (std::size_t i = 0; i < points.size(); ++i)
-    detail::require(detail::is_finite(points[i]), "point {} of a hull is not finite", i);
+    detail::require(is_finite(points[i]), "point {} of a hull is not finite", i);
   return Hull(points).build();
 }
 

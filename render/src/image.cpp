@@ -1,5 +1,6 @@
 #include <stb_image.h>
 #include <stb_image_write.h>
+#include <gimbal/hal/detail/fail.hpp>
 #include <gimbal/hal/detail/files.hpp>
 
 #include <cstring>
@@ -20,14 +21,13 @@ BasicImage<Channel> decode_with(Decode decode, std::span<const std::byte> file, 
   const auto size = static_cast<int>(file.size());
   int width = 0, height = 0;
   if (stbi_info_from_memory(bytes, size, &width, &height, nullptr) != 0 && std::max(width, height) > max_image_side)
-    throw Error(ErrorCode::limit_exceeded, fmt::format("the image '{}' has {} x {} pixels; the limit is {} a side",
-                                                       name, width, height, max_image_side));
+    fail(ErrorCode::limit_exceeded, "the image '{}' has {} x {} pixels; the limit is {} a side", name, width, height,
+         max_image_side);
   const std::unique_ptr<Channel, void (*)(void*)> pixels(decode(bytes, size, &width, &height, nullptr, 4),
                                                          stbi_image_free);
   if (!pixels) {
     const char* reason = stbi_failure_reason();
-    throw Error(ErrorCode::bad_file,
-                fmt::format("cannot read the image '{}': {}", name, reason ? reason : "it is broken"));
+    fail(ErrorCode::bad_file, "cannot read the image '{}': {}", name, reason ? reason : "it is broken");
   }
   return {static_cast<std::uint32_t>(width), static_cast<std::uint32_t>(height),
           std::vector<Channel>(pixels.get(), pixels.get() + std::size_t{4} * width * height)};
@@ -56,7 +56,7 @@ void save_png(const std::string& path, const Image& image) {
   };
   if (stbi_write_png_to_func(append, &file, static_cast<int>(image.width), static_cast<int>(image.height), 4,
                              image.pixels.data(), 0) == 0)
-    throw Error(ErrorCode::out_of_memory, fmt::format("there is not enough memory to encode '{}'", path));
+    fail(ErrorCode::out_of_memory, "there is not enough memory to encode '{}'", path);
   gimbal::detail::write_file(path, file);
 }
 

@@ -5,6 +5,8 @@
 #include "prefetch.hpp"
 #include "scene_data.hpp"
 
+#include <gimbal/hal/detail/rounding.hpp>
+
 namespace gimbal::render {
 namespace detail {
 
@@ -15,7 +17,7 @@ std::uint32_t JointPalette::allocate(std::uint32_t count) {
     free_by_count.erase(found);
   } else {
     used += count;
-    joints.resize(std::size_t{(used + per_line - 1) / per_line} * per_line);
+    joints.resize(round_up(used, per_line));
   }
   std::fill_n(joints.begin() + first, count, Rows{{{1, 0, 0, 0}, {0, 1, 0, 0}, {0, 0, 1, 0}}});
   ++version;

@@ -2,6 +2,8 @@
 #include "geometry.hpp"
 #include "hierarchy.hpp"
 
+#include <gimbal/hal/detail/fail.hpp>
+
 namespace gimbal::render {
 namespace detail {
 
@@ -24,7 +26,7 @@ void check_model(const Model& model) {
     for (const JointWeights& vertex : model.meshes[part.mesh].skin)
       for (const std::uint32_t joint : vertex.joints) check(joint, part.joints.size(), "joint");
   }
-  for (const Model::Surface& s : model.materials)
+  for (const Model::TexturedMaterial& s : model.materials)
     for (const std::uint32_t texture :
          {s.color_texture, s.normal_texture, s.metallic_roughness_texture, s.emissive_texture, s.occlusion_texture})
       check(texture, model.textures.size(), "texture", true);
@@ -93,7 +95,7 @@ Bounds Model::bounds() const {
 
 #ifndef GIMBAL_HAS_ASSIMP
 Model load_model(const std::string& path) {
-  throw Error(ErrorCode::unsupported, fmt::format("cannot read the model '{}': Gimbal was built without Assimp", path));
+  fail(ErrorCode::unsupported, "cannot read the model '{}': Gimbal was built without Assimp", path);
 }
 #endif
 

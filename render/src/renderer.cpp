@@ -1,3 +1,5 @@
+#include <gimbal/hal/detail/fail.hpp>
+
 #include <list>
 
 #include "checks.hpp"
@@ -22,12 +24,12 @@ void check_view_index(std::uint32_t view) {
 }
 
 void check_frame(const Scene& scene, const Camera& camera, const Settings& settings) {
-  require(detail::is_finite(camera.position) && detail::is_finite(camera.target) && detail::is_finite(camera.up),
+  require(is_finite(camera.position) && is_finite(camera.target) && is_finite(camera.up),
           "the camera's position, target or up is not finite");
   require(camera.fov_y > 0 && camera.fov_y < 3.14F, "the camera's fov_y is {}; it must be between 0 and pi radians",
           camera.fov_y);
   require(camera.near_plane > 0, "the camera's near_plane is {}; it must be positive", camera.near_plane);
-  require(detail::is_finite(scene.sun.direction) && length(scene.sun.direction) > 0,
+  require(is_finite(scene.sun.direction) && length(scene.sun.direction) > 0,
           "the sun's direction is zero or not finite");
   require(settings.shadow_cascades <= detail::max_cascades, "shadow_cascades is {}; the most is {}",
           settings.shadow_cascades, detail::max_cascades);
@@ -227,8 +229,7 @@ Quality default_quality(const hal::DeviceInfo& device) {
 Renderer::Renderer(const hal::Device& device)
     : settings(preset(default_quality(device.info()))), impl_(std::make_unique<Impl>(device)) {
   if (!device.info().render)
-    throw Error(ErrorCode::unsupported,
-                fmt::format("the {} device cannot draw; open one with `render = true`", device.info().backend));
+    fail(ErrorCode::unsupported, "the {} device cannot draw; open one with `render = true`", device.info().backend);
 }
 
 Renderer::Renderer(Renderer&&) noexcept = default;

@@ -21,7 +21,7 @@ void measure(detail::MeshEntry& entry) {
 
 void hold_textures(detail::SceneData& data, const Material& material) {
   require(material.pattern_size > 0, "a material's pattern_size is {}; it must be positive", material.pattern_size);
-  require(material.shader == nullptr || material.shader->stage == hal::Stage::fragment,
+  require(material.shader == nullptr || material.shader->stage == hal::ShaderStage::fragment,
           "a material's shader must be a fragment shader");
   const auto ids = detail::textures_of(material);
   for (const TextureId id : ids)

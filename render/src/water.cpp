@@ -193,9 +193,8 @@ void check_water(const Water& water) {
   positive("foam_speed", water.foam_speed);
   detail::require(water.refractive_index >= 1 && std::isfinite(water.refractive_index),
                   "the water's refractive_index is {}; it must be finite and at least 1", water.refractive_index);
-  detail::require(
-      detail::is_finite(detail::channels(water.tint)) && detail::is_finite(detail::channels(water.deep_color)),
-      "the water's tint or deep_color is not finite");
+  detail::require(is_finite(detail::channels(water.tint)) && is_finite(detail::channels(water.deep_color)),
+                  "the water's tint or deep_color is not finite");
 }
 
 std::uint32_t count_drops(const hal::Device& device, const Water& water) {

@@ -51,7 +51,7 @@ void Controls::press(const KeyEvent& event, Mirrors mirrors) {
 
 void Controls::grab(Mirrors mirrors) {
   link::Mirror* nearest = nullptr;
-  float distance = Bounds::huge;
+  float distance = std::numeric_limits<float>::max();
   for (link::Mirror* mirror : mirrors) {
     const std::optional<link::Hit> hit = mirror->ray_cast(input_.pointer);
     if (!hit || hit->distance >= distance) continue;
@@ -124,7 +124,7 @@ void Controls::update(double seconds, const Display& display, Camera& camera) {
   const float x = axis(Key::a, Key::d) + axis(Key::left, Key::right) + axis(Key::pad_left, Key::pad_right);
   const float y = axis(Key::s, Key::w) + axis(Key::down, Key::up) + axis(Key::pad_down, Key::pad_up);
   input_.move = {std::clamp(x + pad.left_stick.x, -1.0F, 1.0F), std::clamp(y + pad.left_stick.y, -1.0F, 1.0F)};
-  input_.active |= input_.move != Vec2{};
+  input_.has_moved |= input_.move != Vec2{};
   input_.pointer = ray_through(pointer_, display, camera);
   if (grabbed_in_) grabbed_in_->drag(input_.pointer);
 }

@@ -23,7 +23,7 @@ public:
   bool can_follow(const Camera& camera) const { return camera.subject || followed_in_; }
   /// Call it before any of the mirrors goes.
   void forget_bodies();
-  void await_driver() { input_.active = false; }
+  void await_driver() { input_.has_moved = false; }
 
   /// Each hands the demo the presses since its last call.
   void begin_step() { input_.pressed_ = std::exchange(pressed_for_step_, {}); }

@@ -22,7 +22,7 @@ Json describe_run(Shell& shell, std::uint64_t frames) {
   result["render_device"] = devices.render.info().name;
   result["compute"] = devices.compute.info().backend;
   result["compute_device"] = devices.compute.info().name;
-  result["sharing"] = hal::name(sharing ? *sharing : probe_sharing(devices));
+  result["sharing"] = hal::to_string(sharing ? *sharing : probe_sharing(devices));
   result["frames"] = frames;
   result["bodies"] = session.bodies();
   result["draw_calls"] = session.around.renderer->stats().draw_calls;

@@ -14,7 +14,7 @@ constexpr float fall = 9.81F;
 using Points = std::vector<Vec3>;
 
 double volume_of(const SoftBody& body, const Points& at) {
-  const std::vector<std::uint32_t> skin = surface(body);
+  const std::vector<std::uint32_t> skin = surface_triangles(body);
   double sum = 0;
   for (std::size_t i = 0; i < skin.size(); i += 3) sum += dot(cross(at[skin[i]], at[skin[i + 1]]), at[skin[i + 2]]);
   return sum / 6;
@@ -64,8 +64,8 @@ protected:
   }
   /// A floor, and the shapes of body 1.
   Colliders* ground(std::vector<ColliderShape> more = {}) {
-    colliders.emplace(device, CollidersDesc{.shapes = 4, .mesh_bytes = 4096});
-    more.push_back({.kind = ShapeKind::plane});
+    colliders.emplace(device, CollidersDesc{.capacity = 4, .mesh_bytes = 4096});
+    more.push_back({.kind = ColliderKind::plane});
     colliders->set_shapes(more);
     return &*colliders;
   }
@@ -150,8 +150,8 @@ TEST_P(Deformable, AHammockCarriesABall) {
   Cloth cloth = level_sheet(1, 12);
   cloth.pins = {0, 11, 132, 143};
   cloth.max_stretch = 0.1F;
-  Deformables solver(
-      device, {.cloths = {cloth}, .colliders = ground({{.kind = ShapeKind::sphere, .size = {0.2F, 0, 0}, .body = 1}})});
+  Deformables solver(device, {.cloths = {cloth},
+                              .colliders = ground({{.kind = ColliderKind::sphere, .size = {0.2F, 0, 0}, .body = 1}})});
   ColliderBody ball{.pose = {{0, 1.22F, 0}}, .acceleration = {0, -fall, 0}, .inverse_mass = 1};
   run_with(solver, ball, 40);
   // The tethers from the corners let the middle sink by this much, and no more.
@@ -214,7 +214,7 @@ TEST_P(Deformable, CrushedBodiesStayFiniteAndRecover) {
   ColliderBody press{.pose = {{0, 1.4F, 0}}, .velocity = {0, -3, 0}};
   run_with(solver, press, 10);
   EXPECT_LT(bounds_of(read(solver.positions())).upper.y, 0.1F);
-  colliders->set_shapes(std::array{ColliderShape{.kind = ShapeKind::plane}});
+  colliders->set_shapes(std::array{ColliderShape{.kind = ColliderKind::plane}});
   const Points freed = run(solver, 40);
   EXPECT_NEAR(volume_of(body, {freed.begin() + 25, freed.end()}) / 0.064, 1, 0.1);
 
@@ -230,7 +230,7 @@ TEST_P(Deformable, TwoRunsGiveTheSameBitsInAnyBuffers) {
   DeformablesDesc desc{.cloths = {level_sheet(0.35F, 14)}, .soft_bodies = {cube(0.3F, 0.1F)}, .substep_rate = 600};
   desc.cloths[0].pins = {0};
   const auto simulate = [&] {
-    desc.colliders = ground({{.kind = ShapeKind::sphere, .size = {0.15F, 0, 0}, .body = 1}});
+    desc.colliders = ground({{.kind = ColliderKind::sphere, .size = {0.15F, 0, 0}, .body = 1}});
     Deformables solver(device, desc);
     solver.set_wind({3, 0, 1}, 0.5F);
     ColliderBody ball{.pose = {{0.05F, 0.15F, 0}}, .inverse_mass = 0.05F};
@@ -256,8 +256,8 @@ TEST(DeformableKernels, HaveNoRacesOnAMeshInAnyOrder) {
     std::swap(body.tetrahedra[4 * i], body.tetrahedra[4 * i + 1]);
   }
   cloth.positions.push_back({5, 5, 5});
-  Colliders colliders(device, {.shapes = 1, .mesh_bytes = 256});
-  colliders.set_shapes(std::array{ColliderShape{.kind = ShapeKind::sphere, .size = {0.1F, 0, 0}}});
+  Colliders colliders(device, {.capacity = 1, .mesh_bytes = 256});
+  colliders.set_shapes(std::array{ColliderShape{.kind = ColliderKind::sphere, .size = {0.1F, 0, 0}}});
   colliders.set_bodies(std::array{ColliderBody{.inverse_mass = 1}});
   Deformables solver(device, {.cloths = {cloth}, .soft_bodies = {body}, .colliders = &colliders});
   solver.step(0.002F);
@@ -268,7 +268,7 @@ TEST(DeformableKernels, HaveNoRacesOnAMeshInAnyOrder) {
 TEST(DeformableShapes, ABallIsClosedRoundAndOfItsVolume) {
   const SoftBody ball = soft_shape({{-1, -1, -1}, {1, 1, 1}}, 0.2F, [](Vec3 p) { return length(p) - 1; });
   EXPECT_NEAR(volume_of(ball, ball.positions), 4 * std::numbers::pi / 3, 0.12);
-  const std::vector<std::uint32_t> skin = surface(ball);
+  const std::vector<std::uint32_t> skin = surface_triangles(ball);
   const std::set<std::uint32_t> outer(skin.begin(), skin.end());
   EXPECT_EQ(outer.size(), skin.size() / 6 + 2) << "Euler's formula";
   for (const std::uint32_t vertex : outer) ASSERT_NEAR(length(ball.positions[vertex]), 1, 0.02F);

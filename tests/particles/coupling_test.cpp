@@ -82,7 +82,7 @@ private:
 struct Basin {
   Basin(const hal::Device& device, std::unique_ptr<link::Link> linked, FluidDesc desc)
       : link(std::move(linked)),
-        colliders(device, {.shapes = 8, .mesh_bytes = 1 << 16}),
+        colliders(device, {.capacity = 8, .mesh_bytes = 1 << 16}),
         coupling(*link, colliders),
         fluid(device, with(desc, colliders)) {}
 

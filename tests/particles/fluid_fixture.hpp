@@ -59,7 +59,7 @@ inline FluidDesc tank_of(Vec3 size, float spacing) {
 inline std::shared_ptr<ColliderMesh> unit_cube() {
   auto cube = std::make_shared<ColliderMesh>();
   for (int i = 0; i < 8; ++i)
-    cube->points.push_back({i & 1 ? 1.0F : -1.0F, i & 2 ? 1.0F : -1.0F, i & 4 ? 1.0F : -1.0F});
+    cube->positions.push_back({i & 1 ? 1.0F : -1.0F, i & 2 ? 1.0F : -1.0F, i & 4 ? 1.0F : -1.0F});
   cube->indices = {0, 1, 3, 0, 3, 2, 4, 5, 7, 4, 7, 6, 0, 1, 5, 0, 5, 4,
                    2, 3, 7, 2, 7, 6, 0, 2, 6, 0, 6, 4, 1, 3, 7, 1, 7, 5};
   return cube;

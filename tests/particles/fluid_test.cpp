@@ -118,8 +118,8 @@ TEST_P(Water, ThickFluidRunsDownASlopeAsNusseltFound) {
 TEST_P(Water, TwoRunsGiveTheSameBits) {
   device = open();  // With validation.
   const auto hash_after = [&](int frames) {
-    Colliders colliders(device, {.shapes = 1, .mesh_bytes = 0});
-    colliders.set_shapes({{{.kind = ShapeKind::sphere, .size = {0.15F}}}});
+    Colliders colliders(device, {.capacity = 1, .mesh_bytes = 0});
+    colliders.set_shapes({{{.kind = ColliderKind::sphere, .size = {0.15F}}}});
     FluidDesc desc = tank_of({0.8F, 0.6F, 0.5F}, sized(0.02F, 0.1F));
     desc.colliders = &colliders;
     Fluid fluid(device, desc);
@@ -149,7 +149,7 @@ TEST_P(Water, ParticlesAtOnePointOrFarAwaySpreadOut) {
 }
 
 TEST_P(Water, SurvivesBeingCrushed) {
-  Colliders colliders(device, {.shapes = 1, .mesh_bytes = 0});
+  Colliders colliders(device, {.capacity = 1, .mesh_bytes = 0});
   colliders.set_shapes({{{.size = {1, 1, 1}}}});
   FluidDesc desc = tank_of({0.5F, 0.5F, 0.5F}, sized(0.025F, 0.1F));
   desc.colliders = &colliders;
@@ -164,8 +164,8 @@ TEST_P(Water, SurvivesBeingCrushed) {
 }
 
 TEST_P(Water, StaysInASpinningShellOfTriangles) {
-  Colliders colliders(device, {.shapes = 1, .mesh_bytes = 1024});
-  colliders.set_shapes({{{.kind = ShapeKind::triangles, .size = {0.25F, 0.25F, 0.25F}, .mesh = unit_cube()}}});
+  Colliders colliders(device, {.capacity = 1, .mesh_bytes = 1024});
+  colliders.set_shapes({{{.kind = ColliderKind::triangles, .size = {0.25F, 0.25F, 0.25F}, .mesh = unit_cube()}}});
   Fluid fluid(device, {.capacity = sized(4800U, 75U),
                        .spacing = sized(0.025F, 0.1F),
                        .tank = {{-1, -0.5F, -1}, {1, 1, 1}},

@@ -92,7 +92,7 @@ std::shared_ptr<ColliderMesh> slope() {
     for (const int corner : {0, 2, 1, 1, 2, 3}) {
       const int column = i % 20 + corner % 2, row = i / 20 + corner / 2;
       const float x = static_cast<float>(column - 10) / 4;
-      mesh->points.push_back({x, x / 2, static_cast<float>(row - 10) / 4});
+      mesh->positions.push_back({x, x / 2, static_cast<float>(row - 10) / 4});
     }
   return mesh;
 }
@@ -100,7 +100,7 @@ std::shared_ptr<ColliderMesh> slope() {
 constexpr Vec3 probed_size{0.3F, 0.2F, 0.4F};
 
 /// In closed form. A hull's is that of its planes, which is less than the true distance off an edge.
-float distance_to(ShapeKind kind, Vec3 p) {
+float distance_to(ColliderKind kind, Vec3 p) {
   const auto [a, b, c] = probed_size;
   const auto box = [](Vec3 gap) {
     return length({std::max(gap.x, 0.0F), std::max(gap.y, 0.0F), std::max(gap.z, 0.0F)}) +
@@ -108,19 +108,19 @@ float distance_to(ShapeKind kind, Vec3 p) {
   };
   const Vec3 gap{std::abs(p.x) - a, std::abs(p.y) - b, std::abs(p.z) - c};
   switch (kind) {
-    case ShapeKind::sphere:
+    case ColliderKind::sphere:
       return length(p) - a;
-    case ShapeKind::box:
+    case ColliderKind::box:
       return box(gap);
-    case ShapeKind::capsule:
+    case ColliderKind::capsule:
       return length({p.x, std::max(gap.y, 0.0F), p.z}) - a;
-    case ShapeKind::cylinder:
+    case ColliderKind::cylinder:
       return box({std::hypot(p.x, p.z) - a, gap.y, -9});
-    case ShapeKind::plane:
+    case ColliderKind::plane:
       return p.y;
-    case ShapeKind::hull:
+    case ColliderKind::hull:
       return std::max({gap.x, gap.y, gap.z});
-    case ShapeKind::triangles:
+    case ColliderKind::triangles:
       return std::abs(box(gap));
     default:
       return dot(p, normalize({-1, 2, 0}));
@@ -136,10 +136,10 @@ TEST_P(Searching, DistancesMatchClosedForms) {
     const Vec3 world = body * part * Vec3{p.x, p.y, p.z};
     points.push_back({world.x, world.y, world.z, reach});
   }
-  Colliders colliders(device, {.shapes = 4, .mesh_bytes = 1 << 17});
-  for (int number = 0; number <= static_cast<int>(ShapeKind::height_field); ++number) {
-    const auto kind = static_cast<ShapeKind>(number);
-    const bool field = kind == ShapeKind::height_field;
+  Colliders colliders(device, {.capacity = 4, .mesh_bytes = 1 << 17});
+  for (int number = 0; number <= static_cast<int>(ColliderKind::height_field); ++number) {
+    const auto kind = static_cast<ColliderKind>(number);
+    const bool field = kind == ColliderKind::height_field;
     colliders.set_shapes({{{.kind = kind,
                             .size = field ? Vec3{1, 1, 1} : probed_size,
                             .pose = part,
@@ -149,7 +149,7 @@ TEST_P(Searching, DistancesMatchClosedForms) {
     for (std::size_t i = 0; i < points.size(); ++i) {
       const Vec3 p{local[i].x, local[i].y, local[i].z};
       const float expected = distance_to(kind, p);
-      if (kind == ShapeKind::hull && distance_to(ShapeKind::box, p) > reach) continue;
+      if (kind == ColliderKind::hull && distance_to(ColliderKind::box, p) > reach) continue;
       ASSERT_NEAR(std::min(found[i].w, reach), std::min(expected, reach), 1e-4) << "kind " << number << ", point " << i;
       if (found[i].w >= reach || std::abs(expected) < 0.01F) continue;
       const Vec3 normal = inverse((body * part).rotation) * Vec3{found[i].x, found[i].y, found[i].z};
@@ -159,8 +159,8 @@ TEST_P(Searching, DistancesMatchClosedForms) {
 }
 
 TEST_P(Searching, ImpulsesOfAnySizeAddUp) {
-  Colliders colliders(device, {.shapes = 4, .mesh_bytes = 0});
-  colliders.set_shapes({{{.kind = ShapeKind::sphere, .body = 1}}});
+  Colliders colliders(device, {.capacity = 4, .mesh_bytes = 0});
+  colliders.set_shapes({{{.kind = ColliderKind::sphere, .body = 1}}});
   colliders.set_bodies({{{}, {.inverse_mass = 1}}});
   probe(colliders, std::vector<float4>(1000, {0, 1, 0, 0.1F}), {-700.3F, 2e-6F, -3e-6F, 0});
   const std::span<const BodyImpulse> impulses = colliders.read_impulses();
@@ -181,7 +181,7 @@ TEST(SearchInput, IsRefusedWithTheCause) {
     NeighborGrid(device, {2, 1}).build(commands, three);
   }));
 
-  Colliders colliders(device, {.shapes = 2, .mesh_bytes = 1024});
+  Colliders colliders(device, {.capacity = 2, .mesh_bytes = 1024});
   const auto refuses = [&](ErrorCode code, const char* words, const std::vector<ColliderShape>& shapes) {
     return fails_with(code, words, [&] { colliders.set_shapes(shapes); });
   };
@@ -189,9 +189,9 @@ TEST(SearchInput, IsRefusedWithTheCause) {
   broken->indices[5] = 8;
   EXPECT_TRUE(refuses(ErrorCode::limit_exceeded, "3 shapes", {{}, {}, {}}));
   EXPECT_TRUE(refuses(ErrorCode::not_finite, "shape 1", {{}, {.size = {NAN, 1, 1}}}));
-  EXPECT_TRUE(refuses(ErrorCode::invalid_argument, "needs a mesh", {{.kind = ShapeKind::hull}}));
-  EXPECT_TRUE(refuses(ErrorCode::out_of_range, "index 8", {{.kind = ShapeKind::triangles, .mesh = broken}}));
-  EXPECT_TRUE(refuses(ErrorCode::limit_exceeded, "mesh_bytes", {{.kind = ShapeKind::triangles, .mesh = slope()}}));
+  EXPECT_TRUE(refuses(ErrorCode::invalid_argument, "needs a mesh", {{.kind = ColliderKind::hull}}));
+  EXPECT_TRUE(refuses(ErrorCode::out_of_range, "index 8", {{.kind = ColliderKind::triangles, .mesh = broken}}));
+  EXPECT_TRUE(refuses(ErrorCode::limit_exceeded, "mesh_bytes", {{.kind = ColliderKind::triangles, .mesh = slope()}}));
   EXPECT_TRUE(fails_with(ErrorCode::not_finite, "body 0", [&] {
     colliders.set_bodies({{{.velocity = {NAN, 0, 0}}}});
   }));

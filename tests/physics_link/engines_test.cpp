@@ -7,11 +7,11 @@
 namespace gimbal::link::fixtures {
 
 float reach_along(const Shape& shape, Vec3 direction) {
-  float reach = -Bounds::huge;
+  float reach = -std::numeric_limits<float>::max();
   for (const Part& part : shape) {
     const Vec3 d = inverse(part.pose.rotation) * direction;
     const Vec3 s = d * part.size;
-    float own = -Bounds::huge;
+    float own = -std::numeric_limits<float>::max();
     if (part.kind == PartKind::sphere) own = length(s);
     if (part.kind == PartKind::box) own = std::abs(s.x) + std::abs(s.y) + std::abs(s.z);
     if (part.kind == PartKind::capsule) own = std::abs(s.y) + part.size.x;

@@ -112,7 +112,7 @@ TEST_F(Import, FilesFromWindowsReadAsCleanOnes) {
   save_png(folder / "Bark Ä.png", {1, 1, {9, 8, 7, 255}});
   write("tree.mtl", "\xef\xbb\xbfnewmtl bark\r\nKd 1 0.5 0\r\nmap_Kd C:\\My Art\\BARK Ä.PNG\r\n");
   const Model model = load_model(write("tree.obj", "\xef\xbb\xbfmtllib tree.mtl\r\nusemtl bark\r\n" + wedge));
-  const Model::Surface& bark = model.materials[model.parts.at(0).material];
+  const Model::TexturedMaterial& bark = model.materials[model.parts.at(0).material];
   EXPECT_EQ(bark.material.color.g, 0.5F);
   EXPECT_EQ(model.textures.at(bark.color_texture).image.pixels[0], 9);
   EXPECT_EQ(model.meshes[0].uvs.at(0), (Vec2{0, 1}));

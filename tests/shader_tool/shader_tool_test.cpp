@@ -31,7 +31,7 @@ protected:
 TEST(AddShaders, GeneratesAShaderWithItsTextCodeAndReflection) {
   const hal::Shader& shader = example::shaders::lit_mesh_vert;
   EXPECT_EQ(shader.name, "lit-mesh.vert");
-  EXPECT_EQ(shader.stage, hal::Stage::vertex);
+  EXPECT_EQ(shader.stage, hal::ShaderStage::vertex);
   EXPECT_TRUE(shader.text.starts_with("layout(std140, binding = 2) uniform Sun {\n"));
   EXPECT_TRUE(shader.text.ends_with("}\n"));
   EXPECT_EQ(shader.spirv[0], 0x07230203U);

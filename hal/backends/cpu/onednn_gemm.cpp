@@ -2,15 +2,13 @@
 
 #include <dnnl.h>
 #include <omp.h>
-#include <gimbal/hal/detail/gemm_override.hpp>
+#include <gimbal/hal/backend_overrides.hpp>
 
 #include <algorithm>
 #include <cstring>
 
 namespace gimbal::hal::backend {
 namespace {
-
-using detail::GemmOverride;
 
 /// Threads take whole blocks of C. oneDNN starts none of its own inside ours, so no sum is ever split between threads,
 /// and each block gets its bias and activation while it is in the cache.

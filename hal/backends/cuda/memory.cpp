@@ -1,5 +1,7 @@
 #include "memory.hpp"
 
+#include <gimbal/hal/detail/rounding.hpp>
+
 #ifdef _WIN32
 #include <io.h>
 #else
@@ -65,7 +67,7 @@ std::unique_ptr<Buffer> exported_buffer(const Context& context, std::uint64_t si
   std::size_t page = 0;
   check(api.cuMemGetAllocationGranularity(&page, &properties, CU_MEM_ALLOC_GRANULARITY_MINIMUM), "export memory");
 
-  auto buffer = std::make_unique<ExportedBuffer>(context, (size + page - 1) / page * page);
+  auto buffer = std::make_unique<ExportedBuffer>(context, round_up(size, page));
   check(api.cuMemCreate(buffer->allocation.out(), buffer->size, &properties, 0), "allocate memory");
   check(api.cuMemAddressReserve(&buffer->address, buffer->size, page, 0, 0), "allocate memory");
   check(api.cuMemMap(buffer->address, buffer->size, 0, buffer->allocation, 0), "map memory");

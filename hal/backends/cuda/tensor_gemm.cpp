@@ -1,7 +1,7 @@
 #include "tensor_gemm.hpp"
 
 #include <fmt/core.h>
-#include <gimbal/hal/detail/gemm_override.hpp>
+#include <gimbal/hal/backend_overrides.hpp>
 
 #include <cstring>
 
@@ -11,7 +11,7 @@
 namespace gimbal::hal::cuda {
 namespace {
 
-using detail::GemmOverride;
+using backend::GemmOverride;
 
 constexpr std::uint32_t tensor_warps = 8;
 

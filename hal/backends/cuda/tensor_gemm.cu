@@ -11,7 +11,7 @@ struct Lines {
   unsigned count, across, along, aligned;
 };
 
-// As hal::detail::GemmOverride.
+// As hal::backend::GemmOverride.
 struct Gemm {
   Lines rows, columns;
   unsigned depth, c_stride, gate_stride, allow_tf32;

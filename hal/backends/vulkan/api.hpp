@@ -59,8 +59,6 @@ inline void check(VkResult result, std::string_view action) {
 
 template <class Range> std::uint32_t count_of(const Range& range) { return static_cast<std::uint32_t>(range.size()); }
 
-constexpr std::uint64_t round_up(std::uint64_t value, std::uint64_t step) { return (value + step - 1) / step * step; }
-
 /// Vulkan's way of returning a list: one call for the count and one for the items.
 template <class T, class Function, class... Arguments>
 std::vector<T> enumerate(std::string_view action, Function function, Arguments... arguments) {

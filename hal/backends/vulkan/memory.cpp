@@ -1,6 +1,7 @@
 #include "memory.hpp"
 
 #include <fmt/core.h>
+#include <gimbal/hal/detail/rounding.hpp>
 
 #include <algorithm>
 

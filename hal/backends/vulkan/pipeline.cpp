@@ -29,7 +29,7 @@ VkPipelineColorBlendAttachmentState blend_state(Blend blend) {
 }
 
 VkShaderStageFlagBits stage_of(const Shader& shader) {
-  return shader.stage == Stage::vertex ? VK_SHADER_STAGE_VERTEX_BIT : VK_SHADER_STAGE_FRAGMENT_BIT;
+  return shader.stage == ShaderStage::vertex ? VK_SHADER_STAGE_VERTEX_BIT : VK_SHADER_STAGE_FRAGMENT_BIT;
 }
 
 std::vector<VkDescriptorSetLayoutBinding> bindings_of(const PipelineDesc& desc) {

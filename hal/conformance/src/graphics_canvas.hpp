@@ -71,7 +71,7 @@ public:
 
 private:
   template <class H> H keep(H handle) {
-    kept_.push_back(std::make_shared<hal::Owned<H>>(t_.device, handle));
+    kept_.push_back(std::make_shared<hal::Owned<H>>(t_.device.own(handle)));
     return handle;
   }
   const Context& t_;

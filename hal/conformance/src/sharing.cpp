@@ -64,7 +64,7 @@ private:
 };
 
 void check_frames(const Context& t, const hal::Device& render, const hal::SharedBuffer<std::uint32_t>& shared) {
-  const std::string how = fmt::format("{} by {}:", render.info().backend, name(shared.sharing()));
+  const std::string how = fmt::format("{} by {}:", render.info().backend, to_string(shared.sharing()));
   Colours expected(t.device.count(shared.compute()));
   t.expect_equal(render.read(shared.render()), expected, how + " new colour");
 
@@ -119,7 +119,7 @@ CONFORMANCE(sharing, every_renderer_draws_what_was_published) {
     const hal::SharedBuffer<std::uint32_t> best(t.device, render, {.count = count, .label = "best"});
     const hal::SharedBuffer<std::uint32_t> staged(t.device, render,
                                                   {.count = count, .interop = false, .label = "staged"});
-    t.note(fmt::format("{}: {}", render.info().backend, name(best.sharing())));
+    t.note(fmt::format("{}: {}", render.info().backend, to_string(best.sharing())));
     const bool same = render == t.device;
     t.expect((best.sharing() == hal::Sharing::same) == same, "only one device shares one buffer");
     t.expect(staged.sharing() == (same ? hal::Sharing::same : hal::Sharing::copy), "interop can be turned off");

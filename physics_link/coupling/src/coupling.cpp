@@ -1,4 +1,4 @@
-#include <fmt/core.h>
+#include <gimbal/hal/detail/fail.hpp>
 #include <gimbal/physics_link/coupling.hpp>
 
 #include <map>
@@ -9,9 +9,9 @@ namespace gimbal::link {
 namespace {
 
 using particles::ColliderBody;
+using particles::ColliderKind;
 using particles::ColliderMesh;
 using particles::ColliderShape;
-using particles::ShapeKind;
 using MeshPointer = std::shared_ptr<const ColliderMesh>;
 
 /// About twice gravity, in metres a second squared.
@@ -22,10 +22,10 @@ Vec3 at_most(Vec3 v, float size) { return length(v) > size ? normalize(v) * size
 
 MeshPointer unit_cone() {
   constexpr int sides = 24;
-  ColliderMesh cone{.points = {{0, 1, 0}}};
+  ColliderMesh cone{.positions = {{0, 1, 0}}};
   for (int i = 0; i < sides; ++i) {
     const float angle = 2 * std::numbers::pi_v<float> * static_cast<float>(i) / sides;
-    cone.points.push_back({std::cos(angle), -1, std::sin(angle)});
+    cone.positions.push_back({std::cos(angle), -1, std::sin(angle)});
   }
   return std::make_shared<const ColliderMesh>(std::move(cone));
 }
@@ -58,7 +58,7 @@ struct Coupling::Impl {
   particles::Colliders& colliders;
   std::function<bool(const Body&)> couples;
   MeshPointer cone = unit_cone();
-  MeshPointer ellipsoid = std::make_shared<const ColliderMesh>(ColliderMesh{.points = spread_directions(256)});
+  MeshPointer ellipsoid = std::make_shared<const ColliderMesh>(ColliderMesh{.positions = spread_directions(256)});
   Meshes meshes;
   std::uint64_t revision = 0;
   std::vector<Tracked> tracked;
@@ -74,7 +74,7 @@ struct Coupling::Impl {
   }
 
   std::optional<ColliderShape> shape_of(const Part& part, Meshes& kept) {
-    const auto as = [&](ShapeKind kind, MeshPointer mesh = nullptr) {
+    const auto as = [&](ColliderKind kind, MeshPointer mesh = nullptr) {
       return ColliderShape{.kind = kind,
                            .size = part.size,
                            .pose = part.pose,
@@ -84,23 +84,23 @@ struct Coupling::Impl {
     const bool round = part.size.x == part.size.y && part.size.x == part.size.z;
     switch (part.kind) {
       case PartKind::sphere:
-        return round ? as(ShapeKind::sphere) : as(ShapeKind::hull, ellipsoid);
+        return round ? as(ColliderKind::sphere) : as(ColliderKind::hull, ellipsoid);
       case PartKind::box:
-        return as(ShapeKind::box);
+        return as(ColliderKind::box);
       case PartKind::capsule:
-        return as(ShapeKind::capsule);
+        return as(ColliderKind::capsule);
       case PartKind::cylinder:
-        return as(ShapeKind::cylinder);
+        return as(ColliderKind::cylinder);
       case PartKind::cone:
-        return as(ShapeKind::hull, cone);
+        return as(ColliderKind::hull, cone);
       case PartKind::plane:
-        return as(ShapeKind::plane);
+        return as(ColliderKind::plane);
       case PartKind::hull:
-        return as(ShapeKind::hull, mesh_of(part, kept));
+        return as(ColliderKind::hull, mesh_of(part, kept));
       case PartKind::triangles:
-        return as(ShapeKind::triangles, mesh_of(part, kept));
+        return as(ColliderKind::triangles, mesh_of(part, kept));
       case PartKind::height_field:
-        return as(ShapeKind::height_field, mesh_of(part, kept));
+        return as(ColliderKind::height_field, mesh_of(part, kept));
       case PartKind::lines:
         break;
     }
@@ -161,8 +161,8 @@ struct Coupling::Impl {
   }
 };
 
-Coupling::Coupling(Link& link, particles::Colliders& colliders, std::function<bool(const Body&)> couples)
-    : impl_(std::make_unique<Impl>(Impl{link, colliders, std::move(couples)})) {
+Coupling::Coupling(Link& link, particles::Colliders& colliders, CouplingOptions options)
+    : impl_(std::make_unique<Impl>(Impl{link, colliders, std::move(options.couples)})) {
   link.refresh();
   impl_->send_shapes();
   impl_->send_bodies();
@@ -174,8 +174,7 @@ Coupling::~Coupling() = default;
 
 void Coupling::step(float seconds, const std::function<void()>& solve) {
   if (!(seconds > 0) || !std::isfinite(seconds))
-    throw Error(ErrorCode::invalid_argument,
-                fmt::format("coupling: the time step must be positive and finite, not {}", seconds));
+    fail(ErrorCode::invalid_argument, "coupling: the time step must be positive and finite, not {}", seconds);
   // The caller may have moved, added or removed bodies since the link's last step.
   impl_->link.refresh();
   if (impl_->link.revision() != impl_->revision) impl_->send_shapes();

@@ -1,6 +1,6 @@
 #include "mirror_state.hpp"
 
-#include <fmt/core.h>
+#include <gimbal/hal/detail/fail.hpp>
 
 namespace gimbal::link {
 
@@ -14,9 +14,8 @@ Quat Mirror::upright() const { return impl_->upright; }
 
 int Mirror::advance(double seconds) {
   if (!(seconds >= 0) || !std::isfinite(seconds))
-    throw Error(ErrorCode::invalid_argument, fmt::format("the time that passes must be 0 or more, not {} s", seconds));
-  if (!(step_seconds > 0))
-    throw Error(ErrorCode::invalid_argument, fmt::format("step_seconds must be positive, not {}", step_seconds));
+    fail(ErrorCode::invalid_argument, "the time that passes must be 0 or more, not {} s", seconds);
+  if (!(step_seconds > 0)) fail(ErrorCode::invalid_argument, "step_seconds must be positive, not {}", step_seconds);
   // The slack makes a frame of 1.0 / 60 s take one step of 1.0F / 60 s, which is a little longer.
   constexpr double slack = 1e-4;
   const double due = (impl_->unstepped_seconds + seconds) / step_seconds;
@@ -33,7 +32,7 @@ void Mirror::step(float seconds) { impl_->step(seconds); }
 
 void Mirror::show(float blend) {
   if (!(blend >= 0 && blend <= 1))
-    throw Error(ErrorCode::invalid_argument, fmt::format("a blend runs from 0 to 1, and {} does not", blend));
+    fail(ErrorCode::invalid_argument, "a blend runs from 0 to 1, and {} does not", blend);
   impl_->show(blend);
 }
 
@@ -50,8 +49,7 @@ void Mirror::set_material(std::uint32_t part_material, render::MaterialId materi
 Pose Mirror::pose(Native body) {
   if (!link().find(body)) link().refresh();
   if (const Body* found = link().find(body)) return pose(found->id);
-  throw Error(ErrorCode::invalid_handle,
-              fmt::format("no body of the {} world is named {:#x}", link().engine(), body.value));
+  fail(ErrorCode::invalid_handle, "no body of the {} world is named {:#x}", link().engine(), body.value);
 }
 
 Pose Mirror::pose(BodyId body) {

@@ -1,6 +1,7 @@
 #include "wardrobe.hpp"
 
 #include <fmt/core.h>
+#include <gimbal/hal/detail/fail.hpp>
 
 namespace gimbal::link {
 namespace {
@@ -15,8 +16,7 @@ float capsule_half_height(std::int64_t grade) { return std::expm1(static_cast<fl
 
 void check(const Body& body, const Part& part) {
   const auto refuse = [&](const std::string& cause) {
-    throw Error(ErrorCode::invalid_argument,
-                fmt::format("a part of body {} {}", static_cast<std::uint64_t>(body.id), cause));
+    fail(ErrorCode::invalid_argument, "a part of body {} {}", static_cast<std::uint64_t>(body.id), cause);
   };
   if (!std::isfinite(dot(part.size, {1, 1, 1}))) refuse("has a size that is not finite");
   if (part.kind < PartKind::hull) return;

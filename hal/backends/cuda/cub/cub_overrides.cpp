@@ -4,15 +4,15 @@
 #include "../memory.hpp"
 #include "cub_calls.hpp"
 
-#include <gimbal/hal/detail/overrides.hpp>
+#include <gimbal/hal/backend_overrides.hpp>
 
 #include <cstring>
 
 namespace gimbal::hal::cuda {
 namespace {
 
-using detail::ScanOverride;
-using detail::SortOverride;
+using backend::ScanOverride;
+using backend::SortOverride;
 using CubViews = std::array<std::uint32_t*, SortOverride::workspace + 1>;
 
 const char* call_cub(const SortOverride& sort, CubCall& call, const CubViews& views) {

@@ -1,6 +1,7 @@
 #include "device.hpp"
 
 #include <fmt/core.h>
+#include <gimbal/hal/detail/rounding.hpp>
 
 #include <algorithm>
 
@@ -42,7 +43,7 @@ Name new_streaming_buffer(const Context& gl, std::uint64_t size, std::string_vie
   constexpr std::uint64_t largest = 512U << 20;  // The driver has hung on sparse buffers of 2 GiB.
   if (size < 2 * large_page || size > largest || gl.ARB_sparse_buffer == 0) return {};
   if (!std::string_view(reinterpret_cast<const char*>(gl.GetString(GL_VENDOR))).starts_with("NVIDIA")) return {};
-  const std::uint64_t pages = (size + large_page - 1) / large_page * large_page;
+  const std::uint64_t pages = round_up(size, large_page);
   try {
     Name name = new_buffer(gl, pages, GL_SPARSE_STORAGE_BIT_ARB, label);
     gl.BufferPageCommitmentARB(GL_COPY_WRITE_BUFFER, 0, static_cast<GLsizeiptr>(pages), GL_TRUE);

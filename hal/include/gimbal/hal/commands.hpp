@@ -83,8 +83,6 @@ struct Internals {
   /// description or overrides are off.
   static bool try_override(Commands& commands, std::string_view operation, std::span<const std::byte> description,
                            std::span<const OverrideView> views);
-  /// Holds `object` for as long as what is recorded.
-  static void keep(Commands& commands, std::shared_ptr<const void> object);
 };
 
 }  // namespace detail

@@ -126,7 +126,6 @@ private:
 template <class H> class Owned : public H {
 public:
   Owned() = default;
-  Owned(Device device, H handle) : H(handle), device_(std::move(device)) {}
   Owned(Owned&& other) noexcept : H{std::exchange(other.bits, 0)}, device_(std::move(other.device_)) {}
   Owned& operator=(Owned other) noexcept {
     std::swap(this->bits, other.bits);
@@ -138,6 +137,9 @@ public:
   H get() const { return *this; }
 
 private:
+  friend class Device;
+  Owned(Device device, H handle) : H(handle), device_(std::move(device)) {}
+
   Device device_;
 };
 

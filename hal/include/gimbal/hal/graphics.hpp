@@ -61,17 +61,20 @@ struct SamplerDesc {
   std::string_view label;
 };
 
-enum class Stage : std::uint8_t { vertex, fragment };
+enum class ShaderStage : std::uint8_t { vertex, fragment };
 
 /// One stage, as `gimbal_add_shaders` generates it.
 struct Shader {
   std::string_view name;
-  Stage stage = Stage::vertex;
+  ShaderStage stage = ShaderStage::vertex;
   std::string_view text;  ///< With its includes expanded, and no version or precision lines.
   std::span<const std::uint32_t> spirv;
   std::array<std::uint32_t, max_uniform_blocks> uniform_bytes{};  ///< 0 where the stage uses no block.
   std::uint32_t texture_mask = 0;                                 ///< Bit i: it samples `Draw::textures[i]`.
   std::uint32_t input_mask = 0;                                   ///< Bit i: it reads location i.
+  std::uint32_t uint_input_mask = 0;                              ///< The inputs that are unsigned integers.
+  std::uint32_t output_mask = 0;                                  ///< Bit i: it has an output at location i.
+  std::array<std::string_view, max_textures> samplers{};          ///< The GLSL type of each that it samples.
 };
 
 /// `unorm8x4` reaches the shader as a vec4 from 0 to 1, and the `uint` formats as unsigned integers.

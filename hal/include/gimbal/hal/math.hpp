@@ -31,6 +31,7 @@ constexpr Vec3& operator-=(Vec3& a, Vec3 b) { return a = a - b; }
 constexpr float dot(Vec3 a, Vec3 b) { return a.x * b.x + a.y * b.y + a.z * b.z; }
 constexpr Vec3 cross(Vec3 a, Vec3 b) { return {a.y * b.z - a.z * b.y, a.z * b.x - a.x * b.z, a.x * b.y - a.y * b.x}; }
 constexpr Vec3 mix(Vec3 a, Vec3 b, float t) { return a + (b - a) * t; }
+inline bool is_finite(Vec3 a) { return std::isfinite(a.x) && std::isfinite(a.y) && std::isfinite(a.z); }
 inline float length(Vec3 a) { return std::sqrt(dot(a, a)); }
 /// Zero stays zero.
 inline Vec3 normalize(Vec3 a) {
@@ -54,6 +55,7 @@ constexpr Vec3 operator*(Quat q, Vec3 v) {
   return v + 2 * cross(axis, cross(axis, v) + q.w * v);
 }
 constexpr Quat inverse(Quat q) { return {-q.x, -q.y, -q.z, q.w}; }
+inline bool is_finite(Quat q) { return is_finite(Vec3{q.x, q.y, q.z}) && std::isfinite(q.w); }
 inline Quat axis_angle(Vec3 axis, float angle) {
   const Vec3 v = normalize(axis) * std::sin(angle / 2);
   return {v.x, v.y, v.z, std::cos(angle / 2)};
@@ -110,7 +112,6 @@ constexpr Mat4 to_matrix(const Pose& pose, Vec3 scale = {1, 1, 1}) {
 
 /// A box along the axes, empty at first.
 struct Bounds {
-  static constexpr float huge = std::numeric_limits<float>::max();
   Vec3 lower{huge, huge, huge};
   Vec3 upper{-huge, -huge, -huge};
 
@@ -121,6 +122,9 @@ struct Bounds {
   bool empty() const { return lower.x > upper.x; }
   Vec3 center() const { return empty() ? Vec3{} : lower * 0.5F + upper * 0.5F; }
   Vec3 size() const { return empty() ? Vec3{} : upper - lower; }
+
+private:
+  static constexpr float huge = std::numeric_limits<float>::max();
 };
 
 struct Ray {

@@ -10,7 +10,8 @@ enum class Sharing : std::uint8_t {
   copy,     ///< Two buffers, staged through the host.
 };
 
-std::string_view name(Sharing sharing);
+/// The enumerator's name.
+std::string_view to_string(Sharing sharing);
 
 struct SharedBufferDesc {
   std::uint64_t count = 0;

@@ -5,6 +5,7 @@
 // The kernel language's vectors, laid out as every device has them. Three-component vectors have no common layout, so
 // they stay out of buffers and arguments.
 namespace gimbal {
+namespace detail {
 
 template <class T> struct alignas(2 * sizeof(T)) Vector2 {
   T x, y;
@@ -16,11 +17,13 @@ template <class T> struct alignas(4 * sizeof(T)) Vector4 {
   bool operator==(const Vector4&) const = default;
 };
 
-using float2 = Vector2<float>;
-using float4 = Vector4<float>;
-using int2 = Vector2<std::int32_t>;
-using int4 = Vector4<std::int32_t>;
-using uint2 = Vector2<std::uint32_t>;
-using uint4 = Vector4<std::uint32_t>;
+}  // namespace detail
+
+using float2 = detail::Vector2<float>;
+using float4 = detail::Vector4<float>;
+using int2 = detail::Vector2<std::int32_t>;
+using int4 = detail::Vector4<std::int32_t>;
+using uint2 = detail::Vector2<std::uint32_t>;
+using uint4 = detail::Vector4<std::uint32_t>;
 
 }  // namespace gimbal

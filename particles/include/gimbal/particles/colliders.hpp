@@ -12,24 +12,24 @@ namespace gimbal::particles {
 struct Collider;  // Defined in <gimbal/particles/colliders.kernel>.
 
 /// Primitives are centred, with their axis along y. The comments say what `ColliderShape::size` holds.
-enum class ShapeKind : std::uint8_t {
+enum class ColliderKind : std::uint8_t {
   sphere,        ///< The radius, in x.
   box,           ///< Half the sides.
   capsule,       ///< The radius, and half the height of the straight part.
   cylinder,      ///< The radius, and half the height.
   plane,         ///< Nothing. It is endless, and solid below y = 0.
-  hull,          ///< The scale of `mesh`, of which only the points count.
+  hull,          ///< The scale of `mesh`, of which only the positions count.
   triangles,     ///< The scale of `mesh`: a thin shell, open or closed, that stops particles from either side.
   height_field,  ///< As triangles, which face up and are solid below.
 };
 
 struct ColliderMesh {
-  std::vector<Vec3> points;
-  std::vector<std::uint32_t> indices;  ///< Three a triangle. Empty takes the points in order.
+  std::vector<Vec3> positions;
+  std::vector<std::uint32_t> indices;  ///< Three a triangle. Empty takes the positions in order.
 };
 
 struct ColliderShape {
-  ShapeKind kind = ShapeKind::box;
+  ColliderKind kind = ColliderKind::box;
   Vec3 size{1, 1, 1};
   Pose pose;               ///< In its body's space.
   std::uint32_t body = 0;  ///< An index into what `set_bodies` is given.
@@ -56,7 +56,7 @@ struct BodyImpulse {
 };
 
 struct CollidersDesc {
-  std::uint32_t shapes = 1024;            ///< The most shapes, and the most bodies.
+  std::uint32_t capacity = 1024;          ///< The most shapes, and the most bodies.
   std::uint64_t mesh_bytes = 16U << 20U;  ///< A triangle takes about 70, and a face of a hull 16.
 };
 

@@ -13,7 +13,7 @@ inline bool is_alive(float4 position) {
   return std::abs(position.x) < 1e18F && std::abs(position.y) < 1e18F && std::abs(position.z) < 1e18F;
 }
 
-struct GridDesc {
+struct NeighborGridDesc {
   std::uint64_t capacity = 0;
   float radius = 0;  ///< Neighbours are nearer than this.
   Bounds bounds;     ///< Where most points are, if known. It changes the speed, and never the neighbours.
@@ -22,7 +22,7 @@ struct GridDesc {
 /// Sorts points by cell on the device, so that a kernel can visit their neighbours: see <gimbal/particles/grid.kernel>.
 class NeighborGrid {
 public:
-  NeighborGrid(const hal::Device& device, const GridDesc& desc);
+  NeighborGrid(const hal::Device& device, const NeighborGridDesc& desc);
 
   /// Records the sort of at most `capacity` positions, which it does not change. Empty slots are left out.
   void build(hal::Commands& commands, hal::View<float4> positions) const;

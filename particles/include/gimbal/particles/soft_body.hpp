@@ -28,6 +28,6 @@ SoftBody soft_box(const Bounds& box, float spacing);
 SoftBody soft_shape(const Bounds& bounds, float spacing, const std::function<float(Vec3)>& distance);
 
 /// The triangles that bound it, three vertices each, counter-clockwise from outside.
-std::vector<std::uint32_t> surface(const SoftBody& body);
+std::vector<std::uint32_t> surface_triangles(const SoftBody& body);
 
 }  // namespace gimbal::particles

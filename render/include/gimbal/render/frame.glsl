@@ -1,4 +1,5 @@
 // The camera, sun and sky of the frame being drawn. For any stage.
+// In all of these includes, names that start with gimbal_ or GIMBAL_DETAIL_ are not for users, and may change.
 
 layout(std140, binding = 0) uniform Frame {
   mat4 view_projection;  // Depth is reversed: 1 at the near plane and 0 at infinity.
@@ -43,7 +44,7 @@ vec2 picture_uv(vec3 position) {
 // What to write to gl_FragDepth for a surface this far along the view's axis.
 float fragment_depth(float view_depth) { return frame.near_plane / view_depth; }
 
-vec3 rotate(vec4 quaternion, vec3 v) { return v + 2.0 * cross(quaternion.xyz, cross(quaternion.xyz, v) + quaternion.w * v); }
+vec3 gimbal_rotate(vec4 turn, vec3 v) { return v + 2.0 * cross(turn.xyz, cross(turn.xyz, v) + turn.w * v); }
 
 vec3 to_srgb(vec3 linear) {
   return mix(12.92 * linear, 1.055 * pow(max(linear, 1e-6), vec3(1.0 / 2.4)) - 0.055, step(0.0031308, linear));

@@ -3,16 +3,16 @@
 
 #include <gimbal/render/frame.glsl>
 
-layout(binding = 13) uniform sampler2DArrayShadow shadow_map;
-layout(binding = 14) uniform sampler2D sky_image;
-layout(binding = 15) uniform sampler2D blurred_sky_image;  // Level i is for a roughness of (i + 1) / 5.
+layout(binding = 13) uniform sampler2DArrayShadow gimbal_shadow_map;
+layout(binding = 14) uniform sampler2D gimbal_sky_image;
+layout(binding = 15) uniform sampler2D gimbal_blurred_sky_image;  // Level i is for a roughness of (i + 1) / 5.
 
 // The middle of a panorama lies along -z.
-vec2 panorama_uv(vec3 direction) {
+vec2 gimbal_panorama_uv(vec3 direction) {
   return vec2(0.5 + atan(direction.x, 1e-9 - direction.z) / (2.0 * pi), acos(clamp(direction.y, -1.0, 1.0)) / pi);
 }
 
-vec3 sky_gradient(float height) {
+vec3 gimbal_sky_gradient(float height) {
   float low = 1.0 - max(height, 0.0);
   low *= low;
   low *= low;
@@ -22,10 +22,11 @@ vec3 sky_gradient(float height) {
 // The background along a unit direction, without the sun's disc.
 vec3 sky_color(vec3 direction) {
 #ifndef GIMBAL_QUICK
-  if (frame.image_intensity >= 0.0) return textureLod(sky_image, panorama_uv(direction), 0.0).rgb * frame.image_intensity;
+  if (frame.image_intensity >= 0.0)
+    return textureLod(gimbal_sky_image, gimbal_panorama_uv(direction), 0.0).rgb * frame.image_intensity;
 #endif
   float below = min(direction.y, 0.0);
-  return mix(sky_gradient(direction.y), frame.ground, below * below);
+  return mix(gimbal_sky_gradient(direction.y), frame.ground, below * below);
 }
 
 // What a white matt surface reflects of the sky.
@@ -43,19 +44,20 @@ vec3 sky_irradiance(vec3 n) {
 vec3 sky_reflection(vec3 direction, float roughness) {
 #ifndef GIMBAL_QUICK
   if (frame.image_intensity >= 0.0) {
-    vec2 uv = panorama_uv(direction);
-    vec3 blurred = textureLod(blurred_sky_image, uv, max(roughness * 5.0 - 1.0, 0.0)).rgb;
-    return mix(textureLod(sky_image, uv, 0.0).rgb, blurred, smoothstep(0.04, 0.2, roughness)) * frame.image_intensity;
+    vec2 uv = gimbal_panorama_uv(direction);
+    vec3 blurred = textureLod(gimbal_blurred_sky_image, uv, max(roughness * 5.0 - 1.0, 0.0)).rgb;
+    vec3 sharp = textureLod(gimbal_sky_image, uv, 0.0).rgb;
+    return mix(sharp, blurred, smoothstep(0.04, 0.2, roughness)) * frame.image_intensity;
   }
 #endif
   float spread = roughness * roughness;
   float edge = 0.02 + 2.0 * spread;
-  vec3 sharp = mix(frame.ground, sky_gradient(direction.y), smoothstep(-edge, edge, direction.y));
+  vec3 sharp = mix(frame.ground, gimbal_sky_gradient(direction.y), smoothstep(-edge, edge, direction.y));
   return mix(sharp, sky_irradiance(direction), min(2.0 * spread, 1.0));
 }
 
 // A cubic B-spline over 4 x 4 texels from four bilinear taps. Each tap's depth follows the receiver's slope.
-float shadow_filter(vec2 texel, float layer, float depth, vec2 slope) {
+float gimbal_shadow_filter(vec2 texel, float layer, float depth, vec2 slope) {
   vec2 corner = floor(texel - 0.5) + 0.5;
   vec2 f = texel - corner;
   vec2 g = 1.0 - f;
@@ -66,16 +68,16 @@ float shadow_filter(vec2 texel, float layer, float depth, vec2 slope) {
   vec2 high = corner + 1.0 + outer_high / (1.0 - low_weight);
   vec4 rise = (vec4(low, high) - texel.xyxy) * slope.xyxy;
   vec4 uv = vec4(low, high) / frame.shadow_size;
-  vec4 lit = vec4(texture(shadow_map, vec4(uv.xy, layer, depth + rise.x + rise.y)),
-                  texture(shadow_map, vec4(uv.zy, layer, depth + rise.z + rise.y)),
-                  texture(shadow_map, vec4(uv.xw, layer, depth + rise.x + rise.w)),
-                  texture(shadow_map, vec4(uv.zw, layer, depth + rise.z + rise.w)));
+  vec4 lit = vec4(texture(gimbal_shadow_map, vec4(uv.xy, layer, depth + rise.x + rise.y)),
+                  texture(gimbal_shadow_map, vec4(uv.zy, layer, depth + rise.z + rise.y)),
+                  texture(gimbal_shadow_map, vec4(uv.xw, layer, depth + rise.x + rise.w)),
+                  texture(gimbal_shadow_map, vec4(uv.zw, layer, depth + rise.z + rise.w)));
   vec2 rows = mix(lit.yw, lit.xz, low_weight.x);
   return mix(rows.y, rows.x, low_weight.y);
 }
 
 // `point` and `normal` are in the sun's view.
-float cascade_visibility(vec4 cascade, float layer, vec3 point, vec3 normal) {
+float gimbal_cascade_visibility(vec4 cascade, float layer, vec3 point, vec3 normal) {
   vec3 lifted = point + normal * vec3(1.0, 1.0, frame.shadow_depth_scale) * (1.2 * cascade.w);
   vec2 texel = ((lifted.xy - cascade.xy) * cascade.z * vec2(0.5, -0.5) + 0.5) * frame.shadow_size;
   vec2 slope = normal.xy * vec2(1.0, -1.0) / max(-normal.z, 0.3) * (cascade.w * frame.shadow_depth_scale);
@@ -84,16 +86,16 @@ float cascade_visibility(vec4 cascade, float layer, vec3 point, vec3 normal) {
     float sum = 0.0;
     for (int i = 0; i < 9; ++i) {
       vec2 offset = vec2(float(i % 3 - 1), float(i / 3 - 1)) * 1.4;
-      sum += shadow_filter(texel + offset, layer, lifted.z + dot(offset, slope), slope);
+      sum += gimbal_shadow_filter(texel + offset, layer, lifted.z + dot(offset, slope), slope);
     }
     return sum / 9.0;
   }
 #endif
-  return shadow_filter(texel, layer, lifted.z, slope);
+  return gimbal_shadow_filter(texel, layer, lifted.z, slope);
 }
 
 // 0 at a cascade's centre and 1 at its edge.
-float cascade_reach(vec4 cascade, vec3 point) {
+float gimbal_cascade_reach(vec4 cascade, vec3 point) {
   vec2 away = abs(point.xy - cascade.xy);
   return max(away.x, away.y) * cascade.z;
 }
@@ -107,15 +109,18 @@ float sun_visibility(vec3 position, vec3 normal) {
   vec4 next = cascade;
   float layer = 3.0;
   const float usable = 0.97;
-  if (cascade_reach(frame.cascades[2], point) < usable) next = cascade, cascade = frame.cascades[2], layer = 2.0;
-  if (cascade_reach(frame.cascades[1], point) < usable) next = frame.cascades[2], cascade = frame.cascades[1], layer = 1.0;
-  if (cascade_reach(frame.cascades[0], point) < usable) next = frame.cascades[1], cascade = frame.cascades[0], layer = 0.0;
-  float lit = cascade_visibility(cascade, layer, point, turned);
-  float fade = smoothstep(0.85, usable, cascade_reach(cascade, point));
+  if (gimbal_cascade_reach(frame.cascades[2], point) < usable)
+    next = cascade, cascade = frame.cascades[2], layer = 2.0;
+  if (gimbal_cascade_reach(frame.cascades[1], point) < usable)
+    next = frame.cascades[2], cascade = frame.cascades[1], layer = 1.0;
+  if (gimbal_cascade_reach(frame.cascades[0], point) < usable)
+    next = frame.cascades[1], cascade = frame.cascades[0], layer = 0.0;
+  float lit = gimbal_cascade_visibility(cascade, layer, point, turned);
+  float fade = smoothstep(0.85, usable, gimbal_cascade_reach(cascade, point));
   bool last = layer + 1.0 >= frame.cascade_count;
 #ifndef GIMBAL_QUICK
-  if (!last && fade > 0.0 && cascade_reach(next, point) < usable)
-    lit = mix(lit, cascade_visibility(next, layer + 1.0, point, turned), fade);
+  if (!last && fade > 0.0 && gimbal_cascade_reach(next, point) < usable)
+    lit = mix(lit, gimbal_cascade_visibility(next, layer + 1.0, point, turned), fade);
 #endif
   if (frame.cascade_count == 0.0 || point.z > 1.0) return 1.0;
   return last ? mix(lit, 1.0, fade) : lit;
@@ -124,6 +129,7 @@ float sun_visibility(vec3 position, vec3 normal) {
 // How much of the sky's colour covers a point this far from the camera.
 float haze(float range) { return 1.0 - exp2(-max(range - frame.haze_start, 0.0) * frame.haze_density); }
 
+// It may grow, so start from plain_surface or material_surface.
 struct Surface {
   vec3 position;
   vec3 normal;

@@ -30,7 +30,7 @@ struct Model {
     TextureOptions options;
   };
   /// A material whose textures are indices into `textures`.
-  struct Surface {
+  struct TexturedMaterial {
     Material material;
     std::uint32_t color_texture = none;
     std::uint32_t normal_texture = none;
@@ -58,7 +58,7 @@ struct Model {
   std::vector<Node> nodes;
   std::vector<Mesh> meshes;
   std::vector<Part> parts;
-  std::vector<Surface> materials;
+  std::vector<TexturedMaterial> materials;
   std::vector<Texture> textures;
   std::vector<Clip> clips;
   std::vector<std::string> warnings;  ///< What the file lacked, such as a texture. Show them to the user.

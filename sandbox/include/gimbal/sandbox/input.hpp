@@ -38,10 +38,10 @@ public:
   /// True once for each press: in one `on_step`, and in one `on_frame`.
   bool pressed(Key key) const { return pressed_[static_cast<std::size_t>(key)]; }
 
-  Vec2 move;            ///< W A S D, the arrows or the left stick: x to the right and y forward, each from -1 to 1.
-  Gamepad gamepad;      ///< With the sticks' dead zones taken out.
-  Ray pointer;          ///< From the camera through the mouse.
-  bool active = false;  ///< Whether `move` has been used yet, so that a demo can drive itself until then.
+  Vec2 move;               ///< W A S D, the arrows or the left stick: x to the right and y forward, each from -1 to 1.
+  Gamepad gamepad;         ///< With the sticks' dead zones taken out.
+  Ray pointer;             ///< From the camera through the mouse.
+  bool has_moved = false;  ///< Whether `move` has been used yet, so that a demo can drive itself until then.
 
 private:
   friend class detail::Controls;

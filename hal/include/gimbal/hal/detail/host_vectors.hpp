@@ -6,6 +6,9 @@
 // The kernel language's vector arithmetic, for host entries.
 namespace gimbal::hal::detail::host {
 
+using gimbal::detail::Vector2;
+using gimbal::detail::Vector4;
+
 template <class T> struct Vector3 {
   T x, y, z;
 };

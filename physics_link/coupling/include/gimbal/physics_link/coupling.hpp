@@ -5,6 +5,10 @@
 
 namespace gimbal::link {
 
+struct CouplingOptions {
+  std::function<bool(const Body&)> couples;  ///< If set, bodies for which it is false are left out.
+};
+
 /// Joins a linked world to any solvers that use one set of colliders, in the engine's axes and SI units.
 ///
 ///   coupling.step(dt, [&] { fluid.step(dt); });
@@ -12,8 +16,8 @@ namespace gimbal::link {
 class Coupling {
 public:
   /// Takes over the colliders' shapes and bodies, and sets them at once. Both arguments must outlive it. Ropes,
-  /// triggers and deforming bodies are left out, as is any body for which `couples` is false.
-  Coupling(Link& link, particles::Colliders& colliders, std::function<bool(const Body&)> couples = {});
+  /// triggers and deforming bodies are left out.
+  Coupling(Link& link, particles::Colliders& colliders, CouplingOptions options = {});
   Coupling(Coupling&&) noexcept;
   Coupling& operator=(Coupling&&) noexcept;
   ~Coupling();

@@ -21,8 +21,8 @@ layout(binding = 6) uniform sampler2D metallic_roughness_texture;
 layout(binding = 7) uniform sampler2D emissive_texture;
 layout(binding = 8) uniform sampler2D occlusion_texture;
 
-const uint pattern_grid = 1u, pattern_checker = 2u, pattern_octants = 3u;
-const uint unlit = 1u, blended = 2u, normal_mapped = 4u, no_normals = 8u, not_triangles = 16u, color_is_encoded = 32u,
-           emissive_is_encoded = 64u;
+const uint gimbal_pattern_grid = 1u, gimbal_pattern_checker = 2u, gimbal_pattern_octants = 3u;
+const uint gimbal_unlit = 1u, gimbal_blended = 2u, gimbal_normal_mapped = 4u, gimbal_no_normals = 8u,
+           gimbal_not_triangles = 16u, gimbal_color_is_encoded = 32u, gimbal_emissive_is_encoded = 64u;
 
-bool has(uint flag) { return (material.flags & flag) != 0u; }
+bool gimbal_has(uint flag) { return (material.flags & flag) != 0u; }

@@ -1,0 +1,60 @@
+#pragma once
+
+#include <cstdint>
+#include <string_view>
+
+// The operations that a back end may do its own way, as `Device::create_override` is given them. A description has
+// no padding, since its bytes are its identity. An override must give the same bits each time it runs.
+namespace gimbal::hal::backend {
+
+/// With v = alpha * (a * b) + beta * c + bias, each element of `c` becomes `v < 0 ? v * slope : v`, times `gate_slope`
+/// where `gate` is not positive. `c` is not read if `beta` is 0. Strides count floats, and no size is 0.
+struct GemmOverride {
+  static constexpr std::string_view operation = "gemm";
+  /// `bias`, one float for each column, and `gate`, shaped as `c`, may be null.
+  enum View : std::uint8_t { a, b, c, bias, gate };
+
+  /// A row of `a` or a column of `b`: `across` leads to the next one, and `along` to its next term. One of them is 1.
+  struct Lines {
+    std::uint32_t count = 0;
+    std::uint32_t across = 0;
+    std::uint32_t along = 0;
+    std::uint32_t aligned = 0;  ///< Not 0 if the view and the larger stride are multiples of four floats.
+  };
+
+  Lines rows;
+  Lines columns;
+  std::uint32_t depth = 0;
+  std::uint32_t c_stride = 0;  ///< Between rows. Within a row of `c` or `gate`, elements follow each other.
+  std::uint32_t gate_stride = 0;
+  std::uint32_t allow_tf32 = 0;
+  float alpha = 1;
+  float beta = 0;
+  float slope = 1;
+  float gate_slope = 1;
+};
+
+/// Sorts unsigned 32-bit keys in place, stably and ascending, by their low `bits` bits.
+struct SortOverride {
+  static constexpr std::string_view operation = "sort";
+  /// All are read and written. The spares are as long as the keys. `values` and `spare_values` may both be null.
+  enum View : std::uint8_t { keys, values, spare_keys, spare_values, workspace };
+
+  std::uint32_t count = 0;
+  std::uint32_t bits = 32;
+  std::uint32_t has_values = 0;
+  std::uint32_t workspace_bytes = 0;  ///< A back end that needs more has no override for this description.
+};
+
+/// Running sums of 32-bit integers, which wrap.
+struct ScanOverride {
+  static constexpr std::string_view operation = "scan";
+  /// `from` is null for a scan of `to` in place.
+  enum View : std::uint8_t { from, to, workspace };
+
+  std::uint32_t count = 0;
+  std::uint32_t inclusive = 0;
+  std::uint32_t workspace_bytes = 0;  ///< A back end that needs more has no override for this description.
+};
+
+}  // namespace gimbal::hal::backend
