@@ -62,7 +62,7 @@ hal::PipelineDesc mesh_layout(bool skinned, bool depth_only) {
   using enum hal::VertexFormat;
   constexpr std::uint32_t positions = 0, details = 1, instances = 2, normals = 3;
   hal::PipelineDesc desc;
-  desc.buffers[positions] = {sizeof(float4)};
+  desc.buffers[positions] = {sizeof(gimbal::float4)};
   desc.buffers[details] = {skinned ? std::uint32_t{sizeof(VertexDetails)} : unskinned_detail_bytes};
   desc.buffers[instances] = {sizeof(PackedInstance), true};
   desc.attributes = {{{float3, 0, positions},
