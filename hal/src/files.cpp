@@ -12,6 +12,9 @@
 namespace gimbal::detail {
 namespace {
 
+using hal::detail::open_file;
+using hal::detail::to_path;
+
 struct CloseFile {
   void operator()(std::FILE* file) const { std::fclose(file); }
 };
@@ -21,8 +24,8 @@ std::error_code last_system_error() { return {errno, std::generic_category()}; }
 
 using Parts = std::function<std::span<const std::byte>()>;
 
-std::error_code write_new_file(const std::string& path, const Parts& next_part) {
-  const OpenFile file(std::fopen(path.c_str(), "wb"));
+std::error_code write_new_file(const std::filesystem::path& path, const Parts& next_part) {
+  const OpenFile file(open_file(path, true));
   if (!file) return last_system_error();
   for (auto part = next_part(); !part.empty(); part = next_part())
     if (std::fwrite(part.data(), 1, part.size(), file.get()) != part.size()) return last_system_error();
@@ -33,11 +36,11 @@ std::error_code write_new_file(const std::string& path, const Parts& next_part) 
 
 std::vector<std::byte> read_file(const std::string& path, std::uint64_t max_bytes) {
   std::error_code error;
-  const std::uint64_t size = std::filesystem::file_size(path, error);
+  const std::uint64_t size = std::filesystem::file_size(to_path(path), error);
   if (error) fail(ErrorCode::io, "cannot read {}: {}", path, error.message());
   if (size > max_bytes)
     fail(ErrorCode::limit_exceeded, "{} has {} bytes, which is over the limit of {}", path, size, max_bytes);
-  const OpenFile file(std::fopen(path.c_str(), "rb"));
+  const OpenFile file(open_file(to_path(path), false));
   if (!file) fail(ErrorCode::io, "cannot read {}: {}", path, last_system_error().message());
   std::vector<std::byte> contents(size);
   if (size != 0 && std::fread(contents.data(), 1, size, file.get()) != size)
@@ -53,32 +56,35 @@ void write_file_in_parts(const std::string& path, const Parts& next_part) {
   namespace fs = std::filesystem;
   std::error_code error;
   // The file behind a link is the one to replace, and a device or a folder is never replaced.
-  const fs::path target = fs::is_symlink(path, error) ? fs::weakly_canonical(path, error) : fs::path(path);
+  const fs::path named = to_path(path);
+  const fs::path target = fs::is_symlink(named, error) ? fs::weakly_canonical(named, error) : named;
   const fs::file_status old = fs::status(target, error);
   if (fs::exists(old) && !fs::is_regular_file(old))
     fail(ErrorCode::io, "cannot write {}: it is not a plain file", path);
 
-  const std::string temporary = fmt::format("{}.{:08x}.tmp", target.string(), std::random_device()());
+  const fs::path temporary = fs::path(target) += fmt::format(".{:08x}.tmp", std::random_device()());
+  std::error_code ignored;
   try {
     error = write_new_file(temporary, next_part);
   } catch (...) {
-    std::remove(temporary.c_str());
+    fs::remove(temporary, ignored);
     throw;
   }
   if (!error && fs::exists(old)) fs::permissions(temporary, old.permissions(), error);
   if (!error) fs::rename(temporary, target, error);
   if (!error) return;
-  std::remove(temporary.c_str());
+  fs::remove(temporary, ignored);
   fail(ErrorCode::io, "cannot write {}: {}", path, error.message());
 }
 
 void check_destination(const std::string& path) {
   if (path.empty()) return;
   std::error_code ignored;
-  const std::filesystem::path folder = std::filesystem::absolute(path, ignored).parent_path();
-  if (std::filesystem::is_directory(path, ignored)) fail(ErrorCode::io, "cannot write {}: it is a folder", path);
+  const std::filesystem::path folder = std::filesystem::absolute(to_path(path), ignored).parent_path();
+  if (std::filesystem::is_directory(to_path(path), ignored))
+    fail(ErrorCode::io, "cannot write {}: it is a folder", path);
   if (!std::filesystem::is_directory(folder, ignored))
-    fail(ErrorCode::io, "cannot write {}: there is no folder {}", path, folder.string());
+    fail(ErrorCode::io, "cannot write {}: there is no folder {}", path, hal::detail::to_text(folder));
 }
 
 std::string unused_file_name(std::string_view name, std::string_view extension) {

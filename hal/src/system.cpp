@@ -5,7 +5,9 @@
 #include <cstdlib>
 
 #ifdef _WIN32
+#ifndef NOMINMAX
 #define NOMINMAX
+#endif
 #include <io.h>
 #include <windows.h>
 #else
@@ -15,12 +17,12 @@
 
 namespace gimbal::hal::detail {
 
-std::string environment(const char* name) {
-  const char* value = std::getenv(name);
-  return value != nullptr ? value : "";
-}
-
 #ifdef _WIN32
+
+std::string environment(const char* name) {
+  const wchar_t* value = _wgetenv(to_path(name).c_str());
+  return value != nullptr ? to_text(value) : "";
+}
 
 std::filesystem::path own_folder() {
   HMODULE self = nullptr;
@@ -31,14 +33,20 @@ std::filesystem::path own_folder() {
   return std::filesystem::path(path).parent_path();
 }
 
-std::filesystem::path user_cache_folder() { return environment("LOCALAPPDATA"); }
+std::filesystem::path user_cache_folder() { return to_path(environment("LOCALAPPDATA")); }
 
 void* load_symbol(const std::filesystem::path& library, const std::string& symbol) {
   const HMODULE handle = LoadLibraryW(library.c_str());
   const FARPROC address = handle != nullptr ? GetProcAddress(handle, symbol.c_str()) : nullptr;
-  if (address == nullptr)
-    fail(ErrorCode::unavailable, "{}: {}", library.string(), std::system_category().message(GetLastError()));
+  if (address == nullptr) {
+    const std::string cause = std::system_category().message(static_cast<int>(GetLastError()));
+    fail(ErrorCode::unavailable, "{}: {}", to_text(library), cause);
+  }
   return reinterpret_cast<void*>(address);
+}
+
+std::FILE* open_file(const std::filesystem::path& path, bool write) {
+  return _wfopen(path.c_str(), write ? L"wb" : L"rb");
 }
 
 bool sync_file(std::FILE* file) { return _commit(_fileno(file)) == 0; }
@@ -59,6 +67,11 @@ const std::filesystem::path folder_at_load = own_folder();
 
 }  // namespace
 
+std::string environment(const char* name) {
+  const char* value = std::getenv(name);
+  return value != nullptr ? value : "";
+}
+
 std::filesystem::path own_folder() {
   static const std::filesystem::path folder = find_own_folder();
   return folder;
@@ -75,6 +88,10 @@ void* load_symbol(const std::filesystem::path& library, const std::string& symbo
   void* address = handle != nullptr ? dlsym(handle, symbol.c_str()) : nullptr;
   if (address == nullptr) fail(ErrorCode::unavailable, "{}", dlerror());
   return address;
+}
+
+std::FILE* open_file(const std::filesystem::path& path, bool write) {
+  return std::fopen(path.c_str(), write ? "wb" : "rb");
 }
 
 bool sync_file(std::FILE* file) { return fsync(fileno(file)) == 0; }

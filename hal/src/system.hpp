@@ -15,6 +15,13 @@ inline constexpr std::string_view module_suffix = ".so";
 inline constexpr char path_list_separator = ':';
 #endif
 
+// Text is UTF-8 everywhere, whatever code page Windows has.
+inline std::filesystem::path to_path(std::string_view text) { return std::u8string(text.begin(), text.end()); }
+inline std::string to_text(const std::filesystem::path& path) {
+  const std::u8string text = path.u8string();
+  return {text.begin(), text.end()};
+}
+
 /// Empty if unset.
 std::string environment(const char* name);
 /// The folder of the library, or program, that holds the hal.
@@ -23,6 +30,8 @@ std::filesystem::path own_folder();
 std::filesystem::path user_cache_folder();
 /// Loads a library for good and finds a symbol in it. Throws ErrorCode::unavailable.
 void* load_symbol(const std::filesystem::path& library, const std::string& symbol);
+/// Opens a file of bytes, as `fopen` does.
+std::FILE* open_file(const std::filesystem::path& path, bool write);
 /// Puts a flushed file on the disk. Returns false and sets errno on failure.
 bool sync_file(std::FILE* file);
 

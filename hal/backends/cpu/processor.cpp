@@ -13,6 +13,40 @@
 #endif
 
 namespace gimbal::hal::backend {
+
+bool has_avx2_and_fma() {
+#if defined(__GNUC__) && defined(__x86_64__)
+  return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma");
+#else
+  return false;
+#endif
+}
+
+#ifdef _WIN32
+
+namespace {
+
+MEMORYSTATUSEX memory_status() {
+  MEMORYSTATUSEX status{sizeof status};
+  GlobalMemoryStatusEx(&status);
+  return status;
+}
+
+}  // namespace
+
+std::string processor_name() {
+  char name[256]{};
+  DWORD size = sizeof name;
+  const LSTATUS status = RegGetValueA(HKEY_LOCAL_MACHINE, R"(HARDWARE\DESCRIPTION\System\CentralProcessor\0)",
+                                      "ProcessorNameString", RRF_RT_REG_SZ, nullptr, name, &size);
+  return status == ERROR_SUCCESS ? name : "Processor";
+}
+
+std::uint64_t usable_memory() { return memory_status().ullTotalPhys; }
+std::uint64_t available_memory() { return memory_status().ullAvailPhys; }
+
+#else
+
 namespace {
 
 /// What follows the colon on the line that starts with `key`, or nothing where the system has no such file.
@@ -24,16 +58,6 @@ std::string system_field(const char* path, std::string_view key) {
   return {};
 }
 
-std::uint64_t installed_memory() {
-#ifdef _WIN32
-  MEMORYSTATUSEX status{sizeof status};
-  GlobalMemoryStatusEx(&status);
-  return status.ullTotalPhys;
-#else
-  return static_cast<std::uint64_t>(sysconf(_SC_PHYS_PAGES)) * static_cast<std::uint64_t>(sysconf(_SC_PAGESIZE));
-#endif
-}
-
 }  // namespace
 
 std::string processor_name() {
@@ -41,16 +65,9 @@ std::string processor_name() {
   return name.empty() ? "Processor" : name;
 }
 
-bool has_avx2_and_fma() {
-#if defined(__GNUC__) && defined(__x86_64__)
-  return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma");
-#else
-  return false;
-#endif
-}
-
 std::uint64_t usable_memory() {
-  std::uint64_t bytes = installed_memory();
+  std::uint64_t bytes =
+      static_cast<std::uint64_t>(sysconf(_SC_PHYS_PAGES)) * static_cast<std::uint64_t>(sysconf(_SC_PAGESIZE));
   for (const char* path : {"/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes"})
     if (std::uint64_t limit = 0; std::ifstream(path) >> limit) bytes = std::min(bytes, limit);
   return bytes;
@@ -60,5 +77,7 @@ std::uint64_t available_memory() {
   const std::string kibibytes = system_field("/proc/meminfo", "MemAvailable");
   return kibibytes.empty() ? usable_memory() : std::min<std::uint64_t>(usable_memory(), std::stoull(kibibytes) << 10);
 }
+
+#endif
 
 }  // namespace gimbal::hal::backend

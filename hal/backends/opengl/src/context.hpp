@@ -4,7 +4,8 @@
 
 #include <glad/gl.h>
 
-// All that the back end needs from the platform. context_egl.cpp implements it.
+// All that the back end needs from the platform. context_wgl.cpp implements it on Windows, and context_egl.cpp
+// elsewhere.
 namespace gimbal::hal::backend::opengl {
 
 struct ContextDesc {

@@ -9,27 +9,18 @@
 #include <mutex>
 #include <utility>
 
-#ifdef _WIN32
-#include <windows.h>
-#else
 #include <dlfcn.h>
-#endif
 
 namespace gimbal::hal::backend::opengl {
 namespace {
 
 // Libraries stay loaded for good: drivers leave threads and exit handlers behind.
-#ifdef _WIN32
-void* load_library(const char* name) { return LoadLibraryA(name); }
-void* loaded_library(const char* name) { return GetModuleHandleA(name); }
-void* find_symbol(void* library, const char* name) {
-  return reinterpret_cast<void*>(GetProcAddress(static_cast<HMODULE>(library), name));
-}
-constexpr const char* egl_library = "libEGL.dll";
-#else
 void* load_library(const char* name) { return dlopen(name, RTLD_LAZY | RTLD_LOCAL); }
 void* loaded_library(const char* name) { return dlopen(name, RTLD_LAZY | RTLD_NOLOAD); }
-void* find_symbol(void* library, const char* name) { return dlsym(library, name); }
+
+#ifdef __ANDROID__
+constexpr const char* egl_library = "libEGL.so";
+#else
 constexpr const char* egl_library = "libEGL.so.1";
 #endif
 
@@ -41,7 +32,7 @@ struct Symbol {
 
 struct Library {
   void* handle;
-  Symbol operator[](const char* name) const { return {handle != nullptr ? find_symbol(handle, name) : nullptr}; }
+  Symbol operator[](const char* name) const { return {handle != nullptr ? dlsym(handle, name) : nullptr}; }
 };
 
 struct Egl {
