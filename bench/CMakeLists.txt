@@ -1,3 +1,7 @@
+if(NOT UNIX)
+  gimbal_report(benchmarks "left out: they start their peers through POSIX")
+  return()
+endif()
 find_package(CLI11 REQUIRED)
 find_package(nlohmann_json REQUIRED)
 
@@ -28,4 +32,4 @@ foreach(script IN LISTS scripts)
   cmake_path(GET script FILENAME name)
   configure_file(${script} ${GIMBAL_PEER_DIRECTORY}/${name} COPYONLY)
 endforeach()
-gimbal_add_folders(peers)
+add_subdirectory(peers)

@@ -6,9 +6,13 @@ target_link_libraries(gimbal PRIVATE Gimbal::conformance CLI11::CLI11 nlohmann_j
 set_source_files_properties(main.cpp PROPERTIES COMPILE_DEFINITIONS GIMBAL_VERSION="${PROJECT_VERSION}")
 add_dependencies(gimbal gimbal_backends)
 gimbal_warnings(gimbal)
-set_target_properties(gimbal PROPERTIES INSTALL_RPATH "$ORIGIN/../${CMAKE_INSTALL_LIBDIR}"
+set_target_properties(gimbal PROPERTIES INSTALL_RPATH "${gimbal_origin}/../${CMAKE_INSTALL_LIBDIR}"
   INSTALL_RPATH_USE_LINK_PATH ON)
-install(TARGETS gimbal)
+install(TARGETS gimbal COMPONENT program)
+if(WIN32)
+  # The libraries take paths as UTF-8, and this makes Windows pass the arguments so.
+  target_sources(gimbal PRIVATE $<IF:$<BOOL:${MSVC}>,utf8.manifest,utf8.rc>)
+endif()
 
 if(CMAKE_CXX_COMPILER_ID MATCHES "GNU|Clang")
   # Nothing here is hot, and optimising the flag parser takes a long time.

@@ -15,9 +15,8 @@ if(TARGET gimbal_shader_check)
   target_compile_definitions(gimbal_kernelc PRIVATE GIMBAL_CHECK_SHADERS)
 endif()
 gimbal_warnings(gimbal_kernelc)
-install(TARGETS gimbal_kernelc EXPORT Gimbal_hal)
+install(TARGETS gimbal_kernelc EXPORT Gimbal_hal COMPONENT hal)
 
-include(GimbalKernels.cmake)
 if(GIMBAL_TESTS)
   # gimbal_add_kernels notes its files here, for the test that compiles them all.
   add_library(gimbal_kernel_list INTERFACE)

@@ -1,4 +1,3 @@
-include(GimbalShaders.cmake)
 if(NOT TARGET gimbal_spirv)
   gimbal_report("shader tool" "left out: glslang was not found")
   return()
@@ -15,6 +14,5 @@ set_target_properties(gimbal_shader_tool PROPERTIES EXPORT_NAME shader_tool)
 target_link_libraries(gimbal_shader_tool PRIVATE gimbal_shader_compiler)
 gimbal_warnings(gimbal_shader_tool)
 
-install(TARGETS gimbal_shader_tool EXPORT Gimbal_hal)
-install(FILES GimbalShaders.cmake DESTINATION ${CMAKE_INSTALL_LIBDIR}/cmake/Gimbal)
+install(TARGETS gimbal_shader_tool EXPORT Gimbal_hal COMPONENT hal)
 gimbal_report("shader tool" built)

@@ -14,6 +14,12 @@ namespace {
 constexpr std::string_view module_prefix = "gimbal_backend_";
 
 struct Registry {
+#ifdef GIMBAL_STATIC
+  Registry() {
+    for (const backend::Module* module : linked_modules()) modules[module->name] = module;
+  }
+#endif
+
   std::mutex mutex;
   std::map<std::string, const backend::Module*> modules;
 };
@@ -28,10 +34,12 @@ std::vector<std::filesystem::path> module_folders() {
   const std::string list = environment("GIMBAL_BACKEND_PATH");
   for (std::size_t start = 0; start < list.size();) {
     const std::size_t end = std::min(list.find(path_list_separator, start), list.size());
-    if (end > start) folders.emplace_back(list.substr(start, end - start));
+    if (end > start) folders.push_back(to_path(list.substr(start, end - start)));
     start = end + 1;
   }
-  folders.push_back(own_folder() / "gimbal");
+#ifndef GIMBAL_STATIC
+  if (const std::filesystem::path own = own_folder(); !own.empty()) folders.push_back(own / "gimbal");
+#endif
   return folders;
 }
 
@@ -42,7 +50,7 @@ std::map<std::string, std::filesystem::path> find_backends() {
   for (const std::filesystem::path& folder : module_folders()) {
     std::error_code missing;
     for (const auto& entry : std::filesystem::directory_iterator(folder, missing)) {
-      const std::string stem = entry.path().stem().string();
+      const std::string stem = to_text(entry.path().stem());
       if (stem.starts_with(module_prefix) && entry.path().extension() == module_suffix)
         found.emplace(stem.substr(module_prefix.size()), entry.path());
     }
@@ -50,12 +58,19 @@ std::map<std::string, std::filesystem::path> find_backends() {
   return found;
 }
 
-void check_module_version(const backend::Module& module, std::string_view origin) {
-  if (module.version >= 1 && module.version <= backend::interface_version) return;
-  fail(ErrorCode::unavailable,
-       "{} was built for version {} of the back-end interface, but this Gimbal has version {}; rebuild it against this "
-       "one",
-       origin, module.version, backend::interface_version);
+void check_module(const backend::Module& module, std::string_view origin) {
+  // The version comes first, since nothing else can be read from a module of an unknown one.
+  if (module.version < 1 || module.version > backend::interface_version) {
+    fail(ErrorCode::unavailable,
+         "{} was built for version {} of the back-end interface, but this Gimbal has version {}; rebuild it against "
+         "this one",
+         origin, module.version, backend::interface_version);
+  }
+  if (module.name == nullptr || module.list == nullptr || module.open == nullptr)
+    fail(ErrorCode::unavailable, "{} lacks a name, `list` or `open`; declare it with GIMBAL_BACKEND", origin);
+  const std::string_view name = module.name;
+  if (name.empty() || name == "auto" || name.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789_") != name.npos)
+    fail(ErrorCode::unavailable, "{} could never be chosen; give it a name of lower-case letters and digits", origin);
 }
 
 }  // namespace
@@ -82,14 +97,16 @@ const backend::Module& backend_module(const std::string& name) {
   using Entry = const backend::Module* (*)();
   const backend::Module* module =
       reinterpret_cast<Entry>(load_symbol(found->second, std::string(module_prefix) + name))();
-  check_module_version(*module, found->second.string());
+  const std::string file = to_text(found->second);
+  if (module == nullptr) fail(ErrorCode::unavailable, "{} returned no module; declare it with GIMBAL_BACKEND", file);
+  check_module(*module, file);
   return *(modules[name] = module);
 }
 
 }  // namespace detail
 
 void backend::register_module(const Module& module) {
-  detail::check_module_version(module, module.name);
+  detail::check_module(module, fmt::format("back end '{}'", module.name != nullptr ? module.name : ""));
   const std::lock_guard lock(detail::registry().mutex);
   detail::registry().modules[module.name] = &module;
 }

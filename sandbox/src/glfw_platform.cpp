@@ -1,5 +1,13 @@
 #include "glfw_platform.hpp"
 
+#ifdef GIMBAL_WITHOUT_GLFW
+
+std::unique_ptr<gimbal::sandbox::Platform> gimbal::sandbox::detail::open_glfw_window(const Display& /*wanted*/) {
+  throw Error(ErrorCode::unavailable, "cannot open a window: Gimbal was built without GLFW");
+}
+
+#else
+
 #define GLFW_INCLUDE_NONE
 #include <GLFW/glfw3.h>
 #include <fmt/core.h>
@@ -171,3 +179,5 @@ private:
 std::unique_ptr<Platform> open_glfw_window(const Display& wanted) { return std::make_unique<GlfwWindow>(wanted); }
 
 }  // namespace gimbal::sandbox::detail
+
+#endif
