@@ -21,7 +21,7 @@ std::byte* address(const Range& range) {
 }
 
 struct HostKernel : Kernel {
-  hal::detail::HostEntry entry = nullptr;
+  HostEntry entry = nullptr;
   std::vector<std::uint32_t> element_sizes;
 };
 

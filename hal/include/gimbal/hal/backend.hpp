@@ -11,16 +11,26 @@
 // dispatches and defers destruction, so a back end only translates. It reports failure by throwing gimbal::Error.
 namespace gimbal::hal::backend {
 
-/// Later versions only append: virtual functions, fields of Module, and commands behind a capability. The hal keeps
-/// each from a module that is older than it.
+/// A module runs with any Gimbal of its own version or a later one, and the same C++ library. So a later version
+/// - puts a new field in a struct's `reserved` words, or at the end of a struct that has none. Range, Slice, Image,
+/// Patch
+///   and the other structs that stand in arrays or inside others with no such words never change;
+/// - lets zero in a new field mean what held before, since that is what an older module leaves there;
+/// - adds operations and virtual functions last, and uses each only with a new capability, which an older module lacks;
+/// - reads a new field of Module only if `Module::version` has it;
+/// - gives a changed override a new name.
 inline constexpr std::uint32_t interface_version = 1;
 
 /// When the hal submits ticket t, it has seen t - max_in_flight finish, so per-submission state fits a ring.
 inline constexpr std::uint64_t max_in_flight = 16;
 
 using detail::Access;
+using detail::HostCall;
+using detail::HostEntries;
+using detail::HostEntry;
 using detail::KernelSource;
 using detail::Parameter;
+using detail::SharedArray;
 
 struct Options {
   std::uint32_t index = 0;
@@ -35,6 +45,8 @@ struct ExternalMemory {
   std::intptr_t handle = -1;  ///< A file descriptor. `import_buffer` owns it, and closes it on failure too.
   std::uint64_t size = 0;     ///< Of the whole allocation. The buffer is at its start.
   bool dedicated = false;
+  /// The exporting driver's UUID, which an importer that has one must match; zero if unknown.
+  std::array<std::uint8_t, 16> driver{};
 };
 
 class Device : public Object {
@@ -105,13 +117,12 @@ std::vector<std::byte> cached(std::string_view key, const std::function<std::vec
 
 #ifdef _WIN32
 #define GIMBAL_BACKEND_EXPORT __declspec(dllexport)
-#elif defined(__GNUC__)
-#define GIMBAL_BACKEND_EXPORT __attribute__((visibility("default")))
 #else
-#define GIMBAL_BACKEND_EXPORT
+#define GIMBAL_BACKEND_EXPORT GIMBAL_DETAIL_VISIBLE
 #endif
 
-/// Defines the one entry point of the module file `gimbal_backend_NAME`.
+/// Defines the one entry point of the module file `gimbal_backend_NAME`. A program that has the back end compiled in
+/// calls `register_module(*gimbal_backend_NAME())`.
 #define GIMBAL_BACKEND(NAME, PRIORITY, LIST, OPEN)                                                                   \
   extern "C" GIMBAL_BACKEND_EXPORT const gimbal::hal::backend::Module* gimbal_backend_##NAME() {                     \
     static const gimbal::hal::backend::Module module{gimbal::hal::backend::interface_version, #NAME, PRIORITY, LIST, \

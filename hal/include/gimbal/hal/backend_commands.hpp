@@ -13,6 +13,8 @@ struct Object {
   Object(const Object&) = delete;
   Object& operator=(const Object&) = delete;
   virtual ~Object() = default;
+
+  std::array<std::uint64_t, 4> reserved{};
 };
 
 struct Buffer : Object {
@@ -128,7 +130,8 @@ struct Draw {
   std::uint32_t instances = 0;
   Range indirect;
   Rect viewport;
-  Rect scissor;  ///< Within the targets.
+  Rect scissor;                             ///< Within the targets.
+  std::array<std::uint64_t, 8> reserved{};  ///< No other operation may outgrow a Draw.
 };
 
 /// Always alone in its list. The back end sets `*shown` before `submit` returns.
@@ -138,11 +141,13 @@ struct Present {
   bool* shown = nullptr;
 };
 
-/// A back end may order its work by `barrier` or by `after`, or run each command after the last.
+/// A back end may order its work by `barrier` or by `after`, or run each command after the last. It gets Timestamp only
+/// with `Capabilities::timers`, and the operations after that only with `Adapter::render`.
 struct Command {
   std::variant<Dispatch, Copy, Fill, Timestamp, CopyRows, GenerateMipmaps, BeginPass, EndPass, Draw, Present> operation;
   bool barrier = false;  ///< Must wait for all earlier commands and see their writes. Never set inside a pass.
   Slice after;           ///< Of `CommandList::dependencies`: the fewest earlier commands that it must follow.
+  std::array<std::uint64_t, 2> reserved{};
 };
 
 /// Valid only during the call that it is passed to.

@@ -3,6 +3,13 @@
 #include <stdexcept>
 #include <string>
 
+// Some C++ libraries tell types apart by address, so a back-end module must not keep a copy of Error's to itself.
+#if defined(__GNUC__) && !defined(_WIN32)
+#define GIMBAL_DETAIL_VISIBLE __attribute__((visibility("default")))
+#else
+#define GIMBAL_DETAIL_VISIBLE
+#endif
+
 namespace gimbal {
 
 enum class ErrorCode {
@@ -23,7 +30,7 @@ enum class ErrorCode {
 };
 
 /// The one exception type that Gimbal throws. Its message names the object, the cause and the remedy.
-class Error : public std::runtime_error {
+class GIMBAL_DETAIL_VISIBLE Error : public std::runtime_error {
 public:
   Error(ErrorCode code, const std::string& message) : std::runtime_error(message), code_(code) {}
   ErrorCode code() const noexcept { return code_; }

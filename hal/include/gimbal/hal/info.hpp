@@ -20,6 +20,7 @@ struct Adapter {
   bool compute = false;
   std::string reason;
   bool automatic = false;  ///< "auto" may choose it. Not so for debugging aids and second routes to one driver.
+  std::array<std::uint64_t, 4> reserved{};  ///< Room for later fields, so that built back ends stay valid.
 };
 
 /// Every adapter of every installed back end, best first.
@@ -38,6 +39,7 @@ struct Limits {
   std::uint64_t loop_iterations = ~std::uint64_t{0};  ///< Summed over all loops of one lane. Past it, loops end early.
   std::uint32_t texture_size = 0;                     ///< 0 on a device that does not render.
   std::uint32_t texture_layers = 0;
+  std::array<std::uint64_t, 16> reserved{};
 };
 
 struct Capabilities {
@@ -47,6 +49,7 @@ struct Capabilities {
   bool export_memory = false;
   bool import_memory = false;
   std::uint32_t subgroup_lanes = 0;  ///< 0 where the collectives use no subgroups.
+  std::array<std::uint64_t, 8> reserved{};
 };
 
 struct DeviceInfo : Adapter {
@@ -56,6 +59,7 @@ struct DeviceInfo : Adapter {
   std::uint32_t compute_units = 0;      ///< Cores or multiprocessors; 0 if the platform does not tell.
   std::uint64_t memory_bytes = 0;       ///< 0 if the platform does not tell.
   std::array<std::uint8_t, 16> uuid{};  ///< Equal for one chip across APIs; zero if unknown.
+  std::array<std::uint64_t, 16> reserved{};
 };
 
 }  // namespace gimbal::hal

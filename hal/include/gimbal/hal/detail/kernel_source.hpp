@@ -1,11 +1,13 @@
 #pragma once
 
+#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <span>
 #include <string_view>
 
-// What kernelc, fused expressions and native kernels hand to a back end.
+// What kernelc, fused expressions and native kernels hand to a back end. Its layout is part of the back-end
+// interface, and grows by the rules in backend.hpp.
 //
 // Neutral text is the kernel language, respelled so that each back end's prelude can define it with macros:
 //   u_x, u_x(i)             The parameter named x, and an element of it if it is a view. Locals and structs take u_ too
@@ -28,12 +30,14 @@ struct Parameter {
   std::uint32_t size = 0;    ///< Of the value, or of one element of the view.
   std::uint32_t offset = 0;  ///< A plain parameter's place in the argument block, by the std140 rules.
   bool per_item = false;     ///< Every item indexes this view with `item`, so it must hold that many elements.
+  std::array<std::uint64_t, 2> reserved{};
 };
 
 struct SharedArray {
   std::string_view type;
   std::string_view name;
   std::string_view extents;  ///< Such as "[16][68]"; empty for a scalar.
+  std::array<std::uint64_t, 2> reserved{};
 };
 
 class Checker;
@@ -47,6 +51,7 @@ struct HostCall {
   std::uint32_t last = 0;
   std::uint32_t count = 0;     ///< Items, or groups, in the whole dispatch.
   Checker* checker = nullptr;  ///< Set for the checked entry only.
+  std::array<std::uint64_t, 2> reserved{};
 };
 
 using HostEntry = void (*)(const HostCall&);
@@ -55,6 +60,7 @@ struct HostEntries {
   HostEntry baseline = nullptr;
   HostEntry avx2 = nullptr;     ///< Needs AVX2 and FMA. May be null.
   HostEntry checked = nullptr;  ///< Reports each access to `HostCall::checker`. May be null.
+  std::array<std::uint64_t, 4> reserved{};
 };
 
 /// Need only live until the call that it is passed to returns.
