@@ -1,4 +1,4 @@
-# The Debian packages that Gimbal needs, and how they are installed. Sourced by ./run and .ci/run.
+# The Debian packages that Gimbal needs, and how they are installed. Sourced by ./run, .ci/run and scripts/cross.
 build_packages=(
   g++ cmake ninja-build pkg-config libfmt-dev libcli11-dev nlohmann-json3-dev zlib1g-dev
   python3-glad libegl-dev libegl-mesa0 libgl1-mesa-dri
@@ -7,7 +7,7 @@ build_packages=(
   libglfw3-dev libx11-dev libimgui-dev fonts-roboto-unhinted libassimp-dev libstb-dev
   libbullet-dev libode-dev dataset-fashion-mnist
 )
-test_packages=(libgtest-dev git libxrandr-dev xvfb xauth xdotool ffmpeg)
+test_packages=(libgtest-dev git libxrandr-dev xvfb xauth xdotool ffmpeg libsdl2-dev)
 
 installed_any=no
 

@@ -1,46 +1,75 @@
 #!/usr/bin/env bash
-# Builds and runs the examples outside the checkout, from the CPack package or from a git URL.
+# Builds and runs the examples outside the checkout: all from the CPack package, or some as a static build from a git URL.
 # usage: examples.sh package|git SOURCE BUILD TRUE|FALSE, the last saying whether every library they need was built.
 set -euo pipefail
 way=$1 source=$2 build=$3
 skip() { echo "Skipped: $1"; exit 77; }
-[ "$4" = TRUE ] || skip "the examples need the program, the sandbox, Bullet and ODE"
-command -v xvfb-run >/dev/null || skip "there is no xvfb-run"
+[ "$4" = TRUE ] || skip "the examples need the program, the sandbox, Bullet, ODE, GLFW and SDL 2"
+for tool in xvfb-run xdotool ffmpeg; do command -v $tool >/dev/null || skip "there is no $tool"; done
 
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 cd "$work"
-cp -r "$source/examples" examples
+cp -r "$source/examples" "$source/tests/package/sdl_window.sh" "$source/tests/package/static_consumer" .
 
-run_examples() {
-  cmake --build out --parallel 1 >build.log || { tail -n 60 build.log; return 1; }
-  out/compute/compute
-  GIMBAL_BACKEND_PATH=out/backend GIMBAL_COMPUTE=serial out/compute/compute | grep "One host thread"
-  xvfb-run --auto-servernum out/own_window/own_window 3
-  for folder in examples/*/; do
-    name=$(basename "$folder")
-    grep -q sandbox::run "$folder"/*.cpp || continue
-    "out/$name/$name" --headless --validate --frames 5 --size 160x90 --screenshot "$name.png"
-    test -s "$name.png"
-  done
+build() { cmake --build "$@" --parallel 1 >build.log || { tail -n 60 build.log; return 1; }; }
+
+run_demo() {
+  "$1" --headless --validate --frames 5 --size 160x90 --screenshot demo.png
+  test -s demo.png
+  rm demo.png
 }
 
 from_package() {
   cmake -S examples -B out -G Ninja -DCMAKE_PREFIX_PATH="$PWD/moved"
-  run_examples
-  GIMBAL_BACKEND_PATH=out/backend moved/bin/gimbal conformance --backend serial 2>conformance.log ||
-    { grep -v ^passed conformance.log; return 1; }
+  build out
+  out/compute/compute
+  xvfb-run --auto-servernum out/own_window/own_window 3
+  xvfb-run --auto-servernum ./sdl_window.sh out/sdl_platform/sdl_platform auto
+  for folder in examples/*/; do
+    name=$(basename "$folder")
+    if grep -q sandbox::run "$folder"/*.cpp; then run_demo "out/$name/$name"; fi
+  done
   moved/bin/gimbal demo --headless --frames 2 --size 160x90 --screenshot installed.png
+  test_module
+}
+
+# The installed program has never heard of this back end.
+test_module() {
+  export GIMBAL_BACKEND_PATH=out/backend
+  GIMBAL_COMPUTE=serial out/compute/compute | grep "One host thread"
+  moved/bin/gimbal conformance --backend serial 2>conformance.log || { grep -v ^passed conformance.log; return 1; }
+  [ -d /usr/share/datasets/fashion-mnist ] || { echo "Skipped: the rest ran, but Fashion-MNIST is missing"; exit 77; }
+  # Chance is 10%, and the cpu back end reaches about 80%.
+  moved/bin/gimbal train --compute serial --hidden 16 --epochs 1 --learning-rate 0.01 --json >training.json
+  grep -E '"test_accuracy":0\.(7[5-9]|8)' training.json || { cat training.json; return 1; }
+}
+
+# This compiles Gimbal again, so it does so unoptimised, in few large files, without CUB, and only the libraries that take
+# kernels and shaders to a picture. Every example is configured. It doubles as the test of a static build.
+from_git() {
+  commit=$(git -C "$source" rev-parse HEAD) || skip "the source is not a git checkout"
+  git clone --quiet --bare "$source" gimbal.git
+  cmake -S examples -B out -G Ninja -DGIMBAL_GIT="file://$work/gimbal.git" -DGIMBAL_TAG="$commit" -DBUILD_SHARED_LIBS=OFF \
+    -DCMAKE_UNITY_BUILD=ON -DCMAKE_UNITY_BUILD_BATCH_SIZE=0 -DGIMBAL_CUB_ARCHITECTURES= \
+    -DCMAKE_BUILD_TYPE=Debug -DCMAKE_CXX_FLAGS_DEBUG=
+  build out --target compute mirror gimbal_conformance
+  out/compute/compute
+  run_demo out/mirror/mirror
+
+  for component in hal compute conformance render physics_link link_scene sandbox; do
+    cmake --install out --component $component --prefix "$PWD/static" >/dev/null
+  done
+  rm -r out
+  cmake -S static_consumer -B out -G Ninja -DCMAKE_PREFIX_PATH="$PWD/static"
+  build out
+  out/compute/compute
+  run_demo out/mirror/mirror
+  out/conform
 }
 
 if [ "$way" = git ]; then
-  commit=$(git -C "$source" rev-parse HEAD) || skip "the source is not a git checkout"
-  git clone --quiet --bare "$source" gimbal.git
-  # Unoptimised, in few large files and without CUB, since this builds all of Gimbal again.
-  cmake -S examples -B out -G Ninja -DGIMBAL_GIT="file://$work/gimbal.git" -DGIMBAL_TAG="$commit" \
-    -DCMAKE_UNITY_BUILD=ON -DCMAKE_UNITY_BUILD_BATCH_SIZE=0 -DGIMBAL_CUB_ARCHITECTURES= \
-    -DCMAKE_BUILD_TYPE=Debug -DCMAKE_CXX_FLAGS_DEBUG=
-  run_examples
+  from_git
   exit
 fi
 
@@ -55,7 +84,7 @@ if grep -rlF -e "$source" -e "$build" moved/lib*/cmake; then
 fi
 # Other tests are using the build folder, so it is hidden rather than removed.
 unshare --map-root-user --mount true || { from_package; skip "the examples ran, but the build folder could not be hidden"; }
-export -f run_examples from_package
+export -f build run_demo test_module from_package
 # shellcheck disable=SC2016
 unshare --map-root-user --mount bash -euo pipefail -c \
   'mount -t tmpfs none "$1"; mount -t tmpfs none "$2"; from_package' bash "$build" "$source"
