@@ -3,8 +3,8 @@
 #include "harness.hpp"
 
 #include <fmt/core.h>
-#include <gimbal/hal/trace.hpp>
 #include <CLI/CLI.hpp>
+#include <gimbal/hal/trace.hpp>
 
 #include <cstdio>
 
@@ -34,14 +34,6 @@ std::map<std::string, std::string> parse_settings(const std::vector<std::string>
   return settings;
 }
 
-void print_list() {
-  for (const Workload& workload : workloads()) {
-    std::string settings;
-    for (const std::string& key : workload.settings) settings += fmt::format(" [--set {}=]", key);
-    fmt::print("{:12}{} ({}){}\n", workload.name, workload.summary, workload.unit, settings);
-  }
-}
-
 int run_and_print(const Request& request, bool json) {
   std::vector<Row> rows;
   const bool passed = run_request(request, [&](const Row& row) {
@@ -66,17 +58,22 @@ int run(int argc, char** argv) {
   bool json = false;
   bool list = false;
 
-  CLI::App app("Times workloads on each back end and checks their results", "gimbal bench");
-  app.add_option("workload", names, "What to run; by default everything")->check(CLI::IsMember(known));
+  CLI::App app("Times workloads on each back end and checks their results.", "gimbal bench");
+  app.add_option("workload", names, "What to run, of those that --list names; by default everything")
+      ->check(CLI::IsMember(known).description(""))
+      ->type_name("NAME");
   app.add_option("--compute", request.backends, "Back ends, with commas between; by default all")
       ->delimiter(',')
       ->allow_extra_args(false)
-      ->envname("GIMBAL_COMPUTE");
+      ->envname("GIMBAL_COMPUTE")
+      ->type_name("A,B");
   app.add_flag("--portable", request.portable, "Keep to the portable kernels");
   app.add_option("--size", size, "By default full where there is a GPU")->check(CLI::IsMember({"small", "full"}));
-  app.add_option("--set", settings, "A workload's setting, as KEY=VALUE")->allow_extra_args(false);
-  app.add_flag("!--no-peers", request.peers, "Run no other implementation");
-  app.add_flag("!--no-cpu", request.cpu, "With --compute, do not run the CPU to compare");
+  app.add_option("--set", settings, "A workload's setting")->allow_extra_args(false)->type_name("KEY=VALUE");
+  app.add_flag_callback(
+      "--no-peers", [&] { request.peers = false; }, "Run no other implementation");
+  app.add_flag_callback(
+      "--no-cpu", [&] { request.cpu = false; }, "With --compute, do not run the CPU to compare");
   app.add_option("--trace", trace_path, "Write a trace that Perfetto opens; it slows the runs")->type_name("F.json");
   app.add_flag("--json", json, "Print one JSON object a line");
   app.add_flag("--list", list, "Name the workloads");
@@ -89,7 +86,7 @@ int run(int argc, char** argv) {
   }
   if (!size.empty()) request.small = size == "small";
   if (list) {
-    print_list();
+    for (const Workload& workload : workloads()) fmt::print("{}\n", json ? json_line(workload) : list_line(workload));
     return 0;
   }
   try {
@@ -98,7 +95,7 @@ int run(int argc, char** argv) {
     trace.finish();
     return status;
   } catch (const Error& error) {
-    note(fmt::format("gimbal bench: {}", error.what()));
+    note(fmt::format("gimbal: {}", error.what()));
     return error.code() == ErrorCode::unknown_backend ? 2 : 1;
   }
 }

@@ -38,6 +38,8 @@ bool run_request(const Request& request, const std::function<void(const Row&)>& 
 /// One line for standard error.
 void note(const std::string& text);
 
+std::string list_line(const Workload& workload);
+std::string json_line(const Workload& workload);
 std::string json_line(const Row& row);
 std::string table(const std::vector<Row>& rows);
 

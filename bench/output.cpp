@@ -81,6 +81,18 @@ std::string table(const std::vector<Row>& rows) {
   return align(results) + "\n" + align(devices);
 }
 
+std::string list_line(const Workload& workload) {
+  std::string line = fmt::format("{:12} {} ({})", workload.name, workload.summary, workload.unit);
+  for (const std::string& key : workload.settings) line += fmt::format(" [--set {}=]", key);
+  return line;
+}
+
+std::string json_line(const Workload& workload) {
+  const nlohmann::ordered_json object{
+      {"name", workload.name}, {"summary", workload.summary}, {"unit", workload.unit}, {"settings", workload.settings}};
+  return object.dump();
+}
+
 std::string json_line(const Row& row) {
   const Result& result = row.result;
   nlohmann::ordered_json object{{"workload", row.workload->name},

@@ -15,7 +15,6 @@ namespace {
 using particles::Fluid;
 
 constexpr float fluid_frame = 1 / 60.0F;
-constexpr int dam_frames = 120;
 
 /// A block at one end of a tank that is three times as long and as high.
 Fluid dam(const hal::Device& device, Vec3 block, float spacing) {
@@ -37,7 +36,7 @@ double seconds_to_run(const hal::Device& device, Fluid& fluid, int frames) {
 }
 
 /// The largest mean compression of any substep of the run.
-double peak_compression(const hal::Device& device, Fluid& fluid) {
+double peak_compression(const hal::Device& device, Fluid& fluid, int frames) {
   const std::uint64_t count = fluid.desc().capacity;
   const auto density = compute::ArrayView<float>(device, fluid.positions().as<float>()).as_matrix(count, 4).column(3);
   const compute::Matrix<float> excess(device, count, 1);
@@ -47,7 +46,7 @@ double peak_compression(const hal::Device& device, Fluid& fluid) {
     sum(commands, total, excess);
     assign(commands, peak, max(peak, total));
   });
-  seconds_to_run(device, fluid, dam_frames);
+  seconds_to_run(device, fluid, frames);
   fluid.on_substep({});
   return peak.read()[0] / static_cast<double>(count);
 }
@@ -76,15 +75,16 @@ void run_fluid(Trial& trial) {
   const hal::Device& device = trial.device;
   const float spacing = trial.small ? 0.125F : 0.02F;
   const Vec3 block{2, 1, trial.small ? 1.0F : 4.0F};
+  const int frames = trial.small ? 30 : 120;
   const auto early_seconds = [&](float width) {
     Fluid fluid = dam(device, {block.x, block.y, block.z * width}, spacing);
     seconds_to_run(device, fluid, 2);
-    return seconds_to_run(device, fluid, 8);
+    return seconds_to_run(device, fluid, trial.small ? 4 : 8);
   };
   const double ten_times = early_seconds(10) / early_seconds(1);
 
   Fluid watched = dam(device, block, spacing);
-  const double compression = peak_compression(device, watched);
+  const double compression = peak_compression(device, watched, frames);
   const auto count = static_cast<double>(watched.desc().capacity);
   const particles::FluidStats stats = watched.stats();
   bool verified = compression <= 0.02 && stats.count == watched.desc().capacity && stats.crowded == 0 &&
@@ -95,14 +95,14 @@ void run_fluid(Trial& trial) {
   for (double& time : times) {
     const std::uint64_t before = device.allocated_bytes();
     Fluid fluid = dam(device, block, spacing);
-    time = seconds_to_run(device, fluid, dam_frames);
+    time = seconds_to_run(device, fluid, frames);
     bytes = static_cast<double>(device.allocated_bytes() - before);
     verified = verified && fluid.state_hash() == watched.state_hash();
   }
   std::ranges::sort(times);
   const double time = times[times.size() / 2];
-  const double substeps = dam_frames * watched.substeps(fluid_frame);
-  trial.report({.value = dam_frames * fluid_frame / time,
+  const double substeps = frames * watched.substeps(fluid_frame);
+  trial.report({.value = frames * fluid_frame / time,
                 .verified = verified,
                 .timing = {time, time, times.size() + 1},
                 .figures = {{"particles", count},

@@ -11,11 +11,12 @@ void run_mlp(Trial& trial) {
   const ml::Dataset train = ml::Dataset::upload(trial.device, ml::read_idx(folder, "train"));
   ml::Dataset test = ml::Dataset::upload(trial.device, ml::read_idx(folder, "t10k"));
   const std::uint64_t data_bytes = trial.device.allocated_bytes();
-  // An epoch takes a software driver minutes, so it runs a few steps of a narrow network.
-  const bool whole_epochs = trial.on_gpu() || (trial.device.info().kind == hal::DeviceKind::cpu && !trial.portable);
-  if (!whole_epochs) test = {test.inputs.slice_rows(0, 500), test.targets.slice_rows(0, 500)};
+  // An epoch takes a software driver minutes, so it runs a few steps of a narrow network. The small size is a part
+  // of an epoch on the CPU too.
+  const bool wide = trial.on_gpu() || (trial.device.info().kind == hal::DeviceKind::cpu && !trial.portable);
+  if (!wide) test = {test.inputs.slice_rows(0, 500), test.targets.slice_rows(0, 500)};
 
-  for (const std::uint32_t width : whole_epochs ? std::vector{512U, 256U} : std::vector{32U}) {
+  for (const std::uint32_t width : wide ? std::vector{512U, 256U} : std::vector{32U}) {
     const auto inputs = static_cast<std::uint32_t>(train.inputs.columns());
     const ml::Model model = ml::Model::random(ml::mlp(inputs, {width, width, width}, 10), 1);
     std::vector<float> exact_losses;
@@ -26,7 +27,7 @@ void run_mlp(Trial& trial) {
       trainer.train(2);
       if (std::exchange(exact_losses, trainer.losses()) == exact_losses) break;  // The back end makes no use of TF32.
 
-      const std::uint32_t steps = whole_epochs ? trainer.steps_per_epoch() : 8;
+      const std::uint32_t steps = !wide ? 8 : trial.small ? 40 : trainer.steps_per_epoch();
       Timing timing = trial.time_calls([&] { trainer.train(steps); });
       timing.wall = timing.device = timing.wall / steps;
       const auto extra_bytes = static_cast<double>(trial.device.allocated_bytes() - data_bytes);
@@ -35,9 +36,11 @@ void run_mlp(Trial& trial) {
       const std::vector<std::string> arguments{folder, trial.on_gpu() ? "gpu" : "cpu"};
       trial.report({.variant = variant,
                     .value = timing.wall * 1e6,
-                    .verified = accuracy > (whole_epochs ? 0.8 : 0.3),
+                    .verified = accuracy > (!wide         ? 0.3
+                                            : trial.small ? 0.7
+                                                          : 0.8),
                     .timing = timing,
-                    .peer = whole_epochs ? trial.peer("torch_mlp.py", arguments, variant) : std::nullopt,
+                    .peer = wide ? trial.peer("torch_mlp.py", arguments, variant) : std::nullopt,
                     .figures = {{"test_accuracy", accuracy}, {"megabytes_beyond_data", extra_bytes * 1e-6}}});
     }
   }

@@ -10,7 +10,7 @@ namespace {
 using WordArray = compute::Array<std::uint32_t>;
 
 std::vector<std::uint32_t> primitive_input(const Trial& trial) {
-  return random_words(trial.small ? 1U << 20 : 1U << 26, 1);
+  return random_words(trial.small ? 1U << 17 : 1U << 26, 1);
 }
 
 void report_primitive(Trial& trial, const std::string& key, const Timing& timing, bool verified, double bytes) {

@@ -32,6 +32,8 @@ std::string read_text(const std::string& path) {
     refuse(path, "the file cannot be read");
   if (text.find('\0') != std::string::npos) refuse(path, "the file is not UTF-8 text; save it as UTF-8");
   if (text.starts_with("\xEF\xBB\xBF")) text.erase(0, 3);
+  for (std::size_t at = 0; at < text.size(); ++at)
+    if (text[at] == '\r' && text[at + 1] != '\n') text[at] = '\n';
   std::erase(text, '\r');
   return text;
 }

@@ -33,6 +33,7 @@ struct Survey {
 };
 /// Throws on a glTF or PLY file that would hang Assimp or overflow its stack.
 Survey survey(std::string_view file);
+bool is_text_ply(std::string_view file);
 
 /// Adds each material at its own index, with the textures that they use.
 void import_materials(const Imported& file, Model& model);

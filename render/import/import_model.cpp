@@ -206,7 +206,10 @@ public:
   const std::vector<std::byte>& read(const std::string& path) {
     const auto known = files_.find(path);
     if (known != files_.end()) return known->second;
-    return files_.emplace(path, gimbal::detail::read_file(path, max_model_bytes)).first->second;
+    std::vector<std::byte> bytes = gimbal::detail::read_file(path, max_model_bytes);
+    // Assimp loses the last element of a PLY file whose last line has no end.
+    if (is_text_ply(without_mark(as_text(bytes))) && as_text(bytes).back() != '\n') bytes.push_back(std::byte{'\n'});
+    return files_.emplace(path, std::move(bytes)).first->second;
   }
 
   std::vector<std::string> missing;

@@ -68,6 +68,8 @@ Survey survey_glb(std::string_view file) {
   return survey_gltf(json.substr(0, json.find('\0')));
 }
 
+bool is_ply(std::string_view file) { return file.starts_with("ply\n") || file.starts_with("ply\r"); }
+
 Survey survey_ply(std::string_view file) {
   const std::string_view header = file.substr(0, file.find("end_header"));
   require(header.size() < file.size(), "its header has no end_header, so it may be cut short");
@@ -82,17 +84,20 @@ Survey survey_ply(std::string_view file) {
     found.declares_faces = found.declares_faces || (count > 0 && line.starts_with("element face"));
   }
   const std::string_view body = file.substr(header.size());
-  const bool text = header.find("format ascii") != std::string_view::npos;
-  const std::size_t room = text ? std::count(body.begin(), body.end() - 1, '\n') : body.size();
+  const std::size_t room = is_text_ply(file) ? std::count(body.begin(), body.end() - 1, '\n') : body.size();
   require(elements <= room, "it is cut short: it holds fewer elements than its header declares");
   return found;
 }
 
 }  // namespace
 
+bool is_text_ply(std::string_view file) {
+  return is_ply(file) && file.substr(0, file.find("end_header")).find("format ascii") != std::string_view::npos;
+}
+
 Survey survey(std::string_view file) {
   if (file.starts_with("glTF")) return survey_glb(file);
-  if (file.starts_with("ply\n") || file.starts_with("ply\r")) return survey_ply(file);
+  if (is_ply(file)) return survey_ply(file);
   const std::size_t first = file.find_first_not_of(" \t\r\n");
   const bool json = first != std::string_view::npos && file[first] == '{' && file.find('\0') == std::string_view::npos;
   return json ? survey_gltf(file) : Survey{};

@@ -76,7 +76,7 @@ public:
     const Scoped recording(view.recording, true);
     view.timers.begin_frame();
     view.commands.clear();
-    view.targets.prepare(width, height, renderer.settings.multisample);
+    view.targets.prepare(width, height, renderer.settings.multisample && can_multisample());
 
     const Vec2 size{static_cast<float>(width), static_cast<float>(height)};
     Frame frame{scene,
@@ -112,6 +112,18 @@ private:
     detail::Targets targets;
     bool recording = false;
   };
+
+  /// OpenGL ES lets a driver offer no multisampling of half floats.
+  bool can_multisample() {
+    if (can_multisample_) return *can_multisample_;
+    try {
+      device.destroy(device.create_texture({.format = hal::Format::rgba16f, .samples = 4, .label = "probe"}));
+    } catch (const Error& error) {
+      if (error.code() != ErrorCode::unsupported) throw;
+      return can_multisample_.emplace(false);
+    }
+    return can_multisample_.emplace(true);
+  }
 
   detail::DeviceScene& copies_of(const detail::SceneData& data) {
     scenes_.remove_if([](const detail::DeviceScene& copies) { return copies.orphaned(); });
@@ -207,6 +219,7 @@ private:
   std::list<detail::DeviceScene> scenes_;
   std::array<std::unique_ptr<View>, max_views> views_;
   Stats no_stats_;
+  std::optional<bool> can_multisample_;
   bool drawing_ = false;  ///< A frame is using the passes above.
 };
 

@@ -70,6 +70,12 @@ TEST_P(BenchOnDevice, TheHalsWorkloadsAreVerified) {
 
 GIMBAL_ON_COMPUTE_BACKENDS(BenchOnDevice);
 
+TEST(Bench, TheListComesAsTextOrJson) {
+  EXPECT_TRUE(holds(bench({"--list"}).output, "scripted     For tests (ms) [--set outcome=]\n"));
+  EXPECT_TRUE(holds(bench({"--list", "--json"}).output,
+                    R"({"name":"scripted","summary":"For tests","unit":"ms","settings":["outcome"]})"));
+}
+
 TEST(Bench, TheTableComparesWithTheCpuAndThePeer) {
   const Outcome outcome = bench({"--compute", "check", "scripted", "--portable", "--size", "small"});
   EXPECT_EQ(outcome.status, 0);

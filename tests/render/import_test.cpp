@@ -108,6 +108,11 @@ TEST_F(Import, PointCloudsKeepTheirColours) {
   EXPECT_EQ(load_model(write("cloud.obj", "v 0 0 0\nv 1 2 3\n")).points().size(), 2U);
 }
 
+TEST_F(Import, APlyFileNeedsNoLastLineEnd) {
+  const Model model = load_model(write("cloud.ply", cloud.substr(0, cloud.size() - 1)));
+  EXPECT_EQ(model.meshes.at(0).positions, (std::vector<Vec3>{{0, 0, 0}, {1, 2, 3}}));
+}
+
 TEST_F(Import, FilesFromWindowsReadAsCleanOnes) {
   save_png(folder / "Bark Ä.png", {1, 1, {9, 8, 7, 255}});
   write("tree.mtl", "\xef\xbb\xbfnewmtl bark\r\nKd 1 0.5 0\r\nmap_Kd C:\\My Art\\BARK Ä.PNG\r\n");

@@ -84,6 +84,7 @@ TEST_F(ShaderTool, IncludesEachFileOnceEvenInACycle) {
 
 TEST_F(ShaderTool, ReadsAFileFromAWindowsEditorAsACleanOne) {
   EXPECT_EQ(load(write("a.frag", "\xEF\xBB\xBFvoid main() {// caf\xC3\xA9\r\n}"), {}).text, "void main() {\n}\n");
+  EXPECT_EQ(load(write("b.frag", "void main() {// a\r}"), {}).text, "void main() {\n}\n");
   EXPECT_TRUE(refuses("a.frag", std::string("\xFF\xFEv\0o\0", 6), "save it as UTF-8"));
 }
 
