@@ -1,9 +1,9 @@
 #include "training.hpp"
 
 #include <fmt/format.h>
-#include <unistd.h>
 #include <gimbal/hal/detail/files.hpp>
 #include <gimbal/hal/detail/interrupt.hpp>
+#include <gimbal/hal/detail/progress.hpp>
 
 #include <chrono>
 #include <numeric>
@@ -48,20 +48,12 @@ ml::TrainerDesc trainer_desc(const Recipe& recipe, std::uint64_t samples) {
           .precision = recipe.tf32 ? compute::Precision::tf32 : compute::Precision::fp32};
 }
 
-void show_progress(std::uint64_t epoch, std::uint32_t epochs, double share) {
-  if (isatty(STDERR_FILENO) == 0) return;
-  const std::string bar(static_cast<std::size_t>(share * 30), '=');
-  if (share < 1)
-    fmt::print(stderr, "\repoch {}/{} [{:<30}] {:3.0f}%", epoch, epochs, bar, share * 100);
-  else
-    fmt::print(stderr, "\r\033[K");
-}
-
 /// Trains to the end of the epoch or to Ctrl-C, in spells that grow to about a tenth of a second. Returns the time
 /// taken.
 double train_epoch(ml::Trainer& trainer, std::uint32_t epochs, std::uint64_t& spell) {
   const std::uint64_t length = trainer.steps_per_epoch();
   const std::uint64_t epoch = trainer.steps() / length + 1;
+  const detail::ProgressLine line;
   double seconds = 0;
   while (trainer.steps() < epoch * length && !interrupted()) {
     const auto start = std::chrono::steady_clock::now();
@@ -70,8 +62,8 @@ double train_epoch(ml::Trainer& trainer, std::uint32_t epochs, std::uint64_t& sp
     const std::chrono::duration<double> taken = std::chrono::steady_clock::now() - start;
     seconds += taken.count();
     if (taken.count() < 0.05 && spell < length) spell *= 2;
-    show_progress(epoch, epochs,
-                  static_cast<double>(trainer.steps() - (epoch - 1) * length) / static_cast<double>(length));
+    line.show(static_cast<double>(trainer.steps() - (epoch - 1) * length) / static_cast<double>(length),
+              fmt::format("epoch {}/{}", epoch, epochs));
   }
   return seconds;
 }

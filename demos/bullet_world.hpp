@@ -9,16 +9,17 @@ using link::from_bullet;
 using link::to_bullet;
 
 /// What a Bullet world needs to have before it is made and until it is gone.
-template <class Configuration> struct BulletParts {
+template <class Configuration, class Solver> struct BulletParts {
   Configuration configuration;
   btCollisionDispatcher dispatcher{&configuration};
   btDbvtBroadphase broadphase;
-  btSequentialImpulseConstraintSolver solver;
+  Solver solver;
   std::vector<std::shared_ptr<void>> owned;
 };
 
 /// One of Bullet's own worlds, which also owns its shapes, bodies and joints.
-template <class World, class Configuration> class OwningWorld : BulletParts<Configuration>, public World {
+template <class World, class Configuration, class Solver = btSequentialImpulseConstraintSolver>
+class OwningWorld : BulletParts<Configuration, Solver>, public World {
 public:
   OwningWorld() : World(&this->dispatcher, &this->broadphase, &this->solver, &this->configuration) {
     this->setGravity({0, -9.81F, 0});

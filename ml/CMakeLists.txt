@@ -1,9 +1,14 @@
 find_package(ZLIB REQUIRED)
 find_package(nlohmann_json REQUIRED)
+find_package(CLI11 REQUIRED)
 
-gimbal_library(ml PUBLIC Gimbal::compute PRIVATE fmt::fmt ZLIB::ZLIB
-  $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>)
+gimbal_library(ml PUBLIC Gimbal::compute PRIVATE fmt::fmt ZLIB::ZLIB Threads::Threads
+  $<BUILD_INTERFACE:nlohmann_json::nlohmann_json> $<BUILD_INTERFACE:CLI11::CLI11>)
 
 file(GLOB_RECURSE kernels CONFIGURE_DEPENDS src/*.kernel)
 gimbal_add_kernels(gimbal_ml FILES ${kernels})
 set_source_files_properties(src/predictor.cpp PROPERTIES COMPILE_OPTIONS "${GIMBAL_HOST_KERNEL_OPTIONS}")
+if(CMAKE_CXX_COMPILER_ID MATCHES "GNU|Clang")
+  # Flags and JSON take the optimiser longer than it saves.
+  set_source_files_properties(src/rl/run.cpp src/rl/report.cpp PROPERTIES COMPILE_OPTIONS -O0)
+endif()

@@ -10,6 +10,7 @@ import time
 from collections.abc import Callable
 
 import torch  # type: ignore[import-not-found, unused-ignore]
+from torch_graph import captured
 
 
 def long_formula(a: torch.Tensor, b: torch.Tensor) -> torch.Tensor:
@@ -34,13 +35,6 @@ def repeated(call: Callable[[], object], repeats: int) -> Callable[[], None]:
             call()
 
     return run
-
-
-def captured(call: Callable[[], object]) -> Callable[[], None]:
-    graph = torch.cuda.CUDAGraph()
-    with torch.cuda.graph(graph):
-        call()
-    return lambda: graph.replay()
 
 
 def median_seconds(call: Callable[[], None]) -> float:

@@ -9,11 +9,11 @@ import json
 import statistics
 import sys
 import time
-from collections.abc import Callable
 
 import numpy as np
 import torch
 from torch import nn
+from torch_graph import captured
 
 BATCH = 256
 EPOCHS = 5
@@ -23,19 +23,6 @@ GPU_MODES = ("eager", "graph", "graph+tf32", "compile+graph+tf32")
 def load(folder: str, name: str, header: int) -> torch.Tensor:
     with gzip.open(f"{folder}/{name}-ubyte.gz") as file:
         return torch.from_numpy(np.frombuffer(file.read(), np.uint8, offset=header).copy())
-
-
-def captured(step: Callable[[], None]) -> Callable[[], None]:
-    side = torch.cuda.Stream()
-    side.wait_stream(torch.cuda.current_stream())
-    with torch.cuda.stream(side):
-        for _ in range(3):
-            step()
-    torch.cuda.synchronize()
-    graph = torch.cuda.CUDAGraph()
-    with torch.cuda.graph(graph):
-        step()
-    return lambda: graph.replay()
 
 
 def seconds_a_step(x: torch.Tensor, y: torch.Tensor, width: int, mode: str) -> float:

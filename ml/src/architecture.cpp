@@ -1,9 +1,10 @@
 // Layers as text, and the shapes and first values of their parameters.
+#include <gimbal/hal/detail/fail.hpp>
+
 #include <algorithm>
 #include <cmath>
 #include <random>
 
-#include "refuse.hpp"
 #include "shapes.hpp"
 
 namespace gimbal::ml {
@@ -33,7 +34,7 @@ std::string layer_text(const Layer& layer) {
   for (const auto& [name, usual] : named_layers())
     if (usual.kind == layer.kind)
       return usual.parameter != 0 ? fmt::format("{}:{}", name, layer.parameter) : std::string(name);
-  refuse(ErrorCode::invalid_argument, "{} is not a kind of layer", static_cast<int>(layer.kind));
+  fail(ErrorCode::invalid_argument, "{} is not a kind of layer", static_cast<int>(layer.kind));
 }
 
 std::string_view layer_fault(const Layer& layer) {
@@ -69,7 +70,7 @@ Layer layer_named(std::string_view text) {
       return layer;
     }
   }
-  refuse(ErrorCode::invalid_argument, "'{:.100}' is not a layer; the choices are {}", text, choices);
+  fail(ErrorCode::invalid_argument, "'{:.100}' is not a layer; the choices are {}", text, choices);
 }
 
 std::uint32_t Architecture::outputs() const {
@@ -96,17 +97,17 @@ Architecture mlp(std::uint32_t inputs, const std::vector<std::uint32_t>& hidden,
 
 std::map<std::string, Shape> parameter_shapes(const Architecture& architecture) {
   if (architecture.inputs == 0 || architecture.inputs > widest_layer)
-    refuse(ErrorCode::invalid_argument, "a network has from 1 to {} inputs, not {}", widest_layer, architecture.inputs);
+    fail(ErrorCode::invalid_argument, "a network has from 1 to {} inputs, not {}", widest_layer, architecture.inputs);
   if (architecture.layers.empty() || architecture.layers.size() > most_layers)
-    refuse(ErrorCode::invalid_argument, "a network has from 1 to {} layers, not {}", most_layers,
-           architecture.layers.size());
+    fail(ErrorCode::invalid_argument, "a network has from 1 to {} layers, not {}", most_layers,
+         architecture.layers.size());
   std::map<std::string, Shape> shapes;
   std::uint64_t width = architecture.inputs;
   std::uint64_t total = 0;
   for (std::size_t i = 0; i < architecture.layers.size(); ++i) {
     const Layer& layer = architecture.layers[i];
     if (const std::string_view fault = layer_fault(layer); !fault.empty())
-      refuse(ErrorCode::invalid_argument, "layer {} ({}): {}", i, layer_text(layer), fault);
+      fail(ErrorCode::invalid_argument, "layer {} ({}): {}", i, layer_text(layer), fault);
     if (layer.kind == Layer::Kind::linear) {
       shapes[weight_name(i)] = {layer.outputs, width};
       total += layer.outputs * width;
@@ -121,8 +122,8 @@ std::map<std::string, Shape> parameter_shapes(const Architecture& architecture) 
     total += width;
   }
   if (total > most_parameters)
-    refuse(ErrorCode::limit_exceeded, "the network has {} parameters, which is over the limit of {}", total,
-           most_parameters);
+    fail(ErrorCode::limit_exceeded, "the network has {} parameters, which is over the limit of {}", total,
+         most_parameters);
   return shapes;
 }
 
@@ -132,10 +133,10 @@ void check_model(const Model& model) {
     const auto found = model.tensors.find(name);
     if (found == model.tensors.end() || found->second.shape != shape ||
         found->second.values.size() != shape.front() * (shape.size() == 2 ? shape.back() : 1))
-      refuse(ErrorCode::invalid_argument, "the model needs a whole tensor '{}' of shape {}", name, shape_text(shape));
+      fail(ErrorCode::invalid_argument, "the model needs a whole tensor '{}' of shape {}", name, shape_text(shape));
   }
   for (const auto& [name, tensor] : model.tensors)
-    if (!shapes.contains(name)) refuse(ErrorCode::invalid_argument, "no layer of the model has a tensor '{}'", name);
+    if (!shapes.contains(name)) fail(ErrorCode::invalid_argument, "no layer of the model has a tensor '{}'", name);
 }
 
 Model Model::random(const Architecture& architecture, std::uint64_t seed) {

@@ -1,11 +1,11 @@
 // IDX: two zero bytes, a type, a number of dimensions, their big-endian sizes, and then the values.
+#include <gimbal/hal/detail/fail.hpp>
+
 #include <zlib.h>
 #include <gimbal/ml/data.hpp>
 
 #include <cerrno>
 #include <filesystem>
-
-#include "refuse.hpp"
 
 namespace gimbal::ml {
 namespace {
@@ -14,7 +14,7 @@ constexpr std::uint64_t most_idx_values = std::uint64_t{1} << 31;
 
 std::string find_idx_file(const std::string& folder, const std::string& stem, int dimensions) {
   std::error_code error;
-  if (!std::filesystem::is_directory(folder, error)) refuse(ErrorCode::io, "{} is not a folder", folder);
+  if (!std::filesystem::is_directory(folder, error)) fail(ErrorCode::io, "{} is not a folder", folder);
   for (const char* suffix : {"", ".gz"}) {
     for (const char separator : {'-', '.'}) {
       const auto path =
@@ -22,28 +22,28 @@ std::string find_idx_file(const std::string& folder, const std::string& stem, in
       if (std::filesystem::is_regular_file(path, error)) return path.string();
     }
   }
-  refuse(ErrorCode::io, "{0} holds no file {1}-idx{2}-ubyte or {1}.idx{2}-ubyte, with or without .gz", folder, stem,
-         dimensions);
+  fail(ErrorCode::io, "{0} holds no file {1}-idx{2}-ubyte or {1}.idx{2}-ubyte, with or without .gz", folder, stem,
+       dimensions);
 }
 
 /// zlib reads plain files as well as gzipped ones.
 class IdxFile {
 public:
   explicit IdxFile(std::string name) : path(std::move(name)), file_(gzopen(path.c_str(), "rb"), gzclose) {
-    if (!file_) refuse(ErrorCode::io, "cannot read {}: {}", path, std::generic_category().message(errno));
+    if (!file_) fail(ErrorCode::io, "cannot read {}: {}", path, std::generic_category().message(errno));
     std::array<std::uint8_t, 4> word{};
     if (read(word) != 4 || word[0] != 0 || word[1] != 0 || word[3] == 0)
-      refuse(ErrorCode::bad_file, "{} is not an IDX file", path);
+      fail(ErrorCode::bad_file, "{} is not an IDX file", path);
     if (word[2] != 8)
-      refuse(ErrorCode::bad_file, "{} has values of type {:#04x}, but only bytes (0x08) can be read", path, word[2]);
+      fail(ErrorCode::bad_file, "{} has values of type {:#04x}, but only bytes (0x08) can be read", path, word[2]);
     const int dimensions = word[3];
     for (int i = 0; i < dimensions; ++i) {
-      if (read(word) != 4) refuse(ErrorCode::bad_file, "{} is truncated within its header", path);
+      if (read(word) != 4) fail(ErrorCode::bad_file, "{} is truncated within its header", path);
       const std::uint64_t size = std::uint64_t{word[0]} << 24 | word[1] << 16 | word[2] << 8 | word[3];
       (i == 0 ? rows : columns) *= size;
-      if (rows * columns == 0) refuse(ErrorCode::bad_file, "{} is empty: one of its sizes is 0", path);
+      if (rows * columns == 0) fail(ErrorCode::bad_file, "{} is empty: one of its sizes is 0", path);
       if (columns > most_idx_values || rows * columns > most_idx_values)
-        refuse(ErrorCode::limit_exceeded, "{} claims more values than the limit of {}", path, most_idx_values);
+        fail(ErrorCode::limit_exceeded, "{} claims more values than the limit of {}", path, most_idx_values);
     }
   }
 
@@ -58,9 +58,8 @@ public:
       bytes.resize(bytes.size() - piece + got);
     }
     if (bytes.size() < wanted)
-      refuse(ErrorCode::bad_file, "{} is truncated: it has {} of its {} values", path, bytes.size(), wanted);
-    if (bytes.size() > wanted)
-      refuse(ErrorCode::bad_file, "{} is longer than the {} values of its header", path, wanted);
+      fail(ErrorCode::bad_file, "{} is truncated: it has {} of its {} values", path, bytes.size(), wanted);
+    if (bytes.size() > wanted) fail(ErrorCode::bad_file, "{} is longer than the {} values of its header", path, wanted);
     return bytes;
   }
 
@@ -73,8 +72,8 @@ private:
     const int got = gzread(file_.get(), bytes.data(), static_cast<unsigned>(bytes.size()));
     int code = Z_OK;
     const char* const cause = gzerror(file_.get(), &code);
-    if (code == Z_BUF_ERROR) refuse(ErrorCode::bad_file, "{} is truncated: its gzip stream ends early", path);
-    if (got < 0 || code != Z_OK) refuse(ErrorCode::bad_file, "cannot unpack {}", cause);  // zlib names the file.
+    if (code == Z_BUF_ERROR) fail(ErrorCode::bad_file, "{} is truncated: its gzip stream ends early", path);
+    if (got < 0 || code != Z_OK) fail(ErrorCode::bad_file, "cannot unpack {}", cause);  // zlib names the file.
     return static_cast<std::size_t>(got);
   }
 
@@ -87,16 +86,16 @@ Samples read_idx(const std::string& folder, const std::string& part, std::uint32
   IdxFile images(find_idx_file(folder, part + "-images", 3));
   IdxFile labels(find_idx_file(folder, part + "-labels", 1));
   if (labels.columns != 1)
-    refuse(ErrorCode::bad_file, "{} has {} values for each sample, so it holds no labels", labels.path, labels.columns);
+    fail(ErrorCode::bad_file, "{} has {} values for each sample, so it holds no labels", labels.path, labels.columns);
   if (images.rows != labels.rows)
-    refuse(ErrorCode::bad_file, "{} has {} images, but {} has {} labels", images.path, images.rows, labels.path,
-           labels.rows);
+    fail(ErrorCode::bad_file, "{} has {} images, but {} has {} labels", images.path, images.rows, labels.path,
+         labels.rows);
 
   Samples samples{.input_columns = static_cast<std::uint32_t>(images.columns)};
   for (const std::uint8_t label : labels.values()) {
     if (label >= classes) {
-      refuse(ErrorCode::bad_file, "{}: sample {} has label {}, which is out of range for {} classes", labels.path,
-             samples.targets.size(), label, classes);
+      fail(ErrorCode::bad_file, "{}: sample {} has label {}, which is out of range for {} classes", labels.path,
+           samples.targets.size(), label, classes);
     }
     samples.targets.push_back(label);
   }

@@ -1,8 +1,8 @@
 #include <gimbal/compute/reduce.hpp>
+#include <gimbal/hal/detail/fail.hpp>
 #include <gimbal/ml/loss.hpp>
 
 #include "layers.kernel.hpp"
-#include "refuse.hpp"
 #include "shapes.hpp"
 
 namespace gimbal::ml {
@@ -11,13 +11,13 @@ namespace {
 void check_loss_views(const LossViews& views, std::uint64_t target_columns) {
   const std::uint64_t rows = views.outputs.rows();
   if (views.targets.rows() != rows || views.targets.columns() != target_columns) {
-    refuse(ErrorCode::invalid_argument, "for {} x {} outputs this loss needs {} x {} targets, not {} x {}", rows,
-           views.outputs.columns(), rows, target_columns, views.targets.rows(), views.targets.columns());
+    fail(ErrorCode::invalid_argument, "for {} x {} outputs this loss needs {} x {} targets, not {} x {}", rows,
+         views.outputs.columns(), rows, target_columns, views.targets.rows(), views.targets.columns());
   }
   if (views.outputs.size() == 0 || views.losses.size() != rows || views.gradients.rows() != rows ||
       views.gradients.columns() != views.outputs.columns())
-    refuse(ErrorCode::invalid_argument,
-           "a loss needs outputs, one loss for each of their rows, and gradients of their shape");
+    fail(ErrorCode::invalid_argument,
+         "a loss needs outputs, one loss for each of their rows, and gradients of their shape");
 }
 
 }  // namespace
@@ -40,7 +40,7 @@ Loss squared_error() {
 }
 
 Loss huber(float delta) {
-  if (!(delta > 0)) refuse(ErrorCode::invalid_argument, "the Huber loss needs a positive delta, not {}", delta);
+  if (!(delta > 0)) fail(ErrorCode::invalid_argument, "the Huber loss needs a positive delta, not {}", delta);
   return elementwise_loss(
       [delta](const Formula& output, const Formula& target) {
         const Formula size = abs(output - target);

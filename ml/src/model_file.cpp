@@ -1,7 +1,8 @@
 // Models in tensor files: Gimbal's own, which name their architecture, and PyTorch's, which do not.
+#include <gimbal/hal/detail/fail.hpp>
+
 #include <algorithm>
 
-#include "refuse.hpp"
 #include "shapes.hpp"
 
 namespace gimbal::ml {
@@ -11,7 +12,7 @@ std::string architecture_key(const std::string& prefix) { return "gimbal." + pre
 
 std::uint32_t parse_width(std::string_view text) {
   if (const auto width = parse_number<std::uint32_t>(text)) return *width;
-  refuse(ErrorCode::bad_file, "'{:.100}' is not a width", text);
+  fail(ErrorCode::bad_file, "'{:.100}' is not a width", text);
 }
 
 Layer parse_layer(std::string_view text, const std::vector<Layer>& customs) {
@@ -20,7 +21,7 @@ Layer parse_layer(std::string_view text, const std::vector<Layer>& customs) {
   if (!text.starts_with("custom:")) return layer_named(text);
   for (const Layer& layer : customs)
     if (layer.custom && layer.custom->name == argument) return layer;
-  refuse(ErrorCode::bad_file, "it uses the activation '{:.100}'; pass that in LoadOptions::custom", argument);
+  fail(ErrorCode::bad_file, "it uses the activation '{:.100}'; pass that in LoadOptions::custom", argument);
 }
 
 Architecture parse_architecture(std::string_view text, const std::vector<Layer>& customs) {
@@ -51,14 +52,14 @@ Sequential find_sequential(const TensorFile& file, const std::string& prefix) {
     const bool weight = name.ends_with(".weight");
     if (!index || *index >= most_layers || (!weight && !name.ends_with(".bias")) ||
         module.substr(0, digits) != stem.value_or(name.substr(0, digits)))
-      refuse(ErrorCode::bad_file, "tensor '{}' is not a weight or bias of one nn.Sequential, such as '0.weight'", name);
+      fail(ErrorCode::bad_file, "tensor '{}' is not a weight or bias of one nn.Sequential, such as '0.weight'", name);
     stem = name.substr(0, digits);
     if (weight && (tensor.shape.empty() || tensor.shape.size() > 2 || std::ranges::max(tensor.shape) > widest_layer))
-      refuse(ErrorCode::bad_file, "tensor '{}' has shape {}, so it is no Linear or LayerNorm", name,
-             shape_text(tensor.shape));
+      fail(ErrorCode::bad_file, "tensor '{}' has shape {}, so it is no Linear or LayerNorm", name,
+           shape_text(tensor.shape));
     if (weight) found.weights[*index] = tensor.shape;
   }
-  if (found.weights.empty()) refuse(ErrorCode::bad_file, "it holds no weights");
+  if (found.weights.empty()) fail(ErrorCode::bad_file, "it holds no weights");
   found.stem = *stem;
   return found;
 }
@@ -68,11 +69,10 @@ Architecture infer_architecture(const Sequential& sequential, const std::vector<
   const std::size_t gaps = count - sequential.weights.size();
   const bool repeat = given.size() == 1 && gaps > 0;
   if (!repeat && given.size() < gaps) {
-    refuse(
-        ErrorCode::bad_file,
-        "it does not say what its {} modules without weights are, and {} were given; give its activations, as one for "
-        "all or one for each",
-        gaps, given.size());
+    fail(ErrorCode::bad_file,
+         "it does not say what its {} modules without weights are, and {} were given; give its activations, as one for "
+         "all or one for each",
+         gaps, given.size());
   }
   Architecture architecture{static_cast<std::uint32_t>(sequential.weights.begin()->second.back()), {}};
   auto next = given.begin();
@@ -109,7 +109,7 @@ Model Model::from(const TensorFile& file, const LoadOptions& options) {
     }
     shapes = parameter_shapes(model.architecture);
   } catch (const Error& error) {
-    refuse(ErrorCode::bad_file, "{}: {}", file.path, error.what());
+    fail(ErrorCode::bad_file, "{}: {}", file.path, error.what());
   }
   // Weights first: they are what shows that the file is as large as its architecture says.
   for (auto each = shapes.rbegin(); each != shapes.rend(); ++each) {

@@ -1,7 +1,9 @@
 // Parameters and networks on a device.
+#include <gimbal/hal/detail/fail.hpp>
+#include <gimbal/hal/detail/rounding.hpp>
+
 #include <algorithm>
 
-#include "refuse.hpp"
 #include "shapes.hpp"
 
 namespace gimbal::ml {
@@ -16,26 +18,26 @@ const Tensors& checked_tensors(const Model& model) {
 
 std::uint32_t stride_of(const Floats& matrix) {
   if (matrix.column_stride() != 1 && matrix.columns() > 1)
-    refuse(ErrorCode::invalid_argument, "a batch cannot be a transposed matrix; copy it to one of its own first");
+    fail(ErrorCode::invalid_argument, "a batch cannot be a transposed matrix; copy it to one of its own first");
   return static_cast<std::uint32_t>(matrix.row_stride());
 }
 
 Floats aligned_matrix(const hal::Device& device, std::uint64_t rows, std::uint64_t columns, std::string_view label) {
-  return compute::Matrix<float>(device, rows, padded(columns, 4), label).slice_columns(0, columns);
+  return compute::Matrix<float>(device, rows, round_up(columns, 4), label).slice_columns(0, columns);
 }
 
 Parameters::Parameters(const hal::Device& device, const Tensors& initial) {
   std::uint64_t size = 0;
   for (const auto& [name, tensor] : initial) {
     const std::uint64_t columns = tensor.shape.empty() ? 1 : tensor.shape.back();
-    if (columns == 0 || tensor.values.empty()) refuse(ErrorCode::invalid_argument, "parameter '{}' is empty", name);
+    if (columns == 0 || tensor.values.empty()) fail(ErrorCode::invalid_argument, "parameter '{}' is empty", name);
     const Place& place =
-        places_[name] = {tensor.shape, size, tensor.values.size() / columns, columns, padded(columns, 4)};
-    size += padded(place.rows * place.stride, part_alignment);
+        places_[name] = {tensor.shape, size, tensor.values.size() / columns, columns, round_up(columns, 4)};
+    size += round_up(place.rows * place.stride, part_alignment);
   }
   if (size * sizeof(float) > device.info().limits.view_bytes) {
-    refuse(ErrorCode::limit_exceeded, "the parameters take {} bytes, but the limit on {} is {} (limits.view_bytes)",
-           size * sizeof(float), device.info().backend, device.info().limits.view_bytes);
+    fail(ErrorCode::limit_exceeded, "the parameters take {} bytes, but the limit on {} is {} (limits.view_bytes)",
+         size * sizeof(float), device.info().backend, device.info().limits.view_bytes);
   }
   values_ = compute::Array<float>(device, size, "parameters").slice(0);
   gradients_ = compute::Array<float>(device, size, "parameter gradients").slice(0);
@@ -44,7 +46,7 @@ Parameters::Parameters(const hal::Device& device, const Tensors& initial) {
 
 Floats Parameters::part(const compute::ArrayView<float>& whole, const std::string& name) const {
   const auto found = places_.find(name);
-  if (found == places_.end()) refuse(ErrorCode::invalid_argument, "there is no parameter '{}'", name);
+  if (found == places_.end()) fail(ErrorCode::invalid_argument, "there is no parameter '{}'", name);
   const Place& place = found->second;
   return whole.slice(place.offset, place.rows * place.stride)
       .as_matrix(place.rows, place.stride)
@@ -80,8 +82,8 @@ std::vector<float> Network::predict(const Floats& inputs) const {
   std::uint64_t widest = architecture_.inputs;
   for (const Layer& layer : architecture_.layers) widest = std::max<std::uint64_t>(widest, layer.outputs);
   const std::uint64_t most_rows = std::max<std::uint64_t>((1U << 20) / widest, 1);
-  const std::uint64_t batches = std::max<std::uint64_t>(padded(inputs.rows(), most_rows) / most_rows, 1);
-  const Floats batch = aligned_matrix(device(), std::max<std::uint64_t>(padded(inputs.rows(), batches) / batches, 1),
+  const std::uint64_t batches = std::max<std::uint64_t>(divide_up(inputs.rows(), most_rows), 1);
+  const Floats batch = aligned_matrix(device(), std::max<std::uint64_t>(divide_up(inputs.rows(), batches), 1),
                                       inputs.columns(), "batch");
   const Pass pass(*this, batch, {.training = false});
 

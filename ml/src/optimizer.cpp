@@ -1,10 +1,10 @@
+#include <gimbal/hal/detail/fail.hpp>
 #include <gimbal/ml/optimizer.hpp>
 
 #include <cmath>
 #include <limits>
 
 #include "optimizer.kernel.hpp"
-#include "refuse.hpp"
 
 namespace gimbal::ml {
 namespace {
@@ -13,7 +13,7 @@ using Method = OptimizerDesc::Method;
 
 void check_setting(std::string_view name, float value, float below = INFINITY) {
   if (!(value >= 0 && value < below))
-    refuse(ErrorCode::invalid_argument, "the optimiser's {} must be from 0 to below {}, not {}", name, below, value);
+    fail(ErrorCode::invalid_argument, "the optimiser's {} must be from 0 to below {}, not {}", name, below, value);
 }
 
 const OptimizerDesc& checked_optimizer(const OptimizerDesc& desc) {
@@ -24,11 +24,11 @@ const OptimizerDesc& checked_optimizer(const OptimizerDesc& desc) {
   check_setting("weight decay", desc.weight_decay);
   check_setting("clip norm", desc.clip_norm);
   check_setting("final factor", desc.schedule.final_factor);
-  if (desc.epsilon == 0) refuse(ErrorCode::invalid_argument, "the optimiser's epsilon must be positive");
+  if (desc.epsilon == 0) fail(ErrorCode::invalid_argument, "the optimiser's epsilon must be positive");
   if (desc.schedule.shape != Schedule::Shape::constant && desc.schedule.steps == 0)
-    refuse(ErrorCode::invalid_argument, "a schedule that falls needs its number of steps");
+    fail(ErrorCode::invalid_argument, "a schedule that falls needs its number of steps");
   if (desc.schedule.shape == Schedule::Shape::exponential && desc.schedule.final_factor == 0)
-    refuse(ErrorCode::invalid_argument, "an exponential schedule never reaches 0; give it a positive final factor");
+    fail(ErrorCode::invalid_argument, "an exponential schedule never reaches 0; give it a positive final factor");
   return desc;
 }
 

@@ -1,8 +1,11 @@
 // The forward and backward passes. An activation next to a linear layer rides in that layer's product.
+#include <gimbal/hal/detail/fail.hpp>
+#include <gimbal/hal/detail/rounding.hpp>
+
 #include <algorithm>
 
+#include "column_sums.hpp"
 #include "layers.kernel.hpp"
-#include "refuse.hpp"
 #include "shapes.hpp"
 
 namespace gimbal::ml {
@@ -31,27 +34,17 @@ compute::Activation as_activation(const Layer& layer) {
 
 bool is_activation(const Layer& layer) { return as_activation(layer).kind != compute::Activation::Kind::none; }
 bool has_parameters(const Layer& layer) { return layer.kind == Kind::linear || layer.kind == Kind::layer_norm; }
-std::uint32_t columns_of(const Floats& matrix) { return static_cast<std::uint32_t>(matrix.columns()); }
-std::uint32_t offset_of(const Floats& matrix) {
-  return static_cast<std::uint32_t>(matrix.view().bytes.offset / sizeof(float));
-}
-
-void add_column_jobs(std::vector<uint4>& jobs, const Floats& gradient, const Floats& terms) {
-  for (std::uint32_t first = 0; first < columns_of(terms); first += 16)
-    jobs.push_back({offset_of(terms) + first, stride_of(terms), offset_of(gradient) + first,
-                    std::min(columns_of(terms) - first, 16U)});
-}
 
 }  // namespace
 
 Pass::Pass(const Network& network, const Floats& inputs, const PassOptions& options)
     : network_(network), options_(options), random_(network.device(), options.seed), values_{inputs} {
   if (inputs.columns() != network.architecture().inputs || inputs.rows() == 0) {
-    refuse(ErrorCode::invalid_argument, "the network takes rows of {} inputs, but the batch has {} rows of {}",
-           network.architecture().inputs, inputs.rows(), inputs.columns());
+    fail(ErrorCode::invalid_argument, "the network takes rows of {} inputs, but the batch has {} rows of {}",
+         network.architecture().inputs, inputs.rows(), inputs.columns());
   }
   if (inputs.device() != network.device())
-    refuse(ErrorCode::invalid_argument, "the batch and the network are on different devices");
+    fail(ErrorCode::invalid_argument, "the batch and the network are on different devices");
   allocate_values();
   if (options.training) allocate_gradients();
 }
@@ -86,7 +79,7 @@ void Pass::allocate_gradients() {
   const std::vector<Layer>& layers = network_.architecture().layers;
   const std::uint64_t rows = values_.front().rows();
   const auto size_of = [&](std::size_t place) {
-    return padded(rows * padded(values_[place].columns(), 4), part_alignment);
+    return round_up(rows * round_up(values_[place].columns(), 4), part_alignment);
   };
   const auto in_place = [&](std::size_t layer) { return passes_through(layer) || is_activation(layers[layer]); };
   std::uint64_t size = size_of(0);
@@ -94,15 +87,15 @@ void Pass::allocate_gradients() {
     size += size_of(i + 1) * (in_place(i) ? 0 : layers[i].kind == Kind::layer_norm ? 2 : 1);
   const std::uint64_t limit = network_.device().info().limits.view_bytes;
   if (size * sizeof(float) > limit) {
-    refuse(ErrorCode::limit_exceeded,
-           "a batch of {} needs {} bytes of gradients, but the limit is {} (limits.view_bytes); use a smaller one",
-           rows, size * sizeof(float), limit);
+    fail(ErrorCode::limit_exceeded,
+         "a batch of {} needs {} bytes of gradients, but the limit is {} (limits.view_bytes); use a smaller one", rows,
+         size * sizeof(float), limit);
   }
   gradient_memory_ = compute::Array<float>(network_.device(), size, "gradients").slice(0);
 
   std::uint64_t used = 0;
   const auto take = [&](std::size_t place) {
-    const std::uint64_t stride = padded(values_[place].columns(), 4);
+    const std::uint64_t stride = round_up(values_[place].columns(), 4);
     const std::uint64_t start = std::exchange(used, used + size_of(place));
     return gradient_memory_.slice(start, rows * stride)
         .as_matrix(rows, stride)
@@ -123,7 +116,7 @@ void Pass::allocate_gradients() {
 
 const Floats& Pass::output_gradients() const {
   if (gradients_.empty())
-    refuse(ErrorCode::invalid_argument, "this pass has no gradients; make it with PassOptions::training");
+    fail(ErrorCode::invalid_argument, "this pass has no gradients; make it with PassOptions::training");
   return gradients_.back();
 }
 

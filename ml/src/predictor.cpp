@@ -1,9 +1,9 @@
+#include <gimbal/hal/detail/fail.hpp>
 #include <gimbal/hal/detail/host_math.hpp>
 
 #include <algorithm>
 #include <cmath>
 
-#include "refuse.hpp"
 #include "shapes.hpp"
 
 namespace gimbal::ml {
@@ -68,8 +68,7 @@ Predictor::Predictor(const Model& model) : inputs_(model.architecture.inputs) {
   std::size_t widest = inputs_;
   for (const Layer& layer : model.architecture.layers) {
     if (layer.kind == Layer::Kind::custom && !layer.custom->host_value)
-      refuse(ErrorCode::invalid_argument, "activation '{}' needs a host_value to run in a Predictor",
-             layer.custom->name);
+      fail(ErrorCode::invalid_argument, "activation '{}' needs a host_value to run in a Predictor", layer.custom->name);
     const auto weight = model.tensors.find(weight_name(steps_.size()));
     Step& step = steps_.emplace_back(Step{layer});
     if (weight == model.tensors.end()) continue;
@@ -89,7 +88,7 @@ Predictor::Predictor(const Model& model) : inputs_(model.architecture.inputs) {
 
 std::span<const float> Predictor::operator()(std::span<const float> inputs) {
   if (inputs.size() != inputs_)
-    refuse(ErrorCode::invalid_argument, "the model takes {} inputs, not {}", inputs_, inputs.size());
+    fail(ErrorCode::invalid_argument, "the model takes {} inputs, not {}", inputs_, inputs.size());
   std::span<float> values(values_.data(), inputs_);
   // The caller may pass the last outputs straight back.
   if (inputs.data() != values.data()) std::ranges::copy(inputs, values.begin());

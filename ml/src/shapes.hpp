@@ -23,12 +23,16 @@ void check_model(const Model& model);
 inline std::string weight_name(std::size_t layer) { return std::to_string(layer) + ".weight"; }
 inline std::string bias_name(std::size_t layer) { return std::to_string(layer) + ".bias"; }
 
-constexpr std::uint64_t padded(std::uint64_t count, std::uint64_t step) { return (count + step - 1) / step * step; }
 /// Parts of one array start at multiples of this many floats, so that no API binds a part together with its neighbour.
 inline constexpr std::uint64_t part_alignment = 64;
 
 /// For kernels, which take a matrix whose columns are neighbours as a view and this.
 std::uint32_t stride_of(const Floats& matrix);
+inline std::uint32_t columns_of(const Floats& matrix) { return static_cast<std::uint32_t>(matrix.columns()); }
+/// Where a matrix starts in its array.
+inline std::uint32_t offset_of(const Floats& matrix) {
+  return static_cast<std::uint32_t>(matrix.view().bytes.offset / sizeof(float));
+}
 
 /// The whole of `text` as a number.
 template <class T> std::optional<T> parse_number(std::string_view text) {

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <map>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -24,6 +25,8 @@ struct TensorFile {
 
   /// F64, F16 and BF16 tensors become floats. A file of a later Gimbal format is refused.
   static TensorFile read(const std::string& path);
+  /// The same for a file's bytes, as when they are built into the program. `name` stands for the path.
+  static TensorFile decode(std::span<const std::byte> bytes, const std::string& name);
   /// Adds the format version. Refuses NaN and infinity, and leaves any old file whole if it fails.
   void write(const std::string& to) const;
 

@@ -1,6 +1,8 @@
 #pragma once
 
 #include <gimbal/ml/data.hpp>
+#include <gimbal/ml/detail/batches.hpp>
+#include <gimbal/ml/detail/repeated.hpp>
 #include <gimbal/ml/loss.hpp>
 #include <gimbal/ml/optimizer.hpp>
 
@@ -24,7 +26,7 @@ public:
   void train(std::uint64_t steps);
   std::uint64_t steps() const { return steps_; }
   /// Each epoch is shuffled anew, and leaves out the samples that do not fill a batch.
-  std::uint32_t steps_per_epoch() const { return static_cast<std::uint32_t>(history_.size()); }
+  std::uint32_t steps_per_epoch() const { return batches_.in_epoch(); }
   /// The mean loss of each batch of the epoch that the last step was in. Waits for the device, and throws
   /// ErrorCode::not_finite if training has diverged.
   std::vector<float> losses() const;
@@ -37,8 +39,6 @@ public:
 
 private:
   void record_step(hal::Commands& commands, const Loss& loss) const;
-  void choose_batch(hal::Commands& commands, bool after_step) const;
-  void seek(std::uint64_t step);
   std::uint64_t steps_in_epoch(std::uint64_t steps) const;
 
   Network network_;
@@ -47,12 +47,8 @@ private:
   Dataset batch_;
   Pass pass_;
   Optimizer optimizer_;
-  compute::Array<std::uint32_t> indices_;
-  compute::Array<uint2> cursor_;  // The next batch, and its epoch.
-  compute::Array<float> row_losses_;
-  compute::Array<float> history_;
-  hal::Commands one_step_;
-  hal::Commands many_steps_;
+  detail::Batches batches_;
+  detail::Repeated step_;
   std::uint64_t steps_ = 0;
 };
 

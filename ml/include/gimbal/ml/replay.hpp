@@ -1,0 +1,34 @@
+#pragma once
+
+#include <gimbal/ml/network.hpp>
+
+namespace gimbal::rl {
+
+/// A ring of rows on a device, which may span many buffers. It must outlive what it records.
+class ReplayBuffer {
+public:
+  /// Up to 2^32 - 1 rows.
+  ReplayBuffer(const hal::Device& device, std::uint64_t capacity, std::uint32_t columns, std::uint64_t seed = 0);
+  ReplayBuffer(ReplayBuffer&&) noexcept = default;
+  ReplayBuffer& operator=(ReplayBuffer&&) noexcept = default;
+
+  /// Sends whole rows through host-mapped memory, after all earlier submissions. Once full, they replace the oldest.
+  void append(std::span<const float> rows);
+  /// Records a uniform draw, with replacement, of each row of `batch`. Every submit draws anew from the rows held then.
+  void sample(hal::Commands& commands, const ml::Floats& batch) const;
+
+  std::uint64_t size() const { return held_.get().y; }
+  std::uint64_t capacity() const { return rows_.rows(); }
+  std::uint64_t columns() const { return rows_.columns(); }
+  /// Row 0 is the oldest. Waits for the device.
+  std::vector<float> read(std::uint64_t first, std::uint64_t count) const;
+  /// Each sample takes one draw.
+  const compute::Random& random() const { return random_; }
+
+private:
+  compute::Matrix<float> rows_;
+  compute::Random random_;
+  hal::Value<uint2> held_;  // Where the oldest row is, and how many there are.
+};
+
+}  // namespace gimbal::rl

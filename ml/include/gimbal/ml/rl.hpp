@@ -1,0 +1,66 @@
+#pragma once
+
+#include <gimbal/ml/policy.hpp>
+#include <gimbal/ml/replay.hpp>
+#include <gimbal/ml/task.hpp>
+
+namespace gimbal::rl {
+
+struct TrainerOptions {
+  std::uint64_t seed = 1;
+  std::uint32_t threads = 0;  ///< That step environments; 0 for one a core. No result depends on it.
+};
+
+struct Progress {
+  std::uint64_t updates = 0;
+  double critic_loss = 0;  ///< In the last update.
+  double entropy = 0;      ///< Of the policy's actions in the last update, in nats.
+};
+
+/// Steps a task's environments on the processor's cores, while the device learns from the round before.
+class Trainer {
+public:
+  Trainer(const hal::Device& device, const TaskDesc& task, const SacDesc& desc, const TrainerOptions& options = {});
+  Trainer(const hal::Device& device, const TaskDesc& task, const PpoDesc& desc, const TrainerOptions& options = {});
+  Trainer(Trainer&&) noexcept;
+  Trainer& operator=(Trainer&&) noexcept;
+  ~Trainer();
+
+  /// Takes that many steps, rounded up to the same number for each environment, and gives the returns of the episodes
+  /// that ended. How a run is cut into calls changes nothing. What an environment throws comes out here; after any
+  /// exception the trainer can neither go on nor save.
+  std::vector<float> train(std::uint64_t steps);
+  std::uint64_t steps() const;
+  Progress progress() const;
+  Policy policy() const;
+
+  /// Writes a checkpoint, which loads as a Policy too. SAC needs its replay buffer to go on exactly.
+  void save(const std::string& path, bool with_replay = false) const;
+  /// Goes on from a checkpoint of the same task, description and seed. The unfinished episodes are played again from
+  /// their actions; returns false if one came out differently, in which case the run is sound but not the same.
+  bool restore(const std::string& path);
+
+private:
+  class Impl;
+  std::unique_ptr<Impl> impl_;
+};
+
+struct Episode {
+  double total_reward = 0;
+  std::uint32_t steps = 0;
+  Figures figures;
+};
+
+struct EvaluationOptions {
+  std::uint32_t episodes = 100;
+  std::uint64_t seed = 0;     ///< Its episodes are not those that training meets.
+  std::uint32_t threads = 0;  ///< 0 for one a core.
+};
+
+/// Plays whole episodes with the likeliest actions, in new environments.
+std::vector<Episode> evaluate(const TaskDesc& task, const Policy& policy, const EvaluationOptions& options = {});
+
+/// A whole program for the registered tasks: reads the flags, trains, logs and saves, and returns the exit status.
+int run(int argc, char** argv);
+
+}  // namespace gimbal::rl

@@ -1,0 +1,117 @@
+#include "report.hpp"
+
+#include <gimbal/hal/detail/fail.hpp>
+#include <gimbal/hal/detail/files.hpp>
+
+#include <algorithm>
+#include <cmath>
+#include <filesystem>
+#include <nlohmann/json.hpp>
+
+#include "settings.hpp"
+
+namespace gimbal::rl::detail {
+namespace {
+
+constexpr std::string_view log_header =
+    "steps,seconds,train_return,eval_return,eval_length,updates,critic_loss,entropy";
+constexpr std::uint64_t largest_log = 256U << 20;
+
+struct Means {
+  double total_reward = 0;
+  double steps = 0;
+  Figures figures;
+};
+
+Means means_of(const std::vector<Episode>& episodes) {
+  Means means;
+  Figures counts;
+  for (const Episode& episode : episodes) {
+    means.total_reward += episode.total_reward;
+    means.steps += episode.steps;
+    for (const auto& [name, value] : episode.figures) {
+      means.figures[name] += value;
+      ++counts[name];
+    }
+  }
+  means.total_reward /= static_cast<double>(episodes.size());
+  means.steps /= static_cast<double>(episodes.size());
+  for (auto& [name, value] : means.figures) value /= counts[name];
+  return means;
+}
+
+void print_line(const std::string& line) {
+  fmt::print("{}\n", line);
+  std::fflush(stdout);
+}
+
+void print_json(const nlohmann::ordered_json& object) {
+  print_line(object.dump(-1, ' ', false, nlohmann::json::error_handler_t::replace));
+}
+
+}  // namespace
+
+void print_report(const Report& report, bool json) {
+  const Means means = means_of(report.episodes);
+  const std::optional<TrainingReport>& training = report.training;
+  if (json) {
+    nlohmann::ordered_json object{{"task", report.task},        {"eval_return", means.total_reward},
+                                  {"eval_length", means.steps}, {"episodes", report.episodes.size()},
+                                  {"figures", means.figures},   {"seconds", report.seconds}};
+    if (training) {
+      object.update({{"algo", training->algorithm},
+                     {"compute", training->backend},
+                     {"steps", training->steps},
+                     {"train_return", training->train_return},
+                     {"updates", training->progress.updates},
+                     {"critic_loss", training->progress.critic_loss},
+                     {"entropy", training->progress.entropy}});
+    }
+    return print_json(object);
+  }
+  std::string line = training ? fmt::format("step {:>9}  ", training->steps) : "";
+  line += fmt::format("return {:>9.2f} over {:>3} episodes of {:>5.0f} steps", means.total_reward,
+                      report.episodes.size(), means.steps);
+  for (const auto& [name, value] : means.figures) line += fmt::format("  {} {:.3g}", name, value);
+  print_line(fmt::format("{}  {:.1f} s", line, report.seconds));
+}
+
+void print_tasks(bool json) {
+  for (const Task* task : tasks()) {
+    const std::string algorithm = algorithm_name(method_of(*task, task->algorithm));
+    if (json)
+      print_json({{"name", task->name}, {"summary", task->summary}, {"algo", algorithm}});
+    else
+      print_line(fmt::format("{:<14}{}  {}", task->name, algorithm, task->summary));
+  }
+}
+
+Log::Log(std::string path, bool extend) : path_(std::move(path)), text_(std::string(log_header) + "\n") {
+  gimbal::detail::check_destination(path_);
+  if (!extend || path_.empty() || !std::filesystem::exists(path_)) return;
+  const std::vector<std::byte> bytes = gimbal::detail::read_file(path_, largest_log);
+  std::string old(reinterpret_cast<const char*>(bytes.data()), bytes.size());
+  if (old.empty()) return;
+  const std::size_t start = old.starts_with("\xEF\xBB\xBF") ? 3 : 0;
+  const std::string first_line = old.substr(start, old.find_first_of("\r\n") - start);
+  if (first_line != log_header) {
+    fail(ErrorCode::bad_file, "{}: rows cannot be added, as its first line is not '{}'; give --log another file", path_,
+         log_header);
+  }
+  old.erase(old.find_last_not_of("\r\n") + 1);
+  text_ = old + "\n";
+}
+
+void Log::add(const Report& report) {
+  if (path_.empty()) return;
+  const Means means = means_of(report.episodes);
+  const TrainingReport& training = *report.training;
+  const std::string train_return =
+      std::isnan(training.train_return) ? "" : fmt::format("{:.6g}", training.train_return);
+  text_ += fmt::format("{},{:.3f},{},{:.6g},{:.6g},{},{:.6g},{:.6g}\n", training.steps, report.seconds, train_return,
+                       means.total_reward, means.steps, training.progress.updates, training.progress.critic_loss,
+                       training.progress.entropy);
+  gimbal::detail::write_file(path_, std::as_bytes(std::span(text_)));
+}
+
+}  // namespace gimbal::rl::detail

@@ -1,0 +1,173 @@
+// The flags of `gimbal rl`, and of a user's own trainer.
+#include <gimbal/hal/detail/fail.hpp>
+#include <gimbal/hal/detail/rounding.hpp>
+#include <gimbal/hal/trace.hpp>
+
+#include <CLI/CLI.hpp>
+#include <filesystem>
+
+#include "checkpoint.hpp"
+#include "job.hpp"
+#include "report.hpp"
+
+namespace gimbal::rl {
+namespace {
+
+using detail::Job;
+using detail::key_prefix;
+
+/// What is not yet in the form that a Job needs.
+struct Flags {
+  std::string task;
+  std::string algorithm;
+  std::vector<std::string> settings;
+  std::string policy;
+  std::string trace;
+  bool list = false;
+};
+
+void add_flags(CLI::App& app, Flags& flags, Job& job) {
+  const CLI::Validator count = CLI::Range(1.0, 1e15).description("");
+  const auto add_file = [&](const std::string& name, std::string& path, const std::string& help) {
+    return app.add_option(name, path, help)->type_name("F");
+  };
+  app.add_option("task", flags.task, "Needed unless there is only one, or --resume names it");
+  app.add_flag("--list", flags.list, "List the tasks");
+  app.add_option("--algo", flags.algorithm, "By default the task's own")
+      ->transform(CLI::IsMember({"sac", "ppo"}, CLI::ignore_case));
+  auto* steps = app.add_option("--steps", job.steps, "The step to stop after; by default the task's own")->check(count);
+  app.add_option("--seed", job.options.seed, "Of all random numbers; by default 1")
+      ->check(CLI::Range(0.0, 2e19).description(""));
+  auto* set = app.add_option("--set", flags.settings, "Change a member of the task's SacDesc or PpoDesc")
+                  ->type_name("KEY=VALUE")
+                  ->allow_extra_args(false);
+  auto* save = add_file("--save", job.save, "Write a checkpoint here at each evaluation, each minute, and on Ctrl-C");
+  app.add_flag("--save-replay", job.save_replay, "Put SAC's replay buffer in the checkpoints");
+  auto* save_policy = add_file("--save-policy", job.save_policy, "Write the policy alone here at the end");
+  auto* resume = add_file("--resume", job.resume, "Go on from a checkpoint, with its settings");
+  auto* log = add_file("--log", job.log, "Write a CSV row here for each evaluation");
+  app.add_option("--eval-every", job.eval_every, "Steps between evaluations; by default a tenth of all")->check(count);
+  app.add_option("--episodes", job.episodes, "In the last evaluation, by default 100; the others have up to 10")
+      ->check(CLI::Range(1, 1'000'000).description(""));
+  add_file("--policy", flags.policy, "Only evaluate this policy or checkpoint")
+      ->excludes(steps, set, save, save_policy, resume, log);
+  app.add_option("--threads", job.options.threads, "That step environments; by default one a core")
+      ->check(CLI::Range(1, 1024).description(""));
+  app.add_option("--compute", job.backend, "The back end, as NAME or NAME:INDEX");
+  app.add_flag("--portable", job.portable, "Use none of the back end's overrides");
+  add_file("--trace", flags.trace, "Write a trace that Perfetto opens");
+  app.add_flag("--json", job.json, "Print one JSON object a line");
+}
+
+const TaskDesc& find_task(const std::string& name) {
+  const std::vector<const Task*> all = tasks();
+  if (name.empty() && all.size() == 1) return *all.front();
+  const auto found = std::ranges::find(all, name, &Task::name);
+  if (found != all.end() && std::ranges::count(all, name, &Task::name) > 1)
+    fail(ErrorCode::invalid_argument, "two tasks are registered as '{}'", name);
+  if (found != all.end()) return **found;
+  std::string names;
+  for (const Task* task : all) names += (names.empty() ? "" : ", ") + task->name;
+  throw CLI::ValidationError(fmt::format("{}; {}", name.empty() ? "name a task" : "there is no task '" + name + "'",
+                                         all.empty() ? "none is registered" : "the tasks are " + names));
+}
+
+/// Takes what was not given from the checkpoint. What was given must match it, which the trainer checks.
+ml::TensorFile adopt_checkpoint(const CLI::App& app, Flags& flags, Job& job) {
+  ml::TensorReader reader(job.resume);
+  ml::TensorFile file = reader.header();
+  detail::require_checkpoint(file);
+  if (flags.task.empty()) flags.task = file.text(key_prefix + "task");
+  if (flags.algorithm.empty()) flags.algorithm = file.text(key_prefix + "algo");
+  if (app.count("--seed") == 0) job.options.seed = file.integer(key_prefix + "seed");
+  job.save_replay |= reader.shape(detail::replay_tensor) != nullptr;
+  return file;
+}
+
+void adopt_settings(const ml::TensorFile& checkpoint, detail::Method& method) {
+  if (checkpoint.text(key_prefix + "algo") != detail::algorithm_name(method)) return;
+  for (const auto& [key, own] : detail::settings_of(method)) {
+    const std::string& stored = checkpoint.text(key_prefix + key);
+    try {
+      detail::apply_setting(method, key, stored);
+    } catch (const Error& error) {
+      fail(ErrorCode::bad_file, "{}: {}", checkpoint.path, error.what());
+    }
+  }
+}
+
+void apply_settings(const std::vector<std::string>& settings, Job& job) {
+  try {
+    for (const std::string& setting : settings) {
+      const std::size_t equals = setting.find('=');
+      if (equals == std::string::npos) fail(ErrorCode::invalid_argument, "--set takes KEY=VALUE, not '{}'", setting);
+      detail::apply_setting(job.method, setting.substr(0, equals), setting.substr(equals + 1));
+    }
+    detail::check_method(job.method, job.task->spaces);
+  } catch (const Error& error) {
+    throw CLI::ValidationError(error.what());
+  }
+}
+
+void check_outputs_apart(const Job& job) {
+  const auto same = [](const std::string& a, const std::string& b) {
+    return !a.empty() && !b.empty() &&
+           std::filesystem::weakly_canonical(std::filesystem::absolute(a)) ==
+               std::filesystem::weakly_canonical(std::filesystem::absolute(b));
+  };
+  if (same(job.save_policy, job.save) || same(job.save_policy, job.resume) || same(job.log, job.save) ||
+      same(job.log, job.resume) || same(job.log, job.save_policy))
+    throw CLI::ValidationError("the checkpoint, the policy and the log each need a file of their own");
+}
+
+void complete_job(const CLI::App& app, Flags& flags, Job& job) {
+  check_outputs_apart(job);
+  const ml::TensorFile checkpoint = job.resume.empty() ? ml::TensorFile() : adopt_checkpoint(app, flags, job);
+  job.task = &find_task(flags.task);
+  detail::check_task(*job.task);
+  const Algorithm named = flags.algorithm == "sac" ? Algorithm::sac : Algorithm::ppo;
+  job.method = detail::method_of(*job.task, flags.algorithm.empty() ? job.task->algorithm : named);
+  if (!job.resume.empty()) adopt_settings(checkpoint, job.method);
+  apply_settings(flags.settings, job);
+  if (job.steps == 0) job.steps = std::visit([](const auto& desc) { return desc.steps; }, job.method);
+  if (job.eval_every == 0) job.eval_every = std::max<std::uint64_t>(divide_up(job.steps, 10), 1);
+}
+
+int run_flags(int argc, char** argv) {
+  CLI::App app("Trains a policy for a task, by reinforcement learning.");
+  Flags flags;
+  Job job;
+  add_flags(app, flags, job);
+  try {
+    app.parse(argc, argv);
+    if (flags.list) {
+      detail::print_tasks(job.json);
+      return 0;
+    }
+    complete_job(app, flags, job);
+  } catch (const CLI::ParseError& error) {
+    return app.exit(error) == 0 ? 0 : 2;
+  }
+  hal::Trace trace(flags.trace);
+  bool finished = true;
+  if (flags.policy.empty())
+    finished = detail::train(job);
+  else
+    detail::score(job, flags.policy);
+  trace.finish();
+  return finished ? 0 : 1;
+}
+
+}  // namespace
+
+int run(int argc, char** argv) {
+  try {
+    return run_flags(argc, argv);
+  } catch (const std::exception& failure) {
+    fmt::print(stderr, "error: {}\n", failure.what());
+    const auto* error = dynamic_cast<const Error*>(&failure);
+    return error != nullptr && error->code() == ErrorCode::unknown_backend ? 2 : 1;
+  }
+}
+
+}  // namespace gimbal::rl
