@@ -38,7 +38,7 @@ const rl::Task pendulum_task{{
     .make = [] { return std::make_unique<Pendulum>(); },
     .algorithm = rl::Algorithm::sac,
     .sac = {.steps = 20'000, .hidden = {64, 64}, .learning_rate = 2e-3F, .discount = 0.98F, .target_rate = 0.01F},
-    .ppo = {.steps = 200'000, .learning_rate = 1e-3F, .discount = 0.95F},
+    .ppo = {.steps = 200'000, .learning_rate = 1e-3F, .lambda = 0.9F, .deviation = 1, .decay_steps = 200'000},
 }};
 
 }  // namespace gimbal::demos
