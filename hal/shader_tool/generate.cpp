@@ -40,6 +40,8 @@ std::string word_list(std::span<const std::uint32_t> words) {
 void generate(const Compiled& shader, const std::string& folder, const std::string& name_space) {
   const std::string stem = folder + "/" + shader.name;
   const std::string symbol = identifier(shader.name);
+  std::string samplers;
+  for (const std::string& type : shader.samplers) samplers += string_literal(type) + ", ";
   tools::write_if_changed(stem + ".hpp", fmt::format(R"({}#pragma once
 
 #include <gimbal/hal/graphics.hpp>
@@ -66,13 +68,17 @@ constinit const ::gimbal::hal::Shader {2}{{
     .spirv = {2}_spirv,
     .uniform_bytes = {{{7}}},
     .texture_mask = {8}U,
-    .input_mask = {9}U}};
+    .input_mask = {9}U,
+    .uint_input_mask = {10}U,
+    .output_mask = {11}U,
+    .samplers = {{{12}}}}};
 
 }}
 )",
                   banner, name_space, symbol, string_literal(shader.source.text), word_list(shader.spirv),
                   string_literal(shader.name), shader.stage == hal::ShaderStage::vertex ? "vertex" : "fragment",
-                  word_list(shader.uniform_bytes), shader.texture_mask, shader.input_mask));
+                  word_list(shader.uniform_bytes), shader.texture_mask, shader.input_mask, shader.uint_input_mask,
+                  shader.output_mask, samplers));
   tools::write_depfile(stem, shader.source.files);
 }
 

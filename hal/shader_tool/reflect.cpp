@@ -12,7 +12,9 @@ namespace {
 // Numbers from the SPIR-V specification.
 enum Opcode : std::uint32_t {
   op_name = 5,
+  op_capability = 17,
   op_type_bool = 20,
+  op_type_int = 21,
   op_type_float = 22,
   op_type_vector = 23,
   op_type_matrix = 24,
@@ -39,6 +41,7 @@ enum Decoration : std::uint32_t {
 };
 enum StorageClass : std::uint32_t { uniform_constant = 0, input = 1, uniform = 2, output = 3 };
 constexpr std::uint32_t header_words = 5;
+constexpr std::uint32_t extended_gather = 25;
 constexpr std::uint32_t dimension_2d = 1;
 constexpr std::uint32_t dimension_cube = 3;
 constexpr std::uint32_t max_varyings = 15;  // The floor of GL ES 3.2.
@@ -81,6 +84,11 @@ private:
       nodes_[id].opcode = opcode;
       nodes_[id].operands = operands;
     };
+    if (opcode == op_capability && operands[0] == extended_gather) {
+      const bool four = shader_.source.find_word("textureGatherOffsets") != std::string::npos;
+      refuse(four ? "textureGatherOffsets" : "textureGatherOffset",
+             "does not port: it is optional on Vulkan, unless it has one constant offset");
+    }
     if (opcode >= op_type_bool && opcode <= op_type_pointer) define(operands[0]);
     if (opcode == op_constant || opcode == op_variable) define(operands[1]);
     if (opcode == op_name) nodes_[operands[0]].name = reinterpret_cast<const char*>(&operands[1]);
@@ -151,7 +159,12 @@ private:
       refuse(variable.name,
              "must be one sampler2D, sampler2DArray or samplerCube, a Shadow form of those, or a sampler2DMS");
     const std::uint32_t slot = claim_binding(variable, variable.name, hal::max_uniform_blocks, hal::max_textures);
-    if (variable.used) shader_.texture_mask |= 1U << slot;
+    if (!variable.used) return;
+    shader_.texture_mask |= 1U << slot;
+    const auto image = element(type).operands;
+    shader_.samplers[slot] =
+        fmt::format("sampler{}{}{}{}", image[2] == dimension_cube ? "Cube" : "2D", image[5] != 0 ? "MS" : "",
+                    image[4] != 0 ? "Array" : "", image[3] == 1 ? "Shadow" : "");
   }
 
   /// Vulkan wants an attribute for every input that is declared, read or not.
@@ -163,7 +176,17 @@ private:
     const std::uint64_t first = variable.decorations.at(location);
     const std::uint64_t count = locations_in(type);
     if (first + count > limit) refuse(variable.name, fmt::format("must lie within locations 0 to {}", limit - 1));
-    if (is_input) shader_.input_mask |= ((1U << count) - 1) << first;
+    const std::uint32_t mask = ((1U << count) - 1) << first;
+    (is_input ? shader_.input_mask : shader_.output_mask) |= mask;
+    if (vertex != is_input) return;
+    const Node* scalar = &type;
+    while (scalar->opcode == op_type_vector || scalar->opcode == op_type_matrix || scalar->opcode == op_type_array)
+      scalar = &element(*scalar);
+    if (scalar->opcode != op_type_int) return;
+    if (!vertex) refuse(variable.name, "must be of floats, as every target's format is");
+    if (scalar->operands[2] != 0)
+      refuse(variable.name, "must be of floats or unsigned integers, as every vertex format is");
+    shader_.uint_input_mask |= mask;
   }
 
   Compiled& shader_;

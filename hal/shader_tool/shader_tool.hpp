@@ -36,6 +36,9 @@ struct Compiled {
   std::array<std::uint32_t, hal::max_uniform_blocks> uniform_bytes{};  ///< Up to the end of the last member.
   std::uint32_t texture_mask = 0;
   std::uint32_t input_mask = 0;
+  std::uint32_t uint_input_mask = 0;
+  std::uint32_t output_mask = 0;
+  std::array<std::string, hal::max_textures> samplers;
 };
 
 Compiled compile(const std::string& path, const std::vector<std::string>& include_directories);

@@ -1,7 +1,9 @@
 // Creates and validates textures, samplers, pipelines and surfaces.
 #include <gimbal/hal/detail/fail.hpp>
 
+#include <algorithm>
 #include <bit>
+#include <cstring>
 
 #include "core.hpp"
 
@@ -57,9 +59,12 @@ struct Demand {
   }
 };
 
+constexpr std::string_view unknown_enumerator = "a field holds a value that its enum does not have";
+
 TextureDesc resolve_texture(TextureDesc desc, const Limits& limits) {
   const Demand demand{"texture", desc.label};
   demand(desc.width != 0 && desc.height != 0 && desc.layers != 0, "its width, height and layers must be at least 1");
+  demand(desc.kind <= TextureKind::cube, unknown_enumerator);
   demand(pixel_bytes(desc.format) != 0, "it needs a format");
   if (std::max(desc.width, desc.height) > limits.texture_size || desc.layers > limits.texture_layers) {
     demand(false,
@@ -94,10 +99,35 @@ void check_targets(const PipelineDesc& desc, const Demand& demand) {
     ended = ended || format == Format::none;
     if (format == Format::none) continue;
     demand(!ended && format != Format::depth32f, "its colours must be colour formats, with no gaps");
-    demand(desc.blend == Blend::none || can_filter(format), "32-bit float targets do not blend; use a 16-bit one");
+    demand(can_filter(format) || desc.blend == Blend::none, "32-bit float targets do not blend; use a 16-bit one");
   }
   demand(desc.depth == Format::none || desc.depth == Format::depth32f, "its depth must be depth32f or none");
   demand(desc.samples == 1 || desc.samples == 4, "it must have 1 or 4 samples");
+}
+
+/// Drivers leave each of these mismatches undefined, or differ over it.
+void check_stages(const PipelineDesc& desc, const Demand& demand) {
+  const Shader& fragment = *desc.fragment;
+  if (const std::uint32_t missing = fragment.input_mask & ~desc.vertex->output_mask) {
+    demand(false, fmt::format("{} reads location {}, which {} does not write", fragment.name, std::countr_zero(missing),
+                              desc.vertex->name));
+  }
+  for (std::size_t i = 0; i < max_color_targets; ++i)
+    if (desc.colors[i] != Format::none && (fragment.output_mask >> i & 1) == 0)
+      demand(false, fmt::format("{} has no output for colour target {}", fragment.name, i));
+}
+
+std::string_view sampler_type(const PipelineDesc& desc, std::size_t slot, const Demand& demand) {
+  std::string_view type;
+  for (const Shader* shader : {desc.vertex, desc.fragment}) {
+    if ((shader->texture_mask >> slot & 1) == 0) continue;
+    const auto known = std::ranges::find(sampler_types, shader->samplers[slot]);
+    demand(known != sampler_types.end(), "a shader gives no type for a sampler; build it with gimbal_add_shaders");
+    if (!type.empty() && type != *known)
+      demand(false, fmt::format("binding {} is a {} in one stage and a {} in the other", slot + 4, type, *known));
+    type = *known;
+  }
+  return type;
 }
 
 PipelineFacts pipeline_facts(const PipelineDesc& desc) {
@@ -106,14 +136,25 @@ PipelineFacts pipeline_facts(const PipelineDesc& desc) {
   demand(desc.vertex != nullptr && desc.vertex->stage == ShaderStage::vertex, "`vertex` must be a vertex shader");
   demand(desc.fragment != nullptr && desc.fragment->stage == ShaderStage::fragment,
          "`fragment` must be a fragment shader");
+  demand(desc.primitive <= Primitive::points && desc.cull <= Cull::front && desc.blend <= Blend::add &&
+             desc.depth_test <= Compare::greater,
+         unknown_enumerator);
   check_targets(desc, demand);
+  check_stages(desc, demand);
 
   PipelineFacts facts{{desc.colors, desc.depth, desc.samples}, desc.buffers};
   for (std::size_t location = 0; location < max_attributes; ++location) {
     const Attribute& attribute = desc.attributes[location];
+    const bool read = (desc.vertex->input_mask >> location & 1) != 0;
     if (attribute.format == VertexFormat::none) {
-      if ((desc.vertex->input_mask >> location & 1) == 0) continue;
+      if (!read) continue;
       demand(false, fmt::format("{} reads location {}, which has no attribute", desc.vertex->name, location));
+    }
+    demand(attribute.format <= VertexFormat::uint1, unknown_enumerator);
+    const bool integers = (desc.vertex->uint_input_mask >> location & 1) != 0;
+    if (read && integers != (attribute.format >= VertexFormat::uint8x4)) {
+      demand(false, fmt::format("{} reads {} at location {}, which that attribute's format does not give",
+                                desc.vertex->name, integers ? "unsigned integers" : "floats", location));
     }
     demand(attribute.buffer < max_vertex_buffers, "an attribute names a vertex buffer past the fourth");
     const std::uint32_t stride = desc.buffers[attribute.buffer].stride;
@@ -131,7 +172,7 @@ PipelineFacts pipeline_facts(const PipelineDesc& desc) {
     demand(facts.uniform_bytes[i] <= max_uniform_bytes, "a uniform block is over the limit of 16384 bytes",
            ErrorCode::limit_exceeded);
   }
-  facts.texture_mask = desc.vertex->texture_mask | desc.fragment->texture_mask;
+  for (std::size_t i = 0; i < max_textures; ++i) facts.samplers[i] = sampler_type(desc, i, demand);
   return facts;
 }
 
@@ -159,6 +200,16 @@ std::uint64_t plane_bytes(const Plane& plane) {
   return std::uint64_t{plane.width} * plane.height * pixel_bytes(plane.texture->desc.format);
 }
 
+/// Vulkan leaves other depths undefined, and OpenGL may clamp them.
+void check_depths(const Plane& plane, std::span<const std::byte> pixels) {
+  for (std::size_t at = 0; at < pixels.size(); at += sizeof(float)) {
+    float depth = 0;
+    std::memcpy(&depth, &pixels[at], sizeof depth);
+    if (!(depth >= 0 && depth <= 1))
+      fail(ErrorCode::out_of_range, "cannot write {} to {}: depth runs from 0 to 1", depth, plane.texture.name());
+  }
+}
+
 }  // namespace
 
 std::uint32_t pixel_bytes(Format format) { return facts_of(format).bytes; }
@@ -179,7 +230,11 @@ TextureDesc Device::describe(Texture texture) const {
 }
 
 Sampler Device::create_sampler(const SamplerDesc& desc) const {
-  Demand{"sampler", desc.label}(desc.anisotropy >= 1, "its anisotropy must be at least 1");
+  const Demand demand{"sampler", desc.label};
+  demand(desc.anisotropy >= 1, "its anisotropy must be at least 1");
+  demand(desc.filter <= Filter::linear && std::max(desc.wrap_u, desc.wrap_v) <= Wrap::clamp &&
+             desc.compare <= Compare::greater,
+         unknown_enumerator);
   return {add_drawing_resource(core(), SamplerFacts{desc.filter == Filter::linear, desc.compare.has_value()},
                                desc.label, 0, [&] { return core().backend().create_sampler(desc); })};
 }
@@ -191,7 +246,10 @@ Pipeline Device::create_pipeline(const PipelineDesc& desc) const {
 }
 
 Surface Device::create_surface(const SurfaceDesc& desc) const {
-  Demand{"surface", desc.label}(desc.window != 0, "its window is null");
+  const Demand demand{"surface", desc.label};
+  demand(desc.system <= WindowSystem::android, unknown_enumerator);
+  demand(desc.window != 0, "its window is null");
+  demand(desc.display != nullptr || desc.system > WindowSystem::win32, "its display is null");
   return {add_drawing_resource(core(), SurfaceFacts{}, desc.label, 0,
                                [&] { return core().backend().create_surface(desc); })};
 }
@@ -202,6 +260,7 @@ void Device::write_pixels(Image image, std::span<const std::byte> pixels) const 
     fail(ErrorCode::invalid_argument, "level {} of {} is {}x{} and takes {} bytes, not {}", image.level,
          plane.texture.name(), plane.width, plane.height, plane_bytes(plane), pixels.size());
   }
+  if (plane.texture->desc.format == Format::depth32f) check_depths(plane, pixels);
   core().write_pixels(plane, pixels.data());
 }
 

@@ -95,6 +95,8 @@ struct DrawResolver {
   void buffers() {
     const bool indexed = static_cast<bool>(draw.indices.bytes);
     const bool direct = !draw.indirect;
+    if (direct && std::max(draw.count, draw.instances) > std::uint32_t{INT32_MAX})
+      fail(ErrorCode::limit_exceeded, "its count and instances may each be at most {}", INT32_MAX);
     if (!direct)
       resolved.indirect = buffer(draw.indirect, indexed ? sizeof(IndirectIndexedDraw) : sizeof(IndirectDraw), "counts");
     if (indexed) resolved.indices = buffer(draw.indices, direct ? 4 * std::uint64_t{draw.count} : 4, "indices");
@@ -112,7 +114,7 @@ struct DrawResolver {
 
   void textures() {
     for (std::size_t i = 0; i < max_textures; ++i) {
-      if ((pipeline.texture_mask >> i & 1) == 0) continue;
+      if (pipeline.samplers[i].empty()) continue;
       if (!draw.textures[i].texture || !draw.textures[i].sampler)
         fail(ErrorCode::invalid_handle, "binding {} is sampled, so textures[{}] needs a texture and a sampler", i + 4,
              i);
@@ -124,6 +126,12 @@ struct DrawResolver {
       if (sampler->compares ? format != Format::depth32f : sampler->linear && !can_filter(format)) {
         fail(ErrorCode::invalid_argument, "{} is {}, which {} cannot {}", texture.name(), format_name(format),
              sampler.name(), sampler->compares ? "compare" : "filter; use Filter::nearest");
+      }
+      const std::size_t kind = texture->desc.samples != 1 ? 3 : static_cast<std::size_t>(texture->desc.kind);
+      if (const std::string_view given = sampler_types[kind + (sampler->compares ? 4 : 0)];
+          given != pipeline.samplers[i]) {
+        fail(ErrorCode::invalid_argument, "binding {} is a {} in the shader, but {} and {} make a {}", i + 4,
+             pipeline.samplers[i], texture.name(), sampler.name(), given);
       }
       resolved.textures[i] = {texture.object(), sampler.object()};
       reads[read_count++] = &texture.slot;

@@ -46,7 +46,7 @@ struct PipelineFacts {
   std::array<VertexBuffer, max_vertex_buffers> buffers{};
   std::array<std::uint32_t, max_vertex_buffers> vertex_bytes{};  ///< Read of each vertex; 0 for an unused buffer.
   std::array<std::uint32_t, max_uniform_blocks> uniform_bytes{};
-  std::uint32_t texture_mask = 0;
+  std::array<std::string_view, max_textures> samplers{};  ///< Of `sampler_types`; empty where nothing is sampled.
 };
 
 struct SurfaceFacts {
@@ -136,6 +136,11 @@ private:
   std::vector<Slot*> free_;
   std::uint64_t allocated_bytes_ = 0;
 };
+
+/// In the order of TextureKind and then multisampled; and the same again for a sampler that compares.
+inline constexpr std::array<std::string_view, 8> sampler_types{
+    "sampler2D",       "sampler2DArray",       "samplerCube",       "sampler2DMS",
+    "sampler2DShadow", "sampler2DArrayShadow", "samplerCubeShadow", "multisampled comparison, which no shader takes"};
 
 std::string_view format_name(Format format);
 bool can_filter(Format format);

@@ -37,7 +37,9 @@ TEST(AddShaders, GeneratesAShaderWithItsTextCodeAndReflection) {
   EXPECT_EQ(shader.spirv[0], 0x07230203U);
   EXPECT_EQ(shader.uniform_bytes, (std::array<std::uint32_t, 4>{0, 0, 12, 0}));
   EXPECT_EQ(shader.texture_mask, 0b100U);
+  EXPECT_EQ(shader.samplers[2], "sampler2D");
   EXPECT_EQ(shader.input_mask, 0b1001U);
+  EXPECT_EQ(shader.output_mask, 1U);
 }
 
 TEST_F(ShaderTool, MeasuresBlocksByTheStd140Rules) {
@@ -89,7 +91,7 @@ TEST_F(ShaderTool, ReadsAFileFromAWindowsEditorAsACleanOne) {
 }
 
 TEST_F(ShaderTool, RefusesWhatWouldNotPortAtItsLine) {
-  const std::array<std::array<std::string, 2>, 18> cases{{
+  const std::array<std::array<std::string, 2>, 19> cases{{
       {"#version 450", "remove #version"},
       {"#extension GL_EXT_foo : enable", "remove #extension"},
       {"#include \"absent.glsl\"", "cannot find the included file absent.glsl"},
@@ -107,10 +109,19 @@ TEST_F(ShaderTool, RefusesWhatWouldNotPortAtItsLine) {
       {"layout(location = 0) sample in float x;", "'x' does not port"},
       {"layout(location = 4) out vec4 x;", "'x' must lie within locations 0 to 3"},
       {"layout(location = 14) in vec4 x[2];", "'x' must lie within locations 0 to 14"},
+      {"layout(location = 0) out uvec4 x;", "'x' must be of floats"},
       {"in vec4 x;", "'location'"},
   }};
   for (const auto& [line, words] : cases)
     EXPECT_TRUE(refuses("a.frag", "\n" + line + "\nvoid main() {}\n", "a.frag:2: error: " + words)) << line;
+}
+
+TEST_F(ShaderTool, RefusesWhatNoFormatOrNotEveryDeviceHas) {
+  EXPECT_TRUE(
+      refuses("a.vert", "layout(location = 0) in ivec2 x;\nvoid main() {}", "'x' must be of floats or unsigned"));
+  EXPECT_TRUE(refuses("a.vert", R"(layout(binding = 4) uniform sampler2D s;
+    void main() { gl_Position = textureGatherOffset(s, vec2(0.0), ivec2(gl_VertexIndex)); })",
+                      "a.vert:2: error: 'textureGatherOffset' does not port"));
 }
 
 TEST_F(ShaderTool, RefusesAFileThatIsNoShader) {

@@ -120,6 +120,8 @@ TEST_P(Windows, ThatAreLostLeaveTheDeviceUsable) {
 
 TEST_P(Windows, RefuseWhatTheyCannotShow) {
   const TestWindow window(8, 8);
+  EXPECT_TRUE(fails_with(ErrorCode::invalid_argument, "display is null",
+                         [&] { device.create_surface({.window = window.surface().window}); }));
   const auto surface = device.own(device.create_surface(window.surface()));
   const auto floats = device.own(device.create_texture({.format = hal::Format::rgba16f}));
   EXPECT_TRUE(fails_with(ErrorCode::invalid_argument, "rgba8", [&] { device.present(surface, floats); }));

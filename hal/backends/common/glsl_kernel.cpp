@@ -2,11 +2,11 @@
 
 #include "neutral_text.hpp"
 
-#include <fmt/core.h>
+#include <gimbal/hal/detail/fail.hpp>
 
 #include <algorithm>
 #include <bit>
-#include <vector>
+#include <utility>
 
 namespace gimbal::hal::backend {
 namespace {
@@ -90,6 +90,20 @@ std::string glsl_kernel(const detail::KernelSource& source, const GlslDialect& d
                   shared_text(source, "shared"), collectives_text(source), glsl_interface(source, dialect),
                   body_text(source, "gl_WorkGroupID.x"));
   return respell_directives(text, dialect.vulkan);
+}
+
+void check_signature(const detail::KernelSource& source, const GlslBindings& declared, bool vulkan) {
+  constexpr ErrorCode code = ErrorCode::compile_failed;
+  if (declared.lanes != source.lanes)
+    fail(code, "its source has a local size of {}, but `lanes` is {}", declared.lanes, source.lanes);
+  const auto views =
+      std::ranges::count_if(source.parameters, [](const auto& each) { return each.access != Access::plain; });
+  for (const std::uint32_t binding : declared.storage)
+    if (std::cmp_greater_equal(binding, views))
+      fail(code, "it has a storage block at binding {}, but takes {} views", binding, views);
+  for (const std::uint32_t binding : declared.uniform)
+    if (std::cmp_not_equal(binding, vulkan ? views : 0))
+      fail(code, "it must have its uniform block at binding {}", vulkan ? views : 0);
 }
 
 }  // namespace gimbal::hal::backend

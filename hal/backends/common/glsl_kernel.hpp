@@ -3,6 +3,7 @@
 #include <gimbal/hal/detail/kernel_source.hpp>
 
 #include <string>
+#include <vector>
 
 namespace gimbal::hal::backend {
 
@@ -16,5 +17,15 @@ struct GlslDialect {
 /// A whole compute shader, dispatched as `groups` x 1 x 1. View i is the std430 storage block at binding i.
 /// `Dispatch::data` is one std140 uniform block, bound after the last view on Vulkan and at 0 on OpenGL.
 std::string glsl_kernel(const detail::KernelSource& source, const GlslDialect& dialect);
+
+/// What a native kernel's source declares.
+struct GlslBindings {
+  std::uint64_t lanes = 0;
+  std::vector<std::uint32_t> storage;
+  std::vector<std::uint32_t> uniform;
+};
+
+/// A kernel that reaches past its signature would use whatever was bound before, or crash the driver.
+void check_signature(const detail::KernelSource& source, const GlslBindings& declared, bool vulkan);
 
 }  // namespace gimbal::hal::backend

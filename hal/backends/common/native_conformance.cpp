@@ -98,13 +98,20 @@ CONFORMANCE(native, broken_source_gives_the_compilers_words) {
 
 CONFORMANCE(native, a_wrong_entry_or_signature_is_refused) {
   NativeText text(t);
-  if (!text.is_c_like()) t.skip("the language has no parameter list");
   const auto x = t.buffer<float>(1);
   const auto y = t.buffer<float>(1);
-  t.expect_error(ErrorCode::invalid_argument, "4 parameters",
-                 [&] { t.dispatch(hal::NativeKernel<float, hal::In<float>>(text.desc()), 1, 1.0F, x); });
-  text.entry = "elsewhere";
-  t.expect_error(ErrorCode::compile_failed, "elsewhere", [&] { t.dispatch(Saxpy(text.desc()), 1, 1.0F, x, 1U, y); });
+  const auto leave_out_y = [&] { t.dispatch(hal::NativeKernel<float, hal::In<float>>(text.desc()), 1, 1.0F, x); };
+  hal::NativeKernelDesc wrong = text.desc();
+  const auto run_wrong = [&] { t.dispatch(Saxpy(wrong), 1, 1.0F, x, 1U, y); };
+  if (text.is_c_like()) {
+    t.expect_error(ErrorCode::invalid_argument, "4 parameters", leave_out_y);
+    wrong.entry = "elsewhere";
+    t.expect_error(ErrorCode::compile_failed, "elsewhere", run_wrong);
+  } else {
+    t.expect_error(ErrorCode::compile_failed, "storage block at binding 1", leave_out_y);
+    wrong.lanes = 32;
+    t.expect_error(ErrorCode::compile_failed, "local size of 64", run_wrong);
+  }
   expect_saxpy_works(t);
 }
 

@@ -1,7 +1,7 @@
 #include "compiler.hpp"
 
-#include <fmt/core.h>
 #include <nvrtc.h>
+#include <gimbal/hal/detail/fail.hpp>
 
 #include <algorithm>
 
@@ -10,7 +10,8 @@ namespace {
 
 void check_nvrtc(nvrtcResult result) {
   if (result != NVRTC_SUCCESS)
-    throw Error(ErrorCode::driver, fmt::format("NVRTC fails: {}", nvrtcGetErrorString(result)));
+    fail(result == NVRTC_ERROR_OUT_OF_MEMORY ? ErrorCode::out_of_memory : ErrorCode::driver, "NVRTC fails: {}",
+         nvrtcGetErrorString(result));
 }
 
 class Program {
@@ -29,8 +30,8 @@ public:
     check_nvrtc(nvrtcAddNameExpression(handle_, entry.c_str()));
     if (const nvrtcResult result = nvrtcCompileProgram(handle_, static_cast<int>(words.size()), words.data())) {
       const std::vector<std::byte> log = output(nvrtcGetProgramLogSize, nvrtcGetProgramLog);
-      throw Error(ErrorCode::compile_failed, fmt::format("{}\n{}", nvrtcGetErrorString(result),
-                                                         log.empty() ? "" : reinterpret_cast<const char*>(log.data())));
+      fail(ErrorCode::compile_failed, "{}\n{}", nvrtcGetErrorString(result),
+           log.empty() ? "" : reinterpret_cast<const char*>(log.data()));
     }
     const char* symbol = nullptr;
     check_nvrtc(nvrtcGetLoweredName(handle_, entry.c_str(), &symbol));
@@ -65,9 +66,8 @@ Compiler::Compiler(int capability, bool line_info) {
   check_nvrtc(nvrtcGetSupportedArchs(known.data()));
   std::erase_if(known, [&](int architecture) { return architecture > capability; });
   if (known.empty())
-    throw Error(ErrorCode::unavailable,
-                fmt::format("{} does not compile for compute capability {}.{}; build with an older CUDA toolkit",
-                            compiler_version(), capability / 10, capability % 10));
+    fail(ErrorCode::unavailable, "{} does not compile for compute capability {}.{}; build with an older CUDA toolkit",
+         compiler_version(), capability / 10, capability % 10);
   const int nearest = std::ranges::max(known);
   to_ptx_ = nearest != capability;
   options_ = {fmt::format("--gpu-architecture={}_{}", to_ptx_ ? "compute" : "sm", nearest), "--std=c++17"};

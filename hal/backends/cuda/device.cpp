@@ -49,12 +49,13 @@ DeviceInfo describe_device(const backend::Options& options) {
                  .buffer_bytes = memory,
                  .view_bytes = memory};
   const bool file_handles = query(CU_DEVICE_ATTRIBUTE_HANDLE_TYPE_POSIX_FILE_DESCRIPTOR_SUPPORTED) != 0;
-  info.capabilities = {.doubles = true,
-                       .int64 = true,
-                       .timers = true,
-                       .export_memory = file_handles,
-                       .import_memory = file_handles,
-                       .subgroup_lanes = options.subgroups ? query(CU_DEVICE_ATTRIBUTE_WARP_SIZE) : 0};
+  info.capabilities = {
+      .doubles = true,
+      .int64 = true,
+      .timers = true,
+      .export_memory = file_handles && query(CU_DEVICE_ATTRIBUTE_VIRTUAL_MEMORY_MANAGEMENT_SUPPORTED) != 0,
+      .import_memory = file_handles,
+      .subgroup_lanes = options.subgroups ? query(CU_DEVICE_ATTRIBUTE_WARP_SIZE) : 0};
   return info;
 }
 
@@ -122,7 +123,8 @@ public:
         enqueue(list, stream_);
       check(driver().cuEventRecordWithFlags(end_of(ticket), stream_, CU_EVENT_RECORD_DEFAULT), "submit work");
     } catch (...) {
-      driver().cuStreamSynchronize(stream_);  // No ticket covers what was enqueued before the failure.
+      // No ticket covers what was enqueued before the failure, which may itself come from a fault in earlier work.
+      check(driver().cuStreamSynchronize(stream_), "finish the submitted work");
       throw;
     }
     submitted_ = ticket;

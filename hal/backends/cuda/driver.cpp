@@ -1,24 +1,12 @@
 #include "driver.hpp"
 
-#include <fmt/core.h>
-
-#ifdef _WIN32
-#include <windows.h>
-#else
-#include <dlfcn.h>
-#endif
-
 namespace gimbal::hal::cuda {
 namespace {
 
 #ifdef _WIN32
 constexpr const char* driver_file = "nvcuda.dll";
-auto open_driver_file() { return LoadLibraryA(driver_file); }
-auto find_symbol(HMODULE library, const char* name) { return GetProcAddress(library, name); }
 #else
 constexpr const char* driver_file = "libcuda.so.1";
-void* open_driver_file() { return dlopen(driver_file, RTLD_NOW | RTLD_LOCAL); }
-void* find_symbol(void* library, const char* name) { return dlsym(library, name); }
 #endif
 
 std::string describe(const Driver& api, CUresult result) {
@@ -30,15 +18,19 @@ std::string describe(const Driver& api, CUresult result) {
 }
 
 Driver load_driver() {
-  const auto library = open_driver_file();
-  if (!library)
-    throw Error(ErrorCode::unavailable, fmt::format("cannot load {}; install NVIDIA's driver", driver_file));
+  const auto library = backend::Library::load(driver_file);
+  if (!library) fail(ErrorCode::unavailable, "cannot load {}; install NVIDIA's driver", driver_file);
+  // A driver of an earlier major release may have every function, and still load none of NVRTC's kernels.
+  const decltype(&cuDriverGetVersion) get_version = library["cuDriverGetVersion"];
+  if (int version = 0; get_version && get_version(&version) == CUDA_SUCCESS && version / 1000 < CUDA_VERSION / 1000)
+    fail(ErrorCode::unavailable,
+         "NVIDIA's driver is for CUDA {}.{}; update it to one for CUDA {}, or build with an older toolkit",
+         version / 1000, version / 10 % 100, CUDA_VERSION / 1000);
   const auto load = [&]<class Function>(Function& function, const char* symbol) {
-    function = reinterpret_cast<Function>(find_symbol(library, symbol));
+    function = library[symbol];
     if (!function)
-      throw Error(ErrorCode::unavailable,
-                  fmt::format("{} lacks {}; update NVIDIA's driver to one for CUDA {}.{}", driver_file, symbol,
-                              CUDA_VERSION / 1000, CUDA_VERSION / 10 % 100));
+      fail(ErrorCode::unavailable, "{} lacks {}; update NVIDIA's driver to one for CUDA {}.{}", driver_file, symbol,
+           CUDA_VERSION / 1000, CUDA_VERSION / 10 % 100);
   };
   Driver api;
 #define GIMBAL_CUDA_QUOTE(name) #name
@@ -59,8 +51,20 @@ ErrorCode code_of(CUresult result) {
       return ErrorCode::unsupported;
     case CUDA_ERROR_DEVICE_UNAVAILABLE:
       return ErrorCode::unavailable;
+    case CUDA_ERROR_INVALID_PTX:
+    case CUDA_ERROR_NO_BINARY_FOR_GPU:
+    case CUDA_ERROR_UNSUPPORTED_PTX_VERSION:
+      return ErrorCode::compile_failed;
     // After any of these, every call in the context fails.
     case CUDA_ERROR_ASSERT:
+#if CUDA_VERSION >= 12080
+    case CUDA_ERROR_CONTAINED:
+    case CUDA_ERROR_TENSOR_MEMORY_LEAK:
+#endif
+    case CUDA_ERROR_CONTEXT_IS_DESTROYED:
+    case CUDA_ERROR_EXTERNAL_DEVICE:
+    case CUDA_ERROR_MPS_CLIENT_TERMINATED:
+    case CUDA_ERROR_NVLINK_UNCORRECTABLE:
     case CUDA_ERROR_ECC_UNCORRECTABLE:
     case CUDA_ERROR_HARDWARE_STACK_ERROR:
     case CUDA_ERROR_ILLEGAL_ADDRESS:

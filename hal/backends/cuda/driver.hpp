@@ -1,6 +1,7 @@
 #pragma once
 
-#include <gimbal/hal/backend.hpp>
+#include <driver_support.hpp>
+#include <gimbal/hal/detail/fail.hpp>
 
 #include <cuda.h>
 

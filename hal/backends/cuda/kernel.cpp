@@ -4,6 +4,7 @@
 #include "memory.hpp"
 
 #include <fmt/core.h>
+#include <gimbal/hal/detail/rounding.hpp>
 
 namespace gimbal::hal::cuda {
 
@@ -22,16 +23,16 @@ CompiledKernel::CompiledKernel(const Context& context, const Compiler& compiler,
   check(driver().cuFuncGetAttribute(&most_lanes, CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK, function_), "query kernel",
         name_);
   if (lanes > static_cast<std::uint32_t>(most_lanes))
-    throw Error(ErrorCode::limit_exceeded, fmt::format("kernel '{}' has {} lanes, but its registers or launch bounds "
-                                                       "allow {}; use smaller groups",
-                                                       name_, lanes, most_lanes));
+    fail(ErrorCode::limit_exceeded,
+         "kernel '{}' has {} lanes, but its registers or launch bounds allow {}; use smaller groups", name_, lanes,
+         most_lanes);
 
   for (const backend::Parameter& parameter : source.parameters)
     slots_.push_back({.is_view = parameter.access != backend::Access::plain, .offset = parameter.offset});
   if (native) {
     check_signature(source);
   } else {
-    const std::uint32_t count_offset = (source.argument_bytes + 15) / 16 * 16;
+    const std::uint32_t count_offset = round_up(source.argument_bytes, 16);
     slots_.push_back({.offset = count_offset});
     slots_.push_back({.offset = count_offset + 4});
   }
@@ -46,14 +47,13 @@ void CompiledKernel::check_signature(const backend::KernelSource& source) const 
     if (index >= slots_.size()) continue;
     const std::size_t given = slots_[index].is_view ? sizeof(CUdeviceptr) : source.parameters[index].size;
     if (size != given)
-      throw Error(ErrorCode::invalid_argument,
-                  fmt::format("parameter {} of kernel '{}' takes {} bytes in its source, but {} in its signature",
-                              index + 1, name_, size, given));
+      fail(ErrorCode::invalid_argument,
+           "parameter {} of kernel '{}' takes {} bytes in its source, but {} in its signature", index + 1, name_, size,
+           given);
   }
   if (index != slots_.size())
-    throw Error(ErrorCode::invalid_argument,
-                fmt::format("kernel '{}' has {} parameters in its source, but {} in its signature", name_, index,
-                            slots_.size()));
+    fail(ErrorCode::invalid_argument, "kernel '{}' has {} parameters in its source, but {} in its signature", name_,
+         index, slots_.size());
 }
 
 void** CompiledKernel::bind(const backend::CommandList& list, const backend::Dispatch& dispatch) {

@@ -2,12 +2,6 @@
 
 #include <gimbal/hal/detail/rounding.hpp>
 
-#ifdef _WIN32
-#include <io.h>
-#else
-#include <unistd.h>
-#endif
-
 namespace gimbal::hal::cuda {
 namespace {
 
@@ -84,16 +78,15 @@ std::unique_ptr<Buffer> exported_buffer(const Context& context, std::uint64_t si
 
 std::unique_ptr<Buffer> imported_buffer(const Context& context, std::uint64_t size,
                                         const backend::ExternalMemory& memory) {
+  backend::Import import(memory);
   auto buffer = std::make_unique<ImportedBuffer>(context);
   CUDA_EXTERNAL_MEMORY_HANDLE_DESC handle{};
   handle.type = CU_EXTERNAL_MEMORY_HANDLE_TYPE_OPAQUE_FD;
-  handle.handle.fd = static_cast<int>(memory.handle);
+  handle.handle.fd = import.descriptor();
   handle.size = memory.size;
   handle.flags = memory.dedicated ? CUDA_EXTERNAL_MEMORY_DEDICATED : 0;
-  if (const CUresult result = driver().cuImportExternalMemory(buffer->external.out(), &handle)) {
-    close(handle.handle.fd);  // The driver takes it only on success.
-    fail(result, "import memory");
-  }
+  check(driver().cuImportExternalMemory(buffer->external.out(), &handle), "import memory");
+  import.taken();
   const CUDA_EXTERNAL_MEMORY_BUFFER_DESC range{.offset = 0, .size = size};
   check(driver().cuExternalMemoryGetMappedBuffer(buffer->mapping.out(), buffer->external, &range), "map memory");
   buffer->address = buffer->mapping;

@@ -1,7 +1,5 @@
 #include "context.hpp"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 
 namespace gimbal::hal::opencl {
@@ -29,6 +27,7 @@ std::string status_name(cl_int status) {
 ErrorCode code_of(cl_int status) {
   switch (status) {
     case CL_MEM_OBJECT_ALLOCATION_FAILURE:
+    case CL_MAP_FAILURE:
     case CL_OUT_OF_HOST_MEMORY:
       return ErrorCode::out_of_memory;
     case CL_INVALID_BUFFER_SIZE:
@@ -50,14 +49,19 @@ bool has_extension(cl_device_id device, std::string_view name) {
   return all.find(fmt::format(" {} ", name)) != std::string::npos;
 }
 
-bool is_nvidia(cl_device_id device) { return has_extension(device, "cl_nv_compiler_options"); }
+std::size_t most_lanes(cl_device_id device) {
+  std::vector<std::size_t> along(std::max(query<cl_uint>(device, CL_DEVICE_MAX_WORK_ITEM_DIMENSIONS), 1U));
+  clGetDeviceInfo(device, CL_DEVICE_MAX_WORK_ITEM_SIZES, along.size() * sizeof along[0], along.data(), nullptr);
+  return std::min({query<std::size_t>(device, CL_DEVICE_MAX_WORK_GROUP_SIZE), along[0], std::size_t{1024}});
+}
 
 bool meets_floor(cl_device_id device) {
   const Limits floor;
   return query<cl_bool>(device, CL_DEVICE_AVAILABLE) && query<cl_bool>(device, CL_DEVICE_COMPILER_AVAILABLE) &&
          query_text(clGetDeviceInfo, device, CL_DEVICE_VERSION) >= "OpenCL 1.2" &&
          query_text(clGetDeviceInfo, device, CL_DEVICE_PROFILE) == "FULL_PROFILE" &&
-         query<std::size_t>(device, CL_DEVICE_MAX_WORK_GROUP_SIZE) >= floor.lanes &&
+         query<cl_bool>(device, CL_DEVICE_ENDIAN_LITTLE) && most_lanes(device) >= floor.lanes &&
+         query<cl_ulong>(device, CL_DEVICE_MAX_MEM_ALLOC_SIZE) >= floor.buffer_bytes &&
          query<cl_ulong>(device, CL_DEVICE_LOCAL_MEM_SIZE) >= floor.shared_bytes;
 }
 
@@ -68,7 +72,7 @@ DeviceKind kind_of(cl_device_id device) {
 
 Limits limits_of(cl_device_id device) {
   Limits limits;
-  limits.lanes = std::min<std::size_t>(query<std::size_t>(device, CL_DEVICE_MAX_WORK_GROUP_SIZE), 1024);
+  limits.lanes = most_lanes(device);
   // Half of the parameter space goes to views, at 16 bytes each, and a quarter to plain arguments.
   const auto parameter_bytes = std::min<std::size_t>(query<std::size_t>(device, CL_DEVICE_MAX_PARAMETER_SIZE), 4096);
   limits.views = std::min<std::size_t>(parameter_bytes / 2 / 16, 64);
@@ -90,6 +94,8 @@ void fail(cl_int status, std::string_view action, std::string_view object) {
   throw Error(code_of(status), fmt::format("cannot {}{}: {}", action, quoted, status_name(status)));
 }
 
+bool is_nvidia(cl_device_id device) { return has_extension(device, "cl_nv_compiler_options"); }
+
 std::vector<cl_device_id> usable_devices() {
   cl_uint count = 0;
   if (clGetPlatformIDs(0, nullptr, &count) != CL_SUCCESS || count == 0)
@@ -107,7 +113,8 @@ std::vector<cl_device_id> usable_devices() {
   if (devices.empty()) throw Error(ErrorCode::unavailable, "no OpenCL platform has a device");
   std::erase_if(devices, [](cl_device_id device) { return !meets_floor(device); });
   if (devices.empty())
-    throw Error(ErrorCode::unavailable, "no device has OpenCL 1.2's full profile, a compiler and groups of 256 lanes");
+    throw Error(ErrorCode::unavailable,
+                "no device has OpenCL 1.2's full profile, a compiler, groups of 256 lanes and buffers of 128 MiB");
   std::ranges::stable_sort(devices, {}, kind_of);
   return devices;
 }

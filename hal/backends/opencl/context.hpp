@@ -1,6 +1,7 @@
 #pragma once
 
-#include <gimbal/hal/backend.hpp>
+#include <driver_support.hpp>
+#include <gimbal/hal/detail/fail.hpp>
 
 // A device needs only OpenCL 1.2. Later calls are made where it reports them.
 #define CL_TARGET_OPENCL_VERSION 300
@@ -52,6 +53,7 @@ template <class T> T query(cl_device_id device, cl_device_info what) {
   return clGetDeviceInfo(device, what, sizeof(T), &value, nullptr) == CL_SUCCESS ? value : T{};
 }
 
+bool is_nvidia(cl_device_id device);
 /// The usable devices of all platforms, in adapter order. Throws ErrorCode::unavailable if there are none.
 std::vector<cl_device_id> usable_devices();
 Adapter describe_adapter(cl_device_id device, std::uint32_t index);

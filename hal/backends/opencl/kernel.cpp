@@ -4,7 +4,10 @@
 #include "memory.hpp"
 
 #include <fmt/core.h>
+#include <gimbal/hal/detail/rounding.hpp>
 
+#include <algorithm>
+#include <bit>
 #include <cstring>
 
 namespace gimbal::hal::opencl {
@@ -71,12 +74,15 @@ Kernel::Kernel(const Context& context, const backend::KernelSource& source, bool
     : name_(source.name), native_(!source.native_language.empty()) {
   if (source.lanes != 0) lanes = source.lanes;
   entry_ = native_ ? name_ : "gimbal_" + name_;
-  const std::string text = native_ ? std::string(source.body)
-                                   : backend::opencl_kernel(source, {.subgroups = subgroups, .item_lanes = lanes});
-  program_ = build(context, text, build_options(context.device, source), name_);
-  const cl_uint given = lay_out(source);
-  binding_ = Binding(*this);
+  std::size_t most = compile(context, source, subgroups);
+  if (source.lanes == 0 && most < lanes) {
+    lanes = static_cast<std::uint32_t>(std::bit_floor(most));
+    most = compile(context, source, subgroups);
+  }
+  if (most < lanes)
+    fail(ErrorCode::limit_exceeded, "it has {} lanes, but its registers allow {}; use smaller groups", lanes, most);
 
+  const cl_uint given = lay_out(source);
   cl_uint declared = 0;
   check(clGetKernelInfo(binding_.handle(), CL_KERNEL_NUM_ARGS, sizeof declared, &declared, nullptr), "query kernel",
         name_);
@@ -86,8 +92,21 @@ Kernel::Kernel(const Context& context, const backend::KernelSource& source, bool
         fmt::format("kernel '{}' has {} parameters in its source, but {} in its signature", name_, declared, given));
 }
 
+std::size_t Kernel::compile(const Context& context, const backend::KernelSource& source, bool subgroups) {
+  const std::string text = native_ ? std::string(source.body)
+                                   : backend::opencl_kernel(source, {.subgroups = subgroups, .item_lanes = lanes});
+  program_ = build(context, text, build_options(context.device, source), name_);
+  binding_ = Binding(*this);
+  std::size_t most = 0;
+  check(clGetKernelWorkGroupInfo(binding_.handle(), context.device, CL_KERNEL_WORK_GROUP_SIZE, sizeof most, &most,
+                                 nullptr),
+        "query kernel", name_);
+  // NVIDIA's driver runs larger groups than it reports.
+  return is_nvidia(context.device) ? lanes : std::max<std::size_t>(most, 1);
+}
+
 cl_uint Kernel::lay_out(const backend::KernelSource& source) {
-  const std::uint32_t count_offset = (source.argument_bytes + 15) / 16 * 16;
+  const std::uint32_t count_offset = round_up(source.argument_bytes, 16);
   cl_uint index = 0;
   for (const backend::Parameter& parameter : source.parameters) {
     if (parameter.access == backend::Access::plain) {
@@ -113,7 +132,7 @@ Binding::Binding(const Kernel& kernel) : kernel_(&kernel) {
   cl_int status = CL_SUCCESS;
   handle_.reset(clCreateKernel(kernel.program_.get(), kernel.entry_.c_str(), &status));
   if (status == CL_INVALID_KERNEL_NAME)
-    throw Error(ErrorCode::compile_failed, fmt::format("the source has no kernel named '{}'", kernel.entry_));
+    fail(ErrorCode::compile_failed, "the source has no kernel named '{}'", kernel.entry_);
   check(status, "create kernel", kernel.name_);
 }
 
@@ -123,7 +142,8 @@ void Binding::set(cl_uint index, std::size_t size, const void* value) const {
 }
 
 void Binding::set_views(const backend::CommandList& list, const backend::Dispatch& dispatch) {
-  const backend::Range* range = list.views.data() + dispatch.views.offset;
+  const auto views = list.views.subspan(dispatch.views.offset, dispatch.views.size);
+  const backend::Range* range = views.data();
   for (const Kernel::Slot& slot : kernel_->views_) {
     cl_mem memory = buffer_of(*range).memory();
     if (!kernel_->native_) {
@@ -131,7 +151,8 @@ void Binding::set_views(const backend::CommandList& list, const backend::Dispatc
       std::memcpy(&skipped, &list.data[dispatch.data.offset + slot.offset], sizeof skipped);
       const cl_ulong offset = range->offset + cl_ulong{skipped} * slot.size;
       set(slot.index + 1, sizeof offset, &offset);
-    } else if (range->offset != 0) {
+    } else if (range->offset != 0 || std::ranges::count(views, range->buffer, &backend::Range::buffer) > 1) {
+      // A kernel may write to one part of a buffer beside another part, but not beside the whole.
       const cl_buffer_region region{range->offset, range->size};
       sub_buffers_.push_back(create("make a view for kernel", kernel_->name_, clCreateSubBuffer, memory, 0,
                                     CL_BUFFER_CREATE_TYPE_REGION, &region));

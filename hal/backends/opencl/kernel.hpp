@@ -39,6 +39,8 @@ private:
     std::uint32_t offset = 0;  ///< In the dispatch's data: of a value, or of the number of elements that a view skips.
     std::uint32_t size = 0;    ///< Of a value, or of a view's element.
   };
+  /// Returns the most lanes that the result can run with.
+  std::size_t compile(const Context& context, const backend::KernelSource& source, bool subgroups);
   cl_uint lay_out(const backend::KernelSource& source);
 
   std::string name_;

@@ -1,25 +1,17 @@
 #include "memory.hpp"
 
-#include <fmt/core.h>
-
-#ifdef _WIN32
-#include <io.h>
-#else
-#include <unistd.h>
-#endif
-
 namespace gimbal::hal::opencl {
 
 Buffer::Buffer(Context& context, std::uint64_t size, bool mapped) : context_(context), size_(size) {
   // Drivers promise more than they have, and fail at some later launch.
   const auto capacity = query<cl_ulong>(context.device, CL_DEVICE_GLOBAL_MEM_SIZE);
   if (context.allocated_bytes + size > capacity)
-    throw Error(ErrorCode::out_of_memory,
-                fmt::format("{} of the device's {} bytes are in use", context.allocated_bytes, capacity));
+    fail(ErrorCode::out_of_memory, "{} of the device's {} bytes are in use", context.allocated_bytes, capacity);
   try {
     allocate(mapped);
   } catch (const Error& error) {
-    throw Error(ErrorCode::out_of_memory, error.what());
+    // Drivers have several codes for it.
+    throw Error(error.code() == ErrorCode::limit_exceeded ? ErrorCode::out_of_memory : error.code(), error.what());
   }
   mappable = mapped;
   context.allocated_bytes += size;
@@ -50,6 +42,7 @@ void Buffer::allocate(bool mapped) {
 }
 
 Buffer::Buffer(Context& context, const backend::ExternalMemory& external) : context_(context), imported_(true) {
+  backend::Import import(external);
   constexpr cl_mem_properties device_list = 0x2051;  // Its name differs between releases of the headers.
   const std::array<cl_mem_properties, 6> properties{CL_EXTERNAL_MEMORY_HANDLE_OPAQUE_FD_KHR,
                                                     static_cast<cl_mem_properties>(external.handle),
@@ -57,13 +50,9 @@ Buffer::Buffer(Context& context, const backend::ExternalMemory& external) : cont
                                                     reinterpret_cast<cl_mem_properties>(context.device),
                                                     0,
                                                     0};
-  try {
-    memory_ = create("import memory", {}, clCreateBufferWithProperties, context.handle.get(), properties.data(),
-                     CL_MEM_READ_WRITE, external.size, nullptr);
-  } catch (const Error&) {
-    close(static_cast<int>(external.handle));  // The driver takes it only on success.
-    throw;
-  }
+  memory_ = create("import memory", {}, clCreateBufferWithProperties, context.handle.get(), properties.data(),
+                   CL_MEM_READ_WRITE, external.size, nullptr);
+  import.taken();
 }
 
 Buffer::~Buffer() {

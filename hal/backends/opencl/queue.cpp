@@ -107,7 +107,7 @@ cl_mem Queue::take(const backend::Range& range) {
   Buffer& buffer = buffer_of(range);
   cl_mem memory = buffer.memory();
   buffer.unmap(queue_);
-  if (buffer.imported() && acquire_ && std::ranges::count(acquired_, memory) == 0) {
+  if (buffer.imported() && acquire_ && release_ && std::ranges::count(acquired_, memory) == 0) {
     check(acquire_(queue_, 1, &memory, 0, nullptr, nullptr), "acquire a shared buffer");
     acquired_.push_back(memory);
   }
@@ -162,13 +162,15 @@ void Queue::enqueue(const backend::Timestamp& stamp) {
 }
 
 std::uint64_t Queue::completed() {
-  for (; completed_ < submitted_; ++completed_) {
+  std::uint64_t done = completed_;
+  for (; done < submitted_; ++done) {
     cl_int state = CL_QUEUED;
     check_work(
-        clGetEventInfo(end_of(completed_ + 1).get(), CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof state, &state, nullptr));
+        clGetEventInfo(end_of(done + 1).get(), CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof state, &state, nullptr));
     check_work(state);
     if (state != CL_COMPLETE) break;
   }
+  wait(done);  // It returns at once, but only a wait makes the writes visible.
   return completed_;
 }
 

@@ -1,19 +1,7 @@
 #include "api.hpp"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <cstdlib>
-
-#ifdef _WIN32
-#ifndef NOMINMAX
-#define NOMINMAX
-#endif
-#include <windows.h>
-#undef CreateSemaphore
-#else
-#include <dlfcn.h>
-#endif
 
 namespace gimbal::hal::backend::vulkan {
 namespace {
@@ -29,25 +17,15 @@ constexpr std::array<WindowExtension, 5> window_extensions{{
     {"VK_KHR_android_surface", "vkCreateAndroidSurfaceKHR", VK_STRUCTURE_TYPE_ANDROID_SURFACE_CREATE_INFO_KHR},
 }};
 
-PFN_vkGetInstanceProcAddr open_loader() {
-#ifdef _WIN32
-  const HMODULE library = LoadLibraryA("vulkan-1.dll");
-  void* entry = library ? reinterpret_cast<void*>(GetProcAddress(library, "vkGetInstanceProcAddr")) : nullptr;
-  if (!entry) throw Error(ErrorCode::unavailable, "the Vulkan loader, vulkan-1.dll, is not installed");
-#else
-#if defined(__APPLE__)
-  const char* name = "libvulkan.1.dylib";
+#if defined(_WIN32)
+constexpr const char* loader_file = "vulkan-1.dll";
+#elif defined(__APPLE__)
+constexpr const char* loader_file = "libvulkan.1.dylib";
 #elif defined(__ANDROID__)
-  const char* name = "libvulkan.so";
+constexpr const char* loader_file = "libvulkan.so";
 #else
-  const char* name = "libvulkan.so.1";
+constexpr const char* loader_file = "libvulkan.so.1";
 #endif
-  void* library = dlopen(name, RTLD_NOW | RTLD_LOCAL);
-  void* entry = library ? dlsym(library, "vkGetInstanceProcAddr") : nullptr;
-  if (!entry) throw Error(ErrorCode::unavailable, fmt::format("the Vulkan loader cannot be opened: {}", dlerror()));
-#endif
-  return reinterpret_cast<PFN_vkGetInstanceProcAddr>(entry);
-}
 
 /// Asked for Wayland, Mesa tries to connect, and complains on standard error if nothing says where to.
 bool may_be_running(const WindowExtension& extension) {
@@ -62,11 +40,12 @@ struct Failure {
 };
 
 Error error_of(VkResult result, std::string_view action) {
-  constexpr std::array<Failure, 11> known{{
+  constexpr std::array<Failure, 12> known{{
       {VK_ERROR_OUT_OF_HOST_MEMORY, ErrorCode::out_of_memory, "the host is out of memory"},
       {VK_ERROR_OUT_OF_DEVICE_MEMORY, ErrorCode::out_of_memory, "the device is out of memory"},
       {VK_ERROR_MEMORY_MAP_FAILED, ErrorCode::out_of_memory, "the host is out of address space"},
-      {VK_ERROR_TOO_MANY_OBJECTS, ErrorCode::out_of_memory, "the driver holds too many objects of that kind"},
+      {VK_ERROR_TOO_MANY_OBJECTS, ErrorCode::out_of_memory, "there are too many of that kind; destroy some"},
+      {VK_ERROR_FORMAT_NOT_SUPPORTED, ErrorCode::unsupported, "the device lacks the format"},
       {VK_ERROR_DEVICE_LOST, ErrorCode::device_lost, "the device is lost; open a new one"},
       {VK_ERROR_INCOMPATIBLE_DRIVER, ErrorCode::unavailable, "no driver is installed, or none that works here"},
       {VK_ERROR_INITIALIZATION_FAILED, ErrorCode::driver, "the driver failed to set it up"},
@@ -172,7 +151,8 @@ Instance::~Instance() {
 }
 
 PFN_vkVoidFunction Instance::find(const char* function) const {
-  static const PFN_vkGetInstanceProcAddr lookup = open_loader();
+  static const PFN_vkGetInstanceProcAddr lookup = Library::load(loader_file)["vkGetInstanceProcAddr"];
+  if (!lookup) fail(ErrorCode::unavailable, "the Vulkan loader, {}, cannot be loaded; install it", loader_file);
   return lookup(handle, function);
 }
 

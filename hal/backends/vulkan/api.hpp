@@ -3,7 +3,8 @@
 #define VK_NO_PROTOTYPES
 #define VK_ENABLE_BETA_EXTENSIONS  // For the portability subset.
 #include <vulkan/vulkan.h>
-#include <gimbal/hal/backend.hpp>
+#include <driver_support.hpp>
+#include <gimbal/hal/detail/fail.hpp>
 
 #include <utility>
 
@@ -68,13 +69,6 @@ std::vector<T> enumerate(std::string_view action, Function function, Arguments..
   check(function(arguments..., &count, items.data()), action);
   items.resize(count);
   return items;
-}
-
-/// Looks up one of the hal's enumerators in a table that has their order.
-template <class Enum, class T, std::size_t N> T translate(Enum value, const std::array<T, N>& table) {
-  const auto index = static_cast<std::size_t>(value);
-  if (index >= N) throw Error(ErrorCode::invalid_argument, "a descriptor holds a value that its enum does not have");
-  return table[index];
 }
 
 /// Puts `link` into the structure chain of `head`.

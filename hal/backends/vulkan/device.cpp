@@ -2,10 +2,6 @@
 
 #include <deque>
 
-#ifndef _WIN32
-#include <unistd.h>
-#endif
-
 namespace gimbal::hal::backend::vulkan {
 namespace {
 
@@ -51,16 +47,10 @@ public:
 
   std::unique_ptr<backend::Buffer> import_buffer(std::uint64_t size, std::string_view label,
                                                  const ExternalMemory& memory) override {
-    ExternalMemory ours = memory;
-    try {
-      return std::make_unique<Buffer>(context_,
-                                      Buffer::Desc{.size = size, .label = label, .shared = true, .import_from = &ours});
-    } catch (...) {
-#ifndef _WIN32
-      if (ours.handle >= 0) close(static_cast<int>(ours.handle));
-#endif
-      throw;
-    }
+    Import import(memory);
+    import.require_driver(gpu_.chip.driver_uuid);
+    return std::make_unique<Buffer>(context_,
+                                    Buffer::Desc{.size = size, .label = label, .shared = true, .import = &import});
   }
 
   std::unique_ptr<backend::Kernel> create_kernel(const KernelSource& source) override {
@@ -75,7 +65,7 @@ public:
     return std::make_unique<Texture>(context_, desc);
   }
   std::unique_ptr<backend::Sampler> create_sampler(const SamplerDesc& desc) override {
-    return std::make_unique<Sampler>(gpu_, desc);
+    return std::make_unique<Sampler>(context_, desc);
   }
   std::unique_ptr<backend::Pipeline> create_pipeline(const PipelineDesc& desc) override {
     return std::make_unique<Pipeline>(context_, desc);

@@ -1,7 +1,5 @@
 #include "gpu.hpp"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 
 namespace gimbal::hal::backend::vulkan {
@@ -62,7 +60,8 @@ void read_memory(const Api& vk, Chip& chip) {
 void read_limits(const Api& vk, Chip& chip) {
   const VkPhysicalDeviceLimits& has = chip.limits;
   Limits& limits = chip.info.limits;
-  limits.lanes = std::min(has.maxComputeWorkGroupInvocations, has.maxComputeWorkGroupSize[0]);
+  // glslang compiles no larger group.
+  limits.lanes = std::min({has.maxComputeWorkGroupInvocations, has.maxComputeWorkGroupSize[0], 1024U});
   limits.views = std::min({has.maxPerStageDescriptorStorageBuffers, has.maxDescriptorSetStorageBuffers,
                            has.maxPerStageResources - 1, max_views});
   limits.shared_bytes = has.maxComputeSharedMemorySize;
@@ -87,8 +86,8 @@ std::uint32_t full_subgroup_lanes(const Api& vk, const Chip& chip) {
       vk, chip, VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SUBGROUP_SIZE_CONTROL_FEATURES);
   const auto subgroup = query_properties<VkPhysicalDeviceSubgroupProperties>(
       vk, chip, VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SUBGROUP_PROPERTIES);
-  constexpr VkSubgroupFeatureFlags needed = VK_SUBGROUP_FEATURE_BASIC_BIT | VK_SUBGROUP_FEATURE_BALLOT_BIT |
-                                            VK_SUBGROUP_FEATURE_SHUFFLE_BIT | VK_SUBGROUP_FEATURE_ARITHMETIC_BIT;
+  constexpr VkSubgroupFeatureFlags needed =
+      VK_SUBGROUP_FEATURE_BASIC_BIT | VK_SUBGROUP_FEATURE_BALLOT_BIT | VK_SUBGROUP_FEATURE_SHUFFLE_BIT;
   const bool usable = control.computeFullSubgroups && (subgroup.supportedOperations & needed) == needed &&
                       (subgroup.supportedStages & VK_SHADER_STAGE_COMPUTE_BIT) && subgroup.subgroupSize > 1;
   return usable ? subgroup.subgroupSize : 0;
@@ -119,6 +118,7 @@ void read_identity(const Api& vk, Chip& chip) {
   const auto id =
       query_properties<VkPhysicalDeviceIDProperties>(vk, chip, VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_ID_PROPERTIES);
   std::ranges::copy(id.deviceUUID, chip.info.uuid.begin());
+  std::ranges::copy(id.driverUUID, chip.driver_uuid.begin());
   chip.info.native_language = "glsl";
   if (chip.has(VK_NV_SHADER_SM_BUILTINS_EXTENSION_NAME))
     chip.info.compute_units = query_properties<VkPhysicalDeviceShaderSMBuiltinsPropertiesNV>(
@@ -153,7 +153,7 @@ const char* examine(const Api& vk, Chip& chip) {
 Chip choose_chip(const Instance& instance, const Options& options) {
   std::vector<Chip> chips = find_chips(instance);
   if (options.index >= chips.size())
-    throw Error(ErrorCode::unavailable, fmt::format("Vulkan has no device {}: it has {}", options.index, chips.size()));
+    fail(ErrorCode::unavailable, "Vulkan has no device {}: it has {}", options.index, chips.size());
   Chip& chip = chips[options.index];
   if (options.render && !chip.info.render)
     throw Error(ErrorCode::unavailable, chip.info.name + " has no queue that both draws and computes");
@@ -194,9 +194,9 @@ Gpu::Gpu(const Options& options)
       labels(instance.enabled(VK_EXT_DEBUG_UTILS_EXTENSION_NAME)),
       presents(instance.enabled(VK_KHR_SURFACE_EXTENSION_NAME) && chip.has(VK_KHR_SWAPCHAIN_EXTENSION_NAME)) {
   // Robust buffer access stays off: it would put a bounds check on every access of every kernel.
-  const VkPhysicalDeviceFeatures features{.fullDrawIndexUint32 = chip.features.fullDrawIndexUint32,
-                                          .largePoints = chip.features.largePoints,
-                                          .samplerAnisotropy = chip.features.samplerAnisotropy,
+  const VkPhysicalDeviceFeatures features{.fullDrawIndexUint32 = options.render && chip.features.fullDrawIndexUint32,
+                                          .largePoints = options.render && chip.features.largePoints,
+                                          .samplerAnisotropy = options.render && chip.features.samplerAnisotropy,
                                           .shaderFloat64 = chip.features.shaderFloat64,
                                           .shaderInt64 = chip.features.shaderInt64};
   const float priority = 1;
@@ -210,7 +210,7 @@ Gpu::Gpu(const Options& options)
                           .pEnabledFeatures = &features};
   std::vector<const char*> extensions;
   if (presents) extensions.push_back(VK_KHR_SWAPCHAIN_EXTENSION_NAME);
-  if (chip.has(VK_KHR_EXTERNAL_MEMORY_FD_EXTENSION_NAME))
+  if (chip.info.capabilities.export_memory || chip.info.capabilities.import_memory)
     extensions.push_back(VK_KHR_EXTERNAL_MEMORY_FD_EXTENSION_NAME);
   VkPhysicalDeviceSubgroupSizeControlFeatures subgroups{
       .sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SUBGROUP_SIZE_CONTROL_FEATURES, .computeFullSubgroups = VK_TRUE};
@@ -218,13 +218,14 @@ Gpu::Gpu(const Options& options)
     extensions.push_back(VK_EXT_SUBGROUP_SIZE_CONTROL_EXTENSION_NAME);
     chain(info, subgroups);
   }
-  VkPhysicalDevicePortabilitySubsetFeaturesKHR subset{};
+  // Of what the subset leaves out, the hal offers only comparing samplers.
+  VkPhysicalDevicePortabilitySubsetFeaturesKHR subset{
+      VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_PORTABILITY_SUBSET_FEATURES_KHR};
   if (chip.has(VK_KHR_PORTABILITY_SUBSET_EXTENSION_NAME)) {
     extensions.push_back(VK_KHR_PORTABILITY_SUBSET_EXTENSION_NAME);
-    subset = query_features<VkPhysicalDevicePortabilitySubsetFeaturesKHR>(
-        vk, chip, VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_PORTABILITY_SUBSET_FEATURES_KHR);
+    compares_in_samplers = query_features<decltype(subset)>(vk, chip, subset.sType).mutableComparisonSamplers;
+    subset.mutableComparisonSamplers = options.render && compares_in_samplers;
     chain(info, subset);
-    compares_in_samplers = subset.mutableComparisonSamplers;
   }
   info.enabledExtensionCount = count_of(extensions);
   info.ppEnabledExtensionNames = extensions.data();

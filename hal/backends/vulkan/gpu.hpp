@@ -16,6 +16,7 @@ struct Chip {
   std::uint32_t timestamp_bits = 0;
   std::uint32_t vertex_stride_step = 1;
   bool shares_only_dedicated = false;
+  std::array<std::uint8_t, 16> driver_uuid{};
 
   bool has(std::string_view extension) const { return has_extension(extensions, extension); }
 };

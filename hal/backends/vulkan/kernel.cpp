@@ -19,47 +19,49 @@ void main() {
 }
 )";
 
-std::vector<std::uint32_t> cached_spirv(const std::string& text, std::string_view name) {
+std::vector<std::uint32_t> cached_spirv(const std::string& text) {
   const std::vector<std::byte> bytes = cached("vulkan 1.1, " + spirv_compiler_version() + "\n" + text, [&] {
-    try {
-      const std::vector<std::uint32_t> words = compile_spirv(text, ShaderKind::compute);
-      const auto compiled = std::as_bytes(std::span(words));
-      return std::vector<std::byte>(compiled.begin(), compiled.end());
-    } catch (const Error& error) {
-      throw Error(error.code(), fmt::format("kernel '{}' does not compile for Vulkan:\n{}", name, error.what()));
-    }
+    const std::vector<std::uint32_t> words = compile_spirv(text, ShaderKind::compute);
+    const auto compiled = std::as_bytes(std::span(words));
+    return std::vector<std::byte>(compiled.begin(), compiled.end());
   });
   std::vector<std::uint32_t> words(bytes.size() / 4);
   std::memcpy(words.data(), bytes.data(), words.size() * 4);
   return words;
 }
 
-/// A driver may crash on a kernel that reaches past its layout, so a user's source is checked against its signature.
-void check_native(std::span<const std::uint32_t> spirv, const KernelSource& source, std::uint32_t views) {
+/// Refuses what a native kernel may not have, and returns the rest.
+GlslBindings read_bindings(std::span<const std::uint32_t> spirv, const Capabilities& can) {
   // Numbers from the SPIR-V specification.
-  enum : std::uint32_t { header_words = 5, op_execution_mode = 16, op_variable = 59, op_decorate = 71 };
-  enum : std::uint32_t { local_size = 17, binding = 33, descriptor_set = 34 };
-  enum : std::uint32_t { opaque = 0, uniform = 2, push_constant = 9, storage = 12 };
-  const auto refuse = [&](const std::string& reason) {
-    throw Error(ErrorCode::compile_failed, fmt::format("kernel '{}' {}", source.name, reason));
+  enum : std::uint32_t {
+    header_words = 5,
+    op_execution_mode = 16,
+    op_capability = 17,
+    op_variable = 59,
+    op_decorate = 71
   };
+  enum : std::uint32_t { float64 = 10, int64 = 11, local_size = 17, binding = 33, descriptor_set = 34 };
+  enum : std::uint32_t { opaque = 0, uniform = 2, push_constant = 9, storage = 12 };
+  GlslBindings declared;
   std::map<std::uint32_t, std::uint32_t> bindings;
   for (std::size_t at = header_words; at < spirv.size(); at += spirv[at] >> 16) {
     const std::uint32_t opcode = spirv[at] & 0xffff;
     const std::uint32_t* operands = spirv.data() + at + 1;
-    if (opcode == op_execution_mode && operands[1] == local_size) {
-      const std::uint64_t lanes = std::uint64_t{operands[2]} * operands[3] * operands[4];
-      if (lanes != source.lanes) refuse(fmt::format("has a local size of {}, but `lanes` is {}", lanes, source.lanes));
-    }
+    if (opcode == op_capability && (operands[0] == float64 ? !can.doubles : operands[0] == int64 && !can.int64))
+      fail(ErrorCode::unsupported, "it uses {}, which the device lacks",
+           operands[0] == int64 ? "64-bit integers" : "doubles");
+    if (opcode == op_execution_mode && operands[1] == local_size)
+      declared.lanes = std::uint64_t{operands[2]} * operands[3] * operands[4];
     if (opcode == op_decorate && operands[1] == binding) bindings[operands[0]] = operands[2];
-    if (opcode == op_decorate && operands[1] == descriptor_set && operands[2] != 0) refuse("may use only set 0");
+    if (opcode == op_decorate && operands[1] == descriptor_set && operands[2] != 0)
+      fail(ErrorCode::compile_failed, "it may use only set 0");
     if (opcode != op_variable) continue;
-    if (operands[2] == opaque || operands[2] == push_constant) refuse("may use only storage and uniform blocks");
-    if (operands[2] == storage && bindings[operands[1]] >= views)
-      refuse(fmt::format("has a storage block at binding {}, but takes {} views", bindings[operands[1]], views));
-    if (operands[2] == uniform && bindings[operands[1]] != views)
-      refuse(fmt::format("must have its uniform block at binding {}, after its views", views));
+    if (operands[2] == opaque || operands[2] == push_constant)
+      fail(ErrorCode::compile_failed, "it may use only storage and uniform blocks");
+    if (operands[2] == storage) declared.storage.push_back(bindings[operands[1]]);
+    if (operands[2] == uniform) declared.uniform.push_back(bindings[operands[1]]);
   }
+  return declared;
 }
 
 void build_compute(const Gpu& gpu, Program& program, std::span<const std::uint32_t> spirv, bool subgroups,
@@ -96,10 +98,8 @@ Kernel::Kernel(const Gpu& gpu, const KernelSource& source) {
   const bool subgroups = source.uses_collectives && width != 0 && lanes % width == 0;
   const std::vector<std::uint32_t> spirv =
       cached_spirv(native ? std::string(source.body)
-                          : glsl_kernel(source, {.vulkan = true, .subgroups = subgroups, .item_lanes = lanes}),
-                   source.name);
-  if (native) check_native(spirv, source, views);
-
+                          : glsl_kernel(source, {.vulkan = true, .subgroups = subgroups, .item_lanes = lanes}));
+  if (native) check_signature(source, read_bindings(spirv, gpu.chip.info.capabilities), true);
   build_compute(gpu, program, spirv, subgroups, source.name);
 }
 
@@ -107,7 +107,7 @@ Program make_copier(const Gpu& gpu) {
   Program program;
   for (const std::uint32_t binding : {0U, 1U})
     program.bindings.push_back({binding, VK_DESCRIPTOR_TYPE_STORAGE_BUFFER, 1, VK_SHADER_STAGE_COMPUTE_BIT});
-  build_compute(gpu, program, cached_spirv(copier_source, "copy"), false, "copy");
+  build_compute(gpu, program, cached_spirv(copier_source), false, "copy");
   return program;
 }
 

@@ -59,18 +59,18 @@ void Allocator::Block::give_back(std::uint64_t offset, std::uint64_t size) {
 
 Allocator::Lease::Lease(Allocator& allocator, const MemoryRequest& request)
     : allocator_(allocator), size_(request.needs.size) {
-  const std::uint32_t allowed = request.needs.memoryTypeBits;
   try {
-    place(request, allocator.choose_type(allowed, request.place));
+    place(request, request.place, largest_block_bytes);
   } catch (const Error& error) {
     if (error.code() != ErrorCode::out_of_memory) throw;
     // The part of a device's memory that the host can write is small, and other programs use it too.
     allocator.release_empty_blocks();
-    place(request, allocator.choose_type(allowed, request.place == Place::uniforms ? Place::host : request.place));
+    place(request, request.place == Place::uniforms ? Place::host : request.place, first_block_bytes);
   }
 }
 
-void Allocator::Lease::place(const MemoryRequest& request, std::uint32_t type) {
+void Allocator::Lease::place(const MemoryRequest& request, Place where, std::uint64_t largest_block) {
+  const std::uint32_t type = allocator_.choose_type(request.needs.memoryTypeBits, where);
   const bool mapped = request.place != Place::device;
   if (request.alone || size_ > largest_shared_bytes) {
     chunk_ = allocator_.allocate(type, size_, mapped, request.links);
@@ -89,7 +89,7 @@ void Allocator::Lease::place(const MemoryRequest& request, std::uint32_t type) {
   if (std::ranges::any_of(pool, take_from)) return;
   std::uint64_t pool_bytes = 0;
   for (const Block& block : pool) pool_bytes += block.chunk.size;
-  const std::uint64_t bytes = std::clamp(pool_bytes / 2, first_block_bytes, largest_block_bytes);
+  const std::uint64_t bytes = std::clamp(pool_bytes / 2, first_block_bytes, largest_block);
   Block& block = pool.emplace_back(Block{.chunk = allocator_.allocate(type, bytes, mapped, nullptr), .pool = &pool});
   block.add_gap(0, bytes);
   take_from(block);
@@ -127,6 +127,8 @@ Allocator::Chunk Allocator::allocate(std::uint32_t type, std::uint64_t size, boo
   const std::uint64_t heap_bytes = memory.memoryHeaps[memory.memoryTypes[type].heapIndex].size;
   const VkMemoryAllocateInfo info{
       .sType = VK_STRUCTURE_TYPE_MEMORY_ALLOCATE_INFO, .pNext = links, .allocationSize = size, .memoryTypeIndex = type};
+  if (chunks_ >= gpu_.chip.limits.maxMemoryAllocationCount)
+    fail(VK_ERROR_TOO_MANY_OBJECTS, fmt::format("hold more than {} allocations", chunks_));
   Chunk chunk{.type = type, .size = size};
   // Some drivers promise more than their heap, and the process is killed when it is touched.
   VkResult result = size > heap_bytes - used_bytes(type)
@@ -135,6 +137,7 @@ Allocator::Chunk Allocator::allocate(std::uint32_t type, std::uint64_t size, boo
   if (result < 0)
     fail(result, fmt::format("allocate {} bytes beside the {} in use of {}", size, used_bytes(type), heap_bytes));
   used_bytes(type) += size;
+  ++chunks_;
   void* host = nullptr;
   if (mapped) result = gpu_.vk.MapMemory(gpu_.device, chunk.memory, 0, VK_WHOLE_SIZE, 0, &host);
   if (result < 0) {
@@ -148,6 +151,7 @@ Allocator::Chunk Allocator::allocate(std::uint32_t type, std::uint64_t size, boo
 void Allocator::release(const Chunk& chunk) {
   gpu_.vk.FreeMemory(gpu_.device, chunk.memory, nullptr);
   used_bytes(chunk.type) -= chunk.size;
+  --chunks_;
 }
 
 void Allocator::release_empty_blocks() {

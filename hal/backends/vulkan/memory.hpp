@@ -58,7 +58,7 @@ public:
     std::byte* host() const { return chunk_.host + offset_; }
 
   private:
-    void place(const MemoryRequest& request, std::uint32_t type);
+    void place(const MemoryRequest& request, Place where, std::uint64_t largest_block);
     Allocator& allocator_;
     Chunk chunk_;
     Block* block_ = nullptr;
@@ -83,6 +83,7 @@ private:
   enum Pool : std::uint8_t { buffer_pool, mapped_pool, image_pool, pool_count };
   std::array<std::array<std::list<Block>, pool_count>, VK_MAX_MEMORY_TYPES> pools_;
   std::array<std::uint64_t, VK_MAX_MEMORY_HEAPS> used_{};
+  std::uint32_t chunks_ = 0;  ///< Past its limit, a driver need not report an error.
 };
 
 }  // namespace gimbal::hal::backend::vulkan

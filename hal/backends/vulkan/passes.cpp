@@ -8,6 +8,7 @@ VkRenderPass Passes::render_pass(const Layout& layout) {
   if (const auto found = passes_.find(layout); found != passes_.end()) return found->second;
   std::vector<VkAttachmentDescription> attachments;
   const auto attach = [&](Format format, bool clear) {
+    require_format(gpu_, format, layout.samples);
     attachments.push_back({.format = format_of(format),
                            .samples = static_cast<VkSampleCountFlagBits>(layout.samples),
                            .loadOp = clear ? VK_ATTACHMENT_LOAD_OP_CLEAR : VK_ATTACHMENT_LOAD_OP_LOAD,

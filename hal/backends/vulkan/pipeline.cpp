@@ -1,7 +1,5 @@
 #include "resources.hpp"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 
 namespace gimbal::hal::backend::vulkan {
@@ -54,8 +52,7 @@ struct VertexInput {
       const Attribute& attribute = desc.attributes[location];
       const VertexBuffer& buffer = desc.buffers[attribute.buffer];
       if (buffer.stride % chip.vertex_stride_step != 0)
-        throw Error(ErrorCode::unsupported,
-                    fmt::format("vertex strides must be multiples of {}", chip.vertex_stride_step));
+        fail(ErrorCode::unsupported, "vertex strides must be multiples of {}", chip.vertex_stride_step);
       attributes.push_back(
           {location, attribute.buffer, translate(attribute.format, attribute_formats), attribute.offset});
       if (std::ranges::count(buffers, attribute.buffer, &VkVertexInputBindingDescription::binding) == 0)
@@ -120,8 +117,7 @@ Pipeline::Pipeline(Context& context, const PipelineDesc& desc) {
   std::vector<VkPipelineShaderStageCreateInfo> stages;
   for (const Shader* shader : {desc.vertex, desc.fragment}) {
     if (shader->spirv.empty())
-      throw Error(ErrorCode::invalid_argument,
-                  fmt::format("shader '{}' has no SPIR-V; build it with gimbal_add_shaders", shader->name));
+      fail(ErrorCode::invalid_argument, "shader '{}' has no SPIR-V; build it with gimbal_add_shaders", shader->name);
     stages.push_back({.sType = VK_STRUCTURE_TYPE_PIPELINE_SHADER_STAGE_CREATE_INFO,
                       .stage = stage_of(*shader),
                       .module = shaders.emplace_back(make_shader(gpu, shader->spirv)),

@@ -1,7 +1,5 @@
 #include "resources.hpp"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 
 namespace gimbal::hal::backend::vulkan {
@@ -11,21 +9,6 @@ VkImageUsageFlags image_usage(Format format) {
   return VK_IMAGE_USAGE_SAMPLED_BIT | VK_IMAGE_USAGE_TRANSFER_SRC_BIT | VK_IMAGE_USAGE_TRANSFER_DST_BIT |
          (format == Format::depth32f ? VK_IMAGE_USAGE_DEPTH_STENCIL_ATTACHMENT_BIT
                                      : VK_IMAGE_USAGE_COLOR_ATTACHMENT_BIT);
-}
-
-void require_support(const Gpu& gpu, const VkImageCreateInfo& info) {
-  VkImageFormatProperties most{};
-  const VkResult result = gpu.vk.GetPhysicalDeviceImageFormatProperties(gpu.chip.handle, info.format, info.imageType,
-                                                                        info.tiling, info.usage, info.flags, &most);
-  if (result != VK_ERROR_FORMAT_NOT_SUPPORTED) check(result, "ask about a texture format");
-  if (result < 0 || (most.sampleCounts & info.samples) == 0)
-    throw Error(ErrorCode::unsupported, fmt::format("{} cannot draw to this format with {} samples a pixel",
-                                                    gpu.chip.info.name, static_cast<int>(info.samples)));
-  if (info.extent.width > most.maxExtent.width || info.extent.height > most.maxExtent.height ||
-      info.mipLevels > most.maxMipLevels || info.arrayLayers > most.maxArrayLayers)
-    throw Error(ErrorCode::limit_exceeded,
-                fmt::format("a texture of this format has at most {}x{} pixels, {} levels and {} layers",
-                            most.maxExtent.width, most.maxExtent.height, most.maxMipLevels, most.maxArrayLayers));
 }
 
 constexpr std::array address_modes{VK_SAMPLER_ADDRESS_MODE_REPEAT, VK_SAMPLER_ADDRESS_MODE_MIRRORED_REPEAT,
@@ -54,12 +37,13 @@ Buffer::Buffer(Context& context, const Desc& desc) : size(desc.size), shared(des
                                       .handleTypes = shared_handle_type};
   VkImportMemoryFdInfoKHR imported{.sType = VK_STRUCTURE_TYPE_IMPORT_MEMORY_FD_INFO_KHR,
                                    .handleType = shared_handle_type};
-  if (const ExternalMemory* from = desc.import_from) {
-    if (from->size < needs.memoryRequirements.size)
+  if (desc.import) {
+    const ExternalMemory& from = desc.import->memory;
+    if (from.size < needs.memoryRequirements.size)
       throw Error(ErrorCode::invalid_argument, "the imported memory is smaller than its buffer");
-    needs.memoryRequirements.size = from->size;
-    dedicated = from->dedicated;
-    imported.fd = static_cast<int>(from->handle);
+    needs.memoryRequirements.size = from.size;
+    dedicated = from.dedicated;
+    imported.fd = desc.import->descriptor();
     first_link = &imported;
   } else if (shared) {
     first_link = &exported;
@@ -70,7 +54,7 @@ Buffer::Buffer(Context& context, const Desc& desc) : size(desc.size), shared(des
                                                   .place = desc.place,
                                                   .alone = dedicated || shared || desc.place == Place::uniforms,
                                                   .links = dedicated ? &owner : first_link});
-  if (desc.import_from) desc.import_from->handle = -1;
+  if (desc.import) desc.import->taken();
   check(gpu.vk.BindBufferMemory(gpu.device, handle, memory->memory(), memory->offset()), "give a buffer its memory");
   mappable = desc.place != Place::device;
 }
@@ -80,7 +64,7 @@ ExternalMemory Buffer::export_memory(const Gpu& gpu) const {
       .sType = VK_STRUCTURE_TYPE_MEMORY_GET_FD_INFO_KHR, .memory = memory->memory(), .handleType = shared_handle_type};
   int descriptor = -1;
   check(gpu.vk.GetMemoryFdKHR(gpu.device, &info, &descriptor), "export a buffer's memory");
-  return {.handle = descriptor, .size = memory->size(), .dedicated = dedicated};
+  return {.handle = descriptor, .size = memory->size(), .dedicated = dedicated, .driver = gpu.chip.driver_uuid};
 }
 
 VkFormat format_of(Format format) {
@@ -94,6 +78,16 @@ VkCompareOp compare_of(Compare compare) {
   return translate(compare, std::array{VK_COMPARE_OP_ALWAYS, VK_COMPARE_OP_NEVER, VK_COMPARE_OP_LESS,
                                        VK_COMPARE_OP_LESS_OR_EQUAL, VK_COMPARE_OP_EQUAL, VK_COMPARE_OP_NOT_EQUAL,
                                        VK_COMPARE_OP_GREATER_OR_EQUAL, VK_COMPARE_OP_GREATER});
+}
+
+VkImageFormatProperties require_format(const Gpu& gpu, Format format, std::uint32_t samples, VkImageCreateFlags flags) {
+  VkImageFormatProperties most{};
+  check(gpu.vk.GetPhysicalDeviceImageFormatProperties(gpu.chip.handle, format_of(format), VK_IMAGE_TYPE_2D,
+                                                      VK_IMAGE_TILING_OPTIMAL, image_usage(format), flags, &most),
+        "draw to this format");
+  if ((most.sampleCounts & samples) == 0)
+    fail(ErrorCode::unsupported, "the device cannot draw to this format with {} samples a pixel", samples);
+  return most;
 }
 
 Texture::Texture(Context& context, const TextureDesc& wanted)
@@ -112,7 +106,11 @@ Texture::Texture(Context& context, const TextureDesc& wanted)
                                .samples = static_cast<VkSampleCountFlagBits>(desc.samples),
                                .tiling = VK_IMAGE_TILING_OPTIMAL,
                                .usage = image_usage(desc.format)};
-  require_support(gpu, info);
+  const VkImageFormatProperties most = require_format(gpu, desc.format, desc.samples, info.flags);
+  if (desc.width > most.maxExtent.width || desc.height > most.maxExtent.height || desc.levels > most.maxMipLevels ||
+      desc.layers > most.maxArrayLayers)
+    fail(ErrorCode::limit_exceeded, "a texture of this format has at most {}x{} pixels, {} levels and {} layers",
+         most.maxExtent.width, most.maxExtent.height, most.maxMipLevels, most.maxArrayLayers);
   handle = gpu.make(gpu.vk.CreateImage, gpu.vk.DestroyImage, info, "create a texture");
   gpu.name(VK_OBJECT_TYPE_IMAGE, handle, std::exchange(desc.label, {}));
 
@@ -164,7 +162,10 @@ Unique<VkImageView> Texture::make_view(VkImageViewType type, const VkImageSubres
   return gpu.make(gpu.vk.CreateImageView, gpu.vk.DestroyImageView, info, "create a view of a texture");
 }
 
-Sampler::Sampler(const Gpu& gpu, const SamplerDesc& desc) {
+Sampler::Sampler(Context& context, const SamplerDesc& desc) : in_use(context.samplers) {
+  const Gpu& gpu = context.gpu;
+  if (in_use >= gpu.chip.limits.maxSamplerAllocationCount)
+    fail(VK_ERROR_TOO_MANY_OBJECTS, fmt::format("hold more than {} samplers", in_use));
   if (desc.compare && !gpu.compares_in_samplers)
     throw Error(ErrorCode::unsupported, gpu.chip.info.name + " has no shadow samplers");
   const bool linear = desc.filter == Filter::linear;
@@ -183,6 +184,7 @@ Sampler::Sampler(const Gpu& gpu, const SamplerDesc& desc) {
       .maxLod = VK_LOD_CLAMP_NONE};
   handle = gpu.make(gpu.vk.CreateSampler, gpu.vk.DestroySampler, info, "create a sampler");
   gpu.name(VK_OBJECT_TYPE_SAMPLER, handle, desc.label);
+  ++in_use;
 }
 
 Timer::Timer(const Gpu& gpu) {

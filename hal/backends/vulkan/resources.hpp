@@ -14,8 +14,8 @@ struct Buffer final : backend::Buffer {
     std::uint64_t size = 0;
     Place place = Place::device;
     std::string_view label;
-    bool shared = false;  ///< With another API: imported if `import_from` is set, else ready for export.
-    ExternalMemory* import_from = nullptr;  ///< Its handle becomes -1 once the driver owns it.
+    bool shared = false;  ///< With another API: imported if `import` is set, else ready for export.
+    Import* import = nullptr;
   };
   Buffer(Context& context, const Desc& desc);
   ExternalMemory export_memory(const Gpu& gpu) const;
@@ -29,6 +29,9 @@ struct Buffer final : backend::Buffer {
 
 VkFormat format_of(Format format);
 VkCompareOp compare_of(Compare compare);
+/// The limits of such a texture. Throws if the device has none.
+VkImageFormatProperties require_format(const Gpu& gpu, Format format, std::uint32_t samples,
+                                       VkImageCreateFlags flags = 0);
 
 class Texture final : public backend::Texture {
 public:
@@ -54,8 +57,10 @@ private:
 };
 
 struct Sampler final : backend::Sampler {
-  Sampler(const Gpu& gpu, const SamplerDesc& desc);
+  Sampler(Context& context, const SamplerDesc& desc);
+  ~Sampler() override { --in_use; }
   Unique<VkSampler> handle;
+  std::uint32_t& in_use;
 };
 
 struct Timer final : backend::Timer {
@@ -126,6 +131,7 @@ struct Context {
   Passes passes;
   std::optional<Program> copier;    ///< Made on first use.
   std::uint64_t completed = 0;      ///< The last ticket that was seen to finish.
+  std::uint32_t samplers = 0;       ///< Past its limit, a driver need not report an error.
   std::set<Texture*> new_textures;  ///< The next submission brings them into `image_layout`.
 };
 

@@ -1,7 +1,5 @@
 #include "surface.hpp"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 
 namespace gimbal::hal::backend::vulkan {
@@ -21,9 +19,8 @@ struct WindowInfo {
 Unique<VkSurfaceKHR, VkInstance> make_surface(const Gpu& gpu, const SurfaceDesc& desc) {
   const WindowExtension extension = window_extension(desc.system);
   if (!gpu.presents || !gpu.instance.enabled(extension.name))
-    throw Error(ErrorCode::unsupported,
-                fmt::format("{} cannot show this window: its driver lacks {}", gpu.chip.info.name,
-                            gpu.presents ? extension.name : VK_KHR_SWAPCHAIN_EXTENSION_NAME));
+    fail(ErrorCode::unsupported, "{} cannot show this window: its driver lacks {}", gpu.chip.info.name,
+         gpu.presents ? extension.name : VK_KHR_SWAPCHAIN_EXTENSION_NAME);
   const bool has_display = desc.system != WindowSystem::metal_layer && desc.system != WindowSystem::android;
   const WindowInfo info{extension.type, nullptr, 0,
                         has_display ? reinterpret_cast<std::uintptr_t>(desc.display) : desc.window, desc.window};
@@ -60,6 +57,7 @@ Surface::Surface(const Gpu& gpu, const SurfaceDesc& desc) : gpu_(gpu), surface_(
 }
 
 std::optional<Surface::Frame> Surface::draw(const Recording& recording, const Texture& texture, std::uint64_t ticket) {
+  survives(std::exchange(last_present_, VK_SUCCESS), "show the last frame");
   Frame frame;
   VkResult result = VK_ERROR_OUT_OF_DATE_KHR;
   // The window may change between being measured and being asked for an image.
@@ -100,8 +98,9 @@ bool Surface::show(const Frame& frame) noexcept {
                               .swapchainCount = 1,
                               .pSwapchains = swapchain_.address(),
                               .pImageIndices = &frame.index};
-  // The ticket is spent, so a failure is left for the next frame to meet again and report.
-  stale_ = gpu_.vk.QueuePresentKHR(gpu_.queue, &info) < 0;
+  // The ticket is spent, so a failure is left for the next frame to report.
+  last_present_ = gpu_.vk.QueuePresentKHR(gpu_.queue, &info);
+  stale_ = last_present_ < 0;
   return !stale_;
 }
 
@@ -123,8 +122,7 @@ bool Surface::fit_swapchain(const Texture& texture) {
 bool Surface::make_swapchain(const VkSurfaceCapabilitiesKHR& window, VkExtent2D extent, bool srgb) {
   const auto format = std::ranges::find_if(formats_, [&](const auto& offer) { return keeps_bytes(offer, srgb); });
   if (format == formats_.end() || (window.supportedUsageFlags & VK_IMAGE_USAGE_TRANSFER_DST_BIT) == 0)
-    throw Error(ErrorCode::unsupported,
-                fmt::format("this window cannot show a texture of format {}", srgb ? "rgba8_srgb" : "rgba8"));
+    fail(ErrorCode::unsupported, "this window cannot show a texture of format {}", srgb ? "rgba8_srgb" : "rgba8");
   drop_swapchain();
   const VkCompositeAlphaFlagsKHR alphas = window.supportedCompositeAlpha;
   const bool upright = (window.supportedTransforms & VK_SURFACE_TRANSFORM_IDENTITY_BIT_KHR) != 0;

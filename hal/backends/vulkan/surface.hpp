@@ -36,6 +36,7 @@ private:
   Unique<VkSwapchainKHR> swapchain_;
   std::vector<VkImage> images_;
   VkExtent2D extent_{};
+  VkResult last_present_ = VK_SUCCESS;
   bool srgb_ = false;
   bool stale_ = true;
   bool lost_ = false;

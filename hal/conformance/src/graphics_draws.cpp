@@ -1,11 +1,14 @@
 // What feeds a draw: vertices, indices, counts, uniforms and kernels. Then what is refused.
 #include "blocks.frag.hpp"
+#include "cube.frag.hpp"
 #include "formats.vert.hpp"
 #include "graphics.kernel.hpp"
 #include "graphics_canvas.hpp"
 #include "paint.frag.hpp"
 #include "plain.frag.hpp"
+#include "samples.frag.hpp"
 #include "screen.vert.hpp"
+#include "shadow.frag.hpp"
 #include "shape.vert.hpp"
 #include "tiles.vert.hpp"
 
@@ -204,12 +207,15 @@ CONFORMANCE(graphics, bad_textures_are_refused) {
   refuse(ErrorCode::invalid_argument, "square", {.width = 2, .kind = hal::TextureKind::cube});
   refuse(ErrorCode::invalid_argument, "levels", {.width = 4, .levels = 4});
   refuse(ErrorCode::invalid_argument, "samples", {.samples = 3});
+  t.expect_error(ErrorCode::invalid_argument, "enum", [&] { t.device.create_sampler({.wrap_v = hal::Wrap{3}}); });
 
   Canvas canvas(t, {.width = 2, .label = "small"});
   t.expect_error(ErrorCode::invalid_argument, "8 bytes",
                  [&] { t.device.write_pixels(canvas.color, std::vector<std::byte>(7)); });
   t.expect_error(ErrorCode::out_of_range, "small", [&] { t.device.read_pixels({canvas.color, 1}); });
   t.expect_error(ErrorCode::out_of_range, "small", [&] { t.device.read_pixels({canvas.color, 0, 1}); });
+  t.expect_error(ErrorCode::out_of_range, "from 0 to 1",
+                 [&] { write_picture(t, canvas.texture({.format = Format::depth32f}), all({2})); });
   t.expect_error(ErrorCode::invalid_argument, "multisampled",
                  [&] { t.device.read_pixels(canvas.texture({.samples = 4})); });
   t.expect_error(ErrorCode::invalid_argument, "filter", [&] {
@@ -233,6 +239,14 @@ CONFORMANCE(graphics, bad_pipelines_are_refused) {
   refuse("blend",
          {.vertex = &shaders::screen_vert, .fragment = paint, .blend = hal::Blend::add, .colors = {Format::r32f}});
   refuse("depth", {.vertex = &shaders::screen_vert, .fragment = paint, .depth = Format::rgba8});
+  refuse("enum", {.vertex = &shaders::screen_vert, .fragment = paint, .primitive = hal::Primitive{4}});
+  refuse("colour target 1", {.vertex = &shaders::screen_vert, .fragment = paint, .colors = {Format::r8, Format::r8}});
+  refuse(
+      "reads floats at location 0",
+      {.vertex = &shaders::tiles_vert, .fragment = paint, .buffers = {{{4}}}, .attributes = {{{VertexFormat::uint1}}}});
+  hal::Shader silent = shaders::screen_vert;
+  silent.output_mask = 0;
+  refuse("does not write", {.vertex = &silent, .fragment = paint});
   expect_still_draws(t);
 }
 
@@ -287,10 +301,30 @@ CONFORMANCE(graphics, bad_draws_are_refused) {
   refuse(ErrorCode::invalid_handle, "binding 4", sampling({}));
   refuse(ErrorCode::invalid_argument, "target of the pass", sampling({canvas.color, canvas.sampler()}));
   refuse(ErrorCode::invalid_argument, "nearest", sampling({other.color, canvas.sampler({})}));
+  refuse(ErrorCode::limit_exceeded, "instances",
+         {.pipeline = shape.pipeline, .vertices = shape.vertices, .count = 3, .instances = 1U << 31});
   commands.draw(shape);
   commands.end_pass();
   t.device.submit(commands);
   canvas.expect(all(blue));
+}
+
+CONFORMANCE(graphics, textures_must_suit_their_samplers_types) {
+  Canvas canvas(t, {});
+  hal::Commands commands = t.device.record();
+  commands.begin_pass(canvas.pass());
+  const auto refuse = [&](const hal::Shader& shader, const hal::TextureDesc& texture,
+                          std::optional<hal::Compare> compare, std::string_view words) {
+    const hal::Sampler sampler = canvas.sampler({.filter = hal::Filter::nearest, .compare = compare});
+    const hal::Draw draw = canvas.screen(whole_texture, &shader, {canvas.texture(texture), sampler});
+    t.expect_error(ErrorCode::invalid_argument, words, [&] { commands.draw(draw); });
+  };
+  refuse(shaders::plain_frag, {.kind = hal::TextureKind::array}, {}, "make a sampler2DArray");
+  refuse(shaders::plain_frag, {.samples = 4}, {}, "make a sampler2DMS");
+  refuse(shaders::plain_frag, {.format = Format::depth32f}, hal::Compare::less, "make a sampler2DShadow");
+  refuse(shaders::cube_frag, {}, {}, "is a samplerCube");
+  refuse(shaders::samples_frag, {}, {}, "is a sampler2DMS");
+  refuse(shaders::shadow_frag, {.format = Format::depth32f}, {}, "is a sampler2DShadow");
 }
 
 CONFORMANCE(graphics, stale_textures_are_refused) {

@@ -1,7 +1,5 @@
 #include "encoder.hpp"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 
 namespace gimbal::hal::backend::opengl {
@@ -29,8 +27,10 @@ Limits limits_of(const Context& gl) {
   Limits limits;
   limits.lanes = std::min<std::uint32_t>(integer(gl, GL_MAX_COMPUTE_WORK_GROUP_INVOCATIONS),
                                          along_x(gl, GL_MAX_COMPUTE_WORK_GROUP_SIZE));
-  limits.views = std::min({integer(gl, GL_MAX_COMPUTE_SHADER_STORAGE_BLOCKS),
-                           integer(gl, GL_MAX_SHADER_STORAGE_BUFFER_BINDINGS), GLint{Encoder::max_views}});
+  limits.views =
+      std::min({integer(gl, GL_MAX_COMPUTE_SHADER_STORAGE_BLOCKS), integer(gl, GL_MAX_COMBINED_SHADER_STORAGE_BLOCKS),
+                integer(gl, GL_MAX_COMBINED_SHADER_OUTPUT_RESOURCES),
+                integer(gl, GL_MAX_SHADER_STORAGE_BUFFER_BINDINGS), GLint{Encoder::max_views}});
   limits.shared_bytes = integer(gl, GL_MAX_COMPUTE_SHARED_MEMORY_SIZE);
   limits.argument_bytes = 4096;  // Every driver has uniform blocks of 16 KiB.
   limits.groups = along_x(gl, GL_MAX_COMPUTE_WORK_GROUP_COUNT);
@@ -41,25 +41,17 @@ Limits limits_of(const Context& gl) {
   limits.view_bytes = std::min<std::uint64_t>(view_bytes, limits.buffer_bytes);
   limits.view_alignment = integer(gl, GL_SHADER_STORAGE_BUFFER_OFFSET_ALIGNMENT);
   if (mentions(driver_text(gl, GL_RENDERER), {"llvmpipe"})) limits.loop_iterations = 65535;
-  limits.texture_size = std::min(integer(gl, GL_MAX_TEXTURE_SIZE), integer(gl, GL_MAX_CUBE_MAP_TEXTURE_SIZE));
+  std::array<GLint, 2> viewport{};  // A larger one is cut down in silence.
+  gl.GetIntegerv(GL_MAX_VIEWPORT_DIMS, viewport.data());
+  limits.texture_size =
+      std::min({integer(gl, GL_MAX_TEXTURE_SIZE), integer(gl, GL_MAX_CUBE_MAP_TEXTURE_SIZE), viewport[0], viewport[1]});
   limits.texture_layers = integer(gl, GL_MAX_ARRAY_TEXTURE_LAYERS);
   return limits;
 }
 
+/// The collectives need every lane of a subgroup to be live. OpenGL does not promise that, but NVIDIA's warps do.
 std::uint32_t subgroup_lanes(const Context& gl) {
-  constexpr GLint needed = GL_SUBGROUP_FEATURE_BASIC_BIT_KHR | GL_SUBGROUP_FEATURE_BALLOT_BIT_KHR |
-                           GL_SUBGROUP_FEATURE_SHUFFLE_BIT_KHR | GL_SUBGROUP_FEATURE_ARITHMETIC_BIT_KHR;
-  const bool usable = gl.KHR_shader_subgroup != 0 &&
-                      (integer(gl, GL_SUBGROUP_SUPPORTED_FEATURES_KHR) & needed) == needed &&
-                      (integer(gl, GL_SUBGROUP_SUPPORTED_STAGES_KHR) & GL_COMPUTE_SHADER_BIT) != 0;
-  return usable ? integer(gl, GL_SUBGROUP_SIZE_KHR) : 0;
-}
-
-bool has_timers(const Context& gl) {
-  GLint bits = 0;
-  if (gl.QueryCounter != nullptr)
-    (gl.es() ? gl.GetQueryivEXT : gl.GetQueryiv)(GL_TIMESTAMP, GL_QUERY_COUNTER_BITS, &bits);
-  return bits > 0;
+  return gl.KHR_shader_subgroup != 0 && is_nvidia(gl) ? integer(gl, GL_SUBGROUP_SIZE_KHR) : 0;
 }
 
 struct Usable {
@@ -94,6 +86,13 @@ const std::vector<Usable>& usable_devices(Api api) {
 
 }  // namespace
 
+GLint timestamp_bits(const Context& gl) {
+  GLint bits = 0;
+  if (gl.QueryCounter != nullptr)
+    (gl.es() ? gl.GetQueryivEXT : gl.GetQueryiv)(GL_TIMESTAMP, GL_QUERY_COUNTER_BITS, &bits);
+  return std::min(bits, 64);
+}
+
 DeviceInfo describe(const Context& gl, bool subgroups) {
   DeviceInfo info;
   info.name = driver_text(gl, GL_RENDERER);
@@ -102,13 +101,14 @@ DeviceInfo describe(const Context& gl, bool subgroups) {
   info.compute = true;
   info.native_language = "glsl";
   info.limits = limits_of(gl);
-  if (const Limits floor; info.limits.lanes < floor.lanes || info.limits.views < floor.views)
-    throw Error(ErrorCode::unavailable,
-                fmt::format("{} has groups of {} lanes and {} storage blocks; Gimbal needs {} and {}", info.name,
-                            info.limits.lanes, info.limits.views, floor.lanes, floor.views));
+  if (const Limits floor, &has = info.limits;
+      has.lanes < floor.lanes || has.views < floor.views || has.view_bytes < floor.view_bytes)
+    fail(ErrorCode::unavailable,
+         "{} has groups of {} lanes and {} storage blocks of {} bytes; Gimbal needs {}, {} and {}", info.name,
+         has.lanes, has.views, has.view_bytes, floor.lanes, floor.views, floor.view_bytes);
   info.capabilities.doubles = !gl.es();
   info.capabilities.int64 = gl.ARB_gpu_shader_int64 != 0;
-  info.capabilities.timers = has_timers(gl);
+  info.capabilities.timers = timestamp_bits(gl) > 0;
   info.capabilities.import_memory = gl.EXT_memory_object != 0 && gl.EXT_memory_object_fd != 0;
   info.capabilities.subgroup_lanes = subgroups ? subgroup_lanes(gl) : 0;
   if (gl.EXT_memory_object != 0 && integer(gl, GL_NUM_DEVICE_UUIDS_EXT) == 1)
@@ -127,8 +127,7 @@ std::vector<Adapter> list(Api api) {
 std::unique_ptr<Device> open(Api api, const Options& options) {
   const std::vector<Usable>& devices = usable_devices(api);
   if (options.index >= devices.size())
-    throw Error(ErrorCode::unavailable,
-                fmt::format("there is no OpenGL device {}; the last is {}", options.index, devices.size() - 1));
+    fail(ErrorCode::unavailable, "there is no OpenGL device {}; the last is {}", options.index, devices.size() - 1);
   return std::make_unique<GlDevice>(
       ContextDesc{api, devices[options.index].platform_device, options.validate, options.render}, options);
 }

@@ -1,4 +1,5 @@
 #include "context.hpp"
+#include "driver_support.hpp"
 
 #include <fmt/core.h>
 #include <glad/egl.h>
@@ -9,14 +10,8 @@
 #include <mutex>
 #include <utility>
 
-#include <dlfcn.h>
-
 namespace gimbal::hal::backend::opengl {
 namespace {
-
-// Libraries stay loaded for good: drivers leave threads and exit handlers behind.
-void* load_library(const char* name) { return dlopen(name, RTLD_LAZY | RTLD_LOCAL); }
-void* loaded_library(const char* name) { return dlopen(name, RTLD_LAZY | RTLD_NOLOAD); }
 
 #ifdef __ANDROID__
 constexpr const char* egl_library = "libEGL.so";
@@ -24,19 +19,8 @@ constexpr const char* egl_library = "libEGL.so";
 constexpr const char* egl_library = "libEGL.so.1";
 #endif
 
-/// Converts to the function pointer that it initialises.
-struct Symbol {
-  void* address;
-  template <class Function> operator Function*() const { return reinterpret_cast<Function*>(address); }
-};
-
-struct Library {
-  void* handle;
-  Symbol operator[](const char* name) const { return {handle != nullptr ? dlsym(handle, name) : nullptr}; }
-};
-
 struct Egl {
-  Library library{load_library(egl_library)};
+  Library library = Library::load(egl_library);
   PFNEGLGETPROCADDRESSPROC address = library["eglGetProcAddress"];
   PFNEGLGETERRORPROC error = library["eglGetError"];
   PFNEGLQUERYSTRINGPROC string = library["eglQueryString"];
@@ -66,7 +50,7 @@ struct Egl {
     const char* names = string != nullptr ? string(display, EGL_EXTENSIONS) : nullptr;
     return names != nullptr && fmt::format(" {} ", names).find(fmt::format(" {} ", name)) != std::string::npos;
   }
-  Symbol extension(std::string_view name, const char* function) const {
+  Library::Symbol extension(std::string_view name, const char* function) const {
     return {has(EGL_NO_DISPLAY, name) ? reinterpret_cast<void*>(address(function)) : nullptr};
   }
 };
@@ -79,6 +63,13 @@ const Egl& egl() {
 Error egl_failure(ErrorCode code, std::string_view what) {
   const EGLint error = egl().error();
   return {error == EGL_CONTEXT_LOST ? ErrorCode::device_lost : code, fmt::format("{} (EGL error {:#x})", what, error)};
+}
+
+/// Passes on the result of a call on a window. After a power event, only a new context can draw again.
+bool survived(EGLBoolean succeeded) {
+  if (succeeded == 0 && egl().error() == EGL_CONTEXT_LOST)
+    throw Error(ErrorCode::device_lost, "the OpenGL context was lost; open the device again");
+  return succeeded != 0;
 }
 
 struct Glx {
@@ -94,7 +85,7 @@ struct Glx {
 const Glx* callers_glx() {
   thread_local Glx glx;
   for (const char* name : {"libGLX.so.0", "libGL.so.1"})
-    if (glx.current_context == nullptr) glx = Glx{{loaded_library(name)}};
+    if (glx.current_context == nullptr) glx = Glx{Library::find(name)};
   return glx.current_context != nullptr ? &glx : nullptr;
 }
 
@@ -227,9 +218,9 @@ struct X11 {
   struct Cookie {
     unsigned sequence;
   };
-  Library xlib{load_library("libX11.so.6")};
-  Library bridge{load_library("libX11-xcb.so.1")};
-  Library xcb{load_library("libxcb.so.1")};
+  Library xlib = Library::load("libX11.so.6");
+  Library bridge = Library::load("libX11-xcb.so.1");
+  Library xcb = Library::load("libxcb.so.1");
   const char* (*server_name)(void*) = xlib["XDisplayString"];
   void* (*connection)(void*) = bridge["XGetXCBConnection"];
   Cookie (*ask_geometry)(void*, std::uint32_t) = xcb["xcb_get_geometry"];
@@ -262,7 +253,7 @@ bool reaches(EGLDisplay display, const SurfaceDesc& desc) {
 }
 
 struct WaylandEgl {
-  Library library{load_library("libwayland-egl.so.1")};
+  Library library = Library::load("libwayland-egl.so.1");
   void* (*create)(void*, int, int) = library["wl_egl_window_create"];
   void (*resize)(void*, int, int, int, int) = library["wl_egl_window_resize"];
   void (*destroy)(void*) = library["wl_egl_window_destroy"];
@@ -276,7 +267,6 @@ const WaylandEgl& wayland_egl() {
 void check_window(const SurfaceDesc& desc) {
   const bool is_x11 = desc.system == WindowSystem::x11;
   if (!is_x11 && desc.system != WindowSystem::wayland) return;
-  if (desc.display == nullptr) throw Error(ErrorCode::invalid_argument, "the window's display is null");
   if (is_x11 ? x11().connection == nullptr : wayland_egl().create == nullptr)
     throw Error(ErrorCode::unsupported, is_x11 ? "libX11-xcb is not installed" : "libwayland-egl is not installed");
   if (is_x11 && !x11().exists(desc)) throw Error(ErrorCode::invalid_argument, "the X server has no such window");
@@ -358,7 +348,7 @@ struct Window::State {
     if (wayland_window != nullptr) wayland_egl().destroy(wayland_window);
   }
   bool attach(EGLSurface target) const {
-    return egl().make_current(context->display_, target, target, context->handle_) != 0;
+    return survived(egl().make_current(context->display_, target, target, context->handle_));
   }
   std::optional<Extent> size() const {
     Extent size;
@@ -407,7 +397,7 @@ std::optional<Extent> Window::begin_frame(Extent wanted) {
 
 bool Window::end_frame() {
   // Asking for the size also sends the frame on its way: nobody else flushes EGL's own connection.
-  const bool shown = egl().swap(context().display_, state_->surface) != 0 && state_->size();
+  const bool shown = survived(egl().swap(context().display_, state_->surface)) && state_->size();
   state_->attach(EGL_NO_SURFACE);
   return shown;
 }

@@ -36,6 +36,7 @@ GlDevice::GlDevice(const ContextDesc& desc, const Options& options) : log_(optio
   workspace_.draw_framebuffer = Name(gl_, GL_FRAMEBUFFER);
   workspace_.read_framebuffer = Name(gl_, GL_FRAMEBUFFER);
   workspace_.storage_alignment = info.limits.view_alignment;
+  workspace_.longest_message = integer(gl_, GL_MAX_DEBUG_MESSAGE_LENGTH) - 1;
   set_conventions();
   check(gl_, "opening the device");
 }
@@ -124,13 +125,17 @@ void GlDevice::submit(const CommandList& list, Replay* replay, std::span<const P
     patch(uniforms, list.data, patches);
   else
     upload(uniforms, list.data);
-  Encoder(gl_, workspace_, list, uniforms.name).run();
-
-  GLsync& fence = fences_[ticket % max_in_flight];
-  if (fence != nullptr) gl_.DeleteSync(fence);
-  fence = gl_.FenceSync(GL_SYNC_GPU_COMMANDS_COMPLETE, 0);
-  gl_.Flush();
-  check(gl_, "running commands");
+  try {
+    Encoder(gl_, workspace_, list, uniforms.name).run();
+    GLsync& fence = fences_[ticket % max_in_flight];
+    gl_.DeleteSync(fence);
+    fence = gl_.FenceSync(GL_SYNC_GPU_COMMANDS_COMPLETE, 0);
+    gl_.Flush();
+    check(gl_, "running commands");
+  } catch (...) {
+    gl_.Finish();  // No ticket covers what was issued before the failure.
+    throw;
+  }
   submitted_ = ticket;
 }
 

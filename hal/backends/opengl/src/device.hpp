@@ -13,6 +13,7 @@ struct Workspace {
   Name pack_program;
   Name copy_program;
   std::uint32_t storage_alignment = 1;
+  std::uint32_t longest_message = 0;
 };
 
 class GlDevice final : public Device {
@@ -53,6 +54,8 @@ private:
   std::uint64_t completed_ = 0;
 };
 
+/// 0 if the context has no timers.
+GLint timestamp_bits(const Context& gl);
 /// What a current context can do. Throws ErrorCode::unavailable if that is below the hal's floor.
 DeviceInfo describe(const Context& gl, bool subgroups);
 

@@ -56,9 +56,10 @@ GLuint Encoder::use(Buffer* buffer) {
   auto& ours = static_cast<GlBuffer&>(*buffer);
   if (ours.unmap_before_use) {
     gl_.BindBuffer(GL_COPY_WRITE_BUFFER, ours.name);
-    gl_.UnmapBuffer(GL_COPY_WRITE_BUFFER);
     ours.unmap_before_use = false;
     ours.address = nullptr;
+    if (gl_.UnmapBuffer(GL_COPY_WRITE_BUFFER) == GL_FALSE)
+      fail(ErrorCode::device_lost, "OpenGL lost the contents of a mapped buffer; open the device again");
   }
   return ours.name;
 }

@@ -7,33 +7,21 @@ namespace {
 
 void enable(const Context& gl, GLenum feature, bool on) { (on ? gl.Enable : gl.Disable)(feature); }
 
-GLenum primitive_mode(Primitive primitive) {
-  constexpr std::array<GLenum, 4> modes{GL_TRIANGLES, GL_TRIANGLE_STRIP, GL_LINES, GL_POINTS};
-  return modes[static_cast<std::size_t>(primitive)];
-}
-
 void set_attribute_format(const Context& gl, GLuint location, const Attribute& attribute) {
-  const GLuint offset = attribute.offset;
-  switch (attribute.format) {
-    case VertexFormat::float1:
-      return gl.VertexAttribFormat(location, 1, GL_FLOAT, GL_FALSE, offset);
-    case VertexFormat::float2:
-      return gl.VertexAttribFormat(location, 2, GL_FLOAT, GL_FALSE, offset);
-    case VertexFormat::float3:
-      return gl.VertexAttribFormat(location, 3, GL_FLOAT, GL_FALSE, offset);
-    case VertexFormat::float4:
-      return gl.VertexAttribFormat(location, 4, GL_FLOAT, GL_FALSE, offset);
-    case VertexFormat::unorm8x4:
-      return gl.VertexAttribFormat(location, 4, GL_UNSIGNED_BYTE, GL_TRUE, offset);
-    case VertexFormat::uint8x4:
-      return gl.VertexAttribIFormat(location, 4, GL_UNSIGNED_BYTE, offset);
-    case VertexFormat::uint16x4:
-      return gl.VertexAttribIFormat(location, 4, GL_UNSIGNED_SHORT, offset);
-    case VertexFormat::uint1:
-      return gl.VertexAttribIFormat(location, 1, GL_UNSIGNED_INT, offset);
-    case VertexFormat::none:
-      return;
-  }
+  constexpr std::array<std::pair<GLint, GLenum>, 9> formats{{{},
+                                                             {1, GL_FLOAT},
+                                                             {2, GL_FLOAT},
+                                                             {3, GL_FLOAT},
+                                                             {4, GL_FLOAT},
+                                                             {4, GL_UNSIGNED_BYTE},
+                                                             {4, GL_UNSIGNED_BYTE},
+                                                             {4, GL_UNSIGNED_SHORT},
+                                                             {1, GL_UNSIGNED_INT}}};
+  const auto [count, type] = translate(attribute.format, formats);
+  if (type == GL_FLOAT || attribute.format == VertexFormat::unorm8x4)
+    gl.VertexAttribFormat(location, count, type, type == GL_FLOAT ? GL_FALSE : GL_TRUE, attribute.offset);
+  else
+    gl.VertexAttribIFormat(location, count, type, attribute.offset);
 }
 
 bool same(const Rect& a, const Rect& b) {
@@ -49,7 +37,7 @@ void Encoder::encode(const BeginPass& pass) {
   see_writes(GL_VERTEX_ATTRIB_ARRAY_BARRIER_BIT | GL_ELEMENT_ARRAY_BARRIER_BIT | GL_COMMAND_BARRIER_BIT);
   if (pass.label.size != 0)
     gl_.PushDebugGroup(GL_DEBUG_SOURCE_APPLICATION, 0,
-                       static_cast<GLsizei>(std::min<std::size_t>(pass.label.size, max_label)),
+                       static_cast<GLsizei>(std::min(pass.label.size, workspace_.longest_message)),
                        reinterpret_cast<const char*>(&list_.data[pass.label.offset]));
 
   std::array<GLenum, max_color_targets> draw_buffers{};
@@ -149,7 +137,8 @@ void Encoder::encode(const Draw& draw) {
     gl_.Scissor(draw.scissor.x, draw.scissor.y, draw.scissor.width, draw.scissor.height);
   last_draw_ = &draw;
 
-  const GLenum mode = primitive_mode(pipeline.desc.primitive);
+  const GLenum mode =
+      translate(pipeline.desc.primitive, std::array{GL_TRIANGLES, GL_TRIANGLE_STRIP, GL_LINES, GL_POINTS});
   if (draw.indirect.buffer != nullptr) {
     gl_.BindBuffer(GL_DRAW_INDIRECT_BUFFER, use(draw.indirect.buffer));
     if (indexed)

@@ -5,25 +5,31 @@
 
 #include <algorithm>
 
-#ifdef _WIN32
-#include <io.h>
-#else
-#include <unistd.h>
-#endif
-
 namespace gimbal::hal::backend::opengl {
 namespace {
 
 constexpr GLbitfield host_access = GL_MAP_READ_BIT | GL_MAP_WRITE_BIT;
 constexpr GLbitfield persistent_access = host_access | GL_MAP_PERSISTENT_BIT | GL_MAP_COHERENT_BIT;
 
-/// Closes a file descriptor that the driver has not taken.
-struct Descriptor {
-  int number;
-  ~Descriptor() {
-    if (number >= 0) close(number);
-  }
+/// The functions of a kind of object. Programs alone have other signatures.
+struct Lifetime {
+  GLenum kind;
+  PFNGLGENBUFFERSPROC GladGLContext::*create;
+  PFNGLDELETEBUFFERSPROC GladGLContext::*destroy;
 };
+
+const Lifetime& lifetime_of(GLenum kind) {
+  static constexpr std::array<Lifetime, 7> table{{
+      {GL_BUFFER, &Context::GenBuffers, &Context::DeleteBuffers},
+      {GL_TEXTURE, &Context::GenTextures, &Context::DeleteTextures},
+      {GL_SAMPLER, &Context::GenSamplers, &Context::DeleteSamplers},
+      {GL_QUERY, &Context::GenQueries, &Context::DeleteQueries},
+      {GL_FRAMEBUFFER, &Context::GenFramebuffers, &Context::DeleteFramebuffers},
+      {GL_VERTEX_ARRAY, &Context::GenVertexArrays, &Context::DeleteVertexArrays},
+      {Name::memory_object, &Context::CreateMemoryObjectsEXT, &Context::DeleteMemoryObjectsEXT},
+  }};
+  return *std::ranges::find(table, kind, &Lifetime::kind);
+}
 
 GLenum target_of(const TextureDesc& desc) {
   if (desc.samples > 1) return GL_TEXTURE_2D_MULTISAMPLE;
@@ -31,18 +37,14 @@ GLenum target_of(const TextureDesc& desc) {
   return desc.kind == TextureKind::array ? GL_TEXTURE_2D_ARRAY : GL_TEXTURE_2D;
 }
 
-GLint wrapping(Wrap wrap) {
-  constexpr std::array modes{GL_REPEAT, GL_MIRRORED_REPEAT, GL_CLAMP_TO_EDGE};
-  return modes[static_cast<std::size_t>(wrap)];
-}
+GLint wrapping(Wrap wrap) { return translate(wrap, std::array{GL_REPEAT, GL_MIRRORED_REPEAT, GL_CLAMP_TO_EDGE}); }
 
 /// A kernel that both reads and writes NVIDIA's ordinary buffers gets half of the memory's speed. Sparse ones, wholly
 /// committed, give all of it. The name is 0 where that does not apply, or the driver refuses.
 Name new_streaming_buffer(const Context& gl, std::uint64_t size, std::string_view label) {
   constexpr std::uint64_t large_page = 2U << 20;
   constexpr std::uint64_t largest = 512U << 20;  // The driver has hung on sparse buffers of 2 GiB.
-  if (size < 2 * large_page || size > largest || gl.ARB_sparse_buffer == 0) return {};
-  if (!std::string_view(reinterpret_cast<const char*>(gl.GetString(GL_VENDOR))).starts_with("NVIDIA")) return {};
+  if (size < 2 * large_page || size > largest || gl.ARB_sparse_buffer == 0 || !is_nvidia(gl)) return {};
   const std::uint64_t pages = round_up(size, large_page);
   try {
     Name name = new_buffer(gl, pages, GL_SPARSE_STORAGE_BIT_ARB, label);
@@ -65,39 +67,19 @@ void check(const Context& gl, std::string_view doing, std::string_view label) {
     if (next == GL_OUT_OF_MEMORY || next == GL_CONTEXT_LOST) error = next;
   const std::string what = label.empty() ? std::string(doing) : fmt::format("{} '{}'", doing, label);
   if (error == GL_OUT_OF_MEMORY)
-    throw Error(ErrorCode::out_of_memory, fmt::format("OpenGL ran out of memory {}; free some or ask for less", what));
+    fail(ErrorCode::out_of_memory, "OpenGL ran out of memory {}; free some or ask for less", what);
   if (error == GL_CONTEXT_LOST)
-    throw Error(ErrorCode::device_lost, fmt::format("the OpenGL device was reset while {}; open it again", what));
-  throw Error(ErrorCode::driver,
-              fmt::format("OpenGL error {:#x} while {}; turn on validation for the cause", error, what));
+    fail(ErrorCode::device_lost, "the OpenGL device was reset while {}; open it again", what);
+  if (error == GL_INVALID_FRAMEBUFFER_OPERATION)
+    fail(ErrorCode::unsupported, "OpenGL met targets that the device cannot draw to while {}; use other formats", what);
+  fail(ErrorCode::driver, "OpenGL error {:#x} while {}; turn on validation for the cause", error, what);
 }
 
 Name::Name(const Context& gl, GLenum kind) : gl_(&gl), kind_(kind) {
-  switch (kind) {
-    case GL_BUFFER:
-      gl.GenBuffers(1, &name_);
-      break;
-    case GL_TEXTURE:
-      gl.GenTextures(1, &name_);
-      break;
-    case GL_SAMPLER:
-      gl.GenSamplers(1, &name_);
-      break;
-    case GL_QUERY:
-      gl.GenQueries(1, &name_);
-      break;
-    case GL_FRAMEBUFFER:
-      gl.GenFramebuffers(1, &name_);
-      break;
-    case GL_VERTEX_ARRAY:
-      gl.GenVertexArrays(1, &name_);
-      break;
-    case GL_PROGRAM:
-      name_ = gl.CreateProgram();
-      break;
-    default:
-      gl.CreateMemoryObjectsEXT(1, &name_);
-  }
+  if (kind == GL_PROGRAM)
+    name_ = gl.CreateProgram();
+  else
+    (gl.*lifetime_of(kind).create)(1, &name_);
 }
 
 Name& Name::operator=(Name other) noexcept {
@@ -109,65 +91,36 @@ Name& Name::operator=(Name other) noexcept {
 
 Name::~Name() {
   if (name_ == 0) return;
-  clean_up(*gl_, [&] {
-    switch (kind_) {
-      case GL_BUFFER:
-        return gl_->DeleteBuffers(1, &name_);
-      case GL_TEXTURE:
-        return gl_->DeleteTextures(1, &name_);
-      case GL_SAMPLER:
-        return gl_->DeleteSamplers(1, &name_);
-      case GL_QUERY:
-        return gl_->DeleteQueries(1, &name_);
-      case GL_FRAMEBUFFER:
-        return gl_->DeleteFramebuffers(1, &name_);
-      case GL_VERTEX_ARRAY:
-        return gl_->DeleteVertexArrays(1, &name_);
-      case GL_PROGRAM:
-        return gl_->DeleteProgram(name_);
-      default:
-        return gl_->DeleteMemoryObjectsEXT(1, &name_);
-    }
-  });
+  clean_up(*gl_,
+           [&] { kind_ == GL_PROGRAM ? gl_->DeleteProgram(name_) : (gl_->*lifetime_of(kind_).destroy)(1, &name_); });
 }
 
 void Name::label(std::string_view text) const {
+  constexpr std::size_t max_label = 255;  // The shortest that a driver may limit labels to.
   if (!text.empty())
     gl_->ObjectLabel(kind_, name_, static_cast<GLsizei>(std::min(text.size(), max_label)), text.data());
 }
 
 PixelFormat pixel_format(Format format) {
-  switch (format) {
-    case Format::r8:
-      return {GL_R8, GL_RED, GL_UNSIGNED_BYTE, 1, 1};
-    case Format::rg8:
-      return {GL_RG8, GL_RG, GL_UNSIGNED_BYTE, 2, 1};
-    case Format::rgba8:
-      return {GL_RGBA8, GL_RGBA, GL_UNSIGNED_BYTE, 4, 1};
-    case Format::rgba8_srgb:
-      return {GL_SRGB8_ALPHA8, GL_RGBA, GL_UNSIGNED_BYTE, 4, 1};
-    case Format::r16f:
-      return {GL_R16F, GL_RED, GL_HALF_FLOAT, 1, 2};
-    case Format::rg16f:
-      return {GL_RG16F, GL_RG, GL_HALF_FLOAT, 2, 2};
-    case Format::rgba16f:
-      return {GL_RGBA16F, GL_RGBA, GL_HALF_FLOAT, 4, 2};
-    case Format::r32f:
-      return {GL_R32F, GL_RED, GL_FLOAT, 1, 4};
-    case Format::rgba32f:
-      return {GL_RGBA32F, GL_RGBA, GL_FLOAT, 4, 4};
-    case Format::depth32f:
-      return {GL_DEPTH_COMPONENT32F, GL_DEPTH_COMPONENT, GL_FLOAT, 1, 4};
-    case Format::none:
-      break;
-  }
-  return {};
+  constexpr std::array<PixelFormat, 11> formats{{
+      {},
+      {GL_R8, GL_RED, GL_UNSIGNED_BYTE, 1, 1},
+      {GL_RG8, GL_RG, GL_UNSIGNED_BYTE, 2, 1},
+      {GL_RGBA8, GL_RGBA, GL_UNSIGNED_BYTE, 4, 1},
+      {GL_SRGB8_ALPHA8, GL_RGBA, GL_UNSIGNED_BYTE, 4, 1},
+      {GL_R16F, GL_RED, GL_HALF_FLOAT, 1, 2},
+      {GL_RG16F, GL_RG, GL_HALF_FLOAT, 2, 2},
+      {GL_RGBA16F, GL_RGBA, GL_HALF_FLOAT, 4, 2},
+      {GL_R32F, GL_RED, GL_FLOAT, 1, 4},
+      {GL_RGBA32F, GL_RGBA, GL_FLOAT, 4, 4},
+      {GL_DEPTH_COMPONENT32F, GL_DEPTH_COMPONENT, GL_FLOAT, 1, 4},
+  }};
+  return translate(format, formats);
 }
 
 GLenum comparison(Compare compare) {
-  constexpr std::array<GLenum, 8> functions{GL_ALWAYS, GL_NEVER,    GL_LESS,   GL_LEQUAL,
-                                            GL_EQUAL,  GL_NOTEQUAL, GL_GEQUAL, GL_GREATER};
-  return functions[static_cast<std::size_t>(compare)];
+  return translate(compare,
+                   std::array{GL_ALWAYS, GL_NEVER, GL_LESS, GL_LEQUAL, GL_EQUAL, GL_NOTEQUAL, GL_GEQUAL, GL_GREATER});
 }
 
 // Immutable storage that the host cannot map is what keeps a driver from moving a buffer out of video memory.
@@ -195,8 +148,7 @@ Name new_texture(const Context& gl, GLenum target, const TextureDesc& desc) {
     GLint most = 0;
     gl.GetInternalformativ(target, format, GL_SAMPLES, 1, &most);
     if (std::cmp_less(most, desc.samples))
-      throw Error(ErrorCode::unsupported,
-                  fmt::format("texture '{}': the device cannot multisample this format", desc.label));
+      fail(ErrorCode::unsupported, "texture '{}': the device cannot multisample this format", desc.label);
     gl.TexStorage2DMultisample(target, desc.samples, format, desc.width, desc.height, GL_TRUE);
   } else {
     if (target == GL_TEXTURE_2D_ARRAY)
@@ -250,22 +202,26 @@ std::byte* GlDevice::map(Buffer& buffer) {
   ours.address = static_cast<std::byte*>(
       gl_.MapBufferRange(GL_COPY_WRITE_BUFFER, 0, ours.size, persistent ? persistent_access : host_access));
   check(gl_, "mapping a buffer");
+  if (ours.address == nullptr) fail(ErrorCode::out_of_memory, "OpenGL cannot map a buffer of {} bytes", ours.size);
   ours.unmap_before_use = !persistent;
   return ours.address;
 }
 
 std::unique_ptr<Buffer> GlDevice::import_buffer(std::uint64_t size, std::string_view label,
                                                 const ExternalMemory& memory) {
-  Descriptor descriptor{static_cast<int>(memory.handle)};
+  Import import(memory);
   const Current current(gl_);
+  std::array<GLubyte, GL_UUID_SIZE_EXT> driver{};
+  gl_.GetUnsignedBytevEXT(GL_DRIVER_UUID_EXT, driver.data());
+  import.require_driver(driver);
   auto buffer = std::make_unique<GlBuffer>();
   buffer->memory = Name(gl_, Name::memory_object);
   const GLint dedicated = memory.dedicated ? GL_TRUE : GL_FALSE;
   gl_.MemoryObjectParameterivEXT(buffer->memory, GL_DEDICATED_MEMORY_OBJECT_EXT, &dedicated);
   check(gl_, "importing buffer", label);
-  gl_.ImportMemoryFdEXT(buffer->memory, memory.size, GL_HANDLE_TYPE_OPAQUE_FD_EXT, descriptor.number);
+  gl_.ImportMemoryFdEXT(buffer->memory, memory.size, GL_HANDLE_TYPE_OPAQUE_FD_EXT, import.descriptor());
   check(gl_, "importing buffer", label);
-  descriptor.number = -1;
+  import.taken();
 
   buffer->name = Name(gl_, GL_BUFFER);
   buffer->size = static_cast<GLsizeiptr>(size);
@@ -325,7 +281,10 @@ double GlDevice::seconds(Timer& timer) {
   gl_.GetQueryObjectui64v(static_cast<GlTimer&>(timer).start, GL_QUERY_RESULT, &start);
   gl_.GetQueryObjectui64v(static_cast<GlTimer&>(timer).stop, GL_QUERY_RESULT, &stop);
   check(gl_, "reading a timer");
-  return stop > start ? static_cast<double>(stop - start) * 1e-9 : 0;
+  // A counter may have as few as 30 bits, and wraps round.
+  const GLuint64 mask = ~GLuint64{0} >> (64 - timestamp_bits(gl_));
+  const GLuint64 elapsed = (stop - start) & mask;
+  return elapsed >> 63 == 0 ? static_cast<double>(elapsed) * 1e-9 : 0;
 }
 
 }  // namespace gimbal::hal::backend::opengl

@@ -1,6 +1,9 @@
 #pragma once
 
 #include "context.hpp"
+#include "driver_support.hpp"
+
+#include <gimbal/hal/detail/fail.hpp>
 
 #include <utility>
 
@@ -8,9 +11,6 @@ namespace gimbal::hal::backend::opengl {
 
 /// Throws if a call has failed since the last check. `doing` and `label` go into the message.
 void check(const Context& gl, std::string_view doing, std::string_view label = {});
-
-/// The shortest that a driver may limit labels to.
-inline constexpr std::size_t max_label = 255;
 
 /// Runs clean-up in a context. One that cannot be made current takes its objects with it.
 template <class Action> void clean_up(const Context& gl, const Action& action) noexcept {
@@ -130,6 +130,8 @@ inline std::string_view driver_text(const Context& gl, GLenum what) {
   const GLubyte* text = gl.GetString(what);
   return text != nullptr ? reinterpret_cast<const char*>(text) : "";
 }
+
+inline bool is_nvidia(const Context& gl) { return driver_text(gl, GL_VENDOR).starts_with("NVIDIA"); }
 
 /// OpenGL takes offsets into buffers as pointers.
 inline void* as_pointer(std::uint64_t offset) { return reinterpret_cast<void*>(static_cast<std::uintptr_t>(offset)); }

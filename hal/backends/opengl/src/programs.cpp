@@ -1,8 +1,6 @@
 #include "device.hpp"
 #include "glsl_kernel.hpp"
 
-#include <fmt/core.h>
-
 #include <cstring>
 
 namespace gimbal::hal::backend::opengl {
@@ -37,15 +35,15 @@ Name compile_program(const Context& gl, std::span<const StageText> stages, std::
     gl.GetShaderiv(shader, GL_COMPILE_STATUS, &status);
     check(gl, "compiling", label);
     if (status != GL_TRUE)
-      throw Error(ErrorCode::compile_failed, fmt::format("'{}' does not compile:\n{}", label,
-                                                         info_log(shader, gl.GetShaderiv, gl.GetShaderInfoLog)));
+      fail(ErrorCode::compile_failed, "'{}' does not compile:\n{}", label,
+           info_log(shader, gl.GetShaderiv, gl.GetShaderInfoLog));
   }
   gl.ProgramParameteri(program, GL_PROGRAM_BINARY_RETRIEVABLE_HINT, GL_TRUE);
   gl.LinkProgram(program);
   check(gl, "linking", label);
   if (!linked(gl, program))
-    throw Error(ErrorCode::compile_failed, fmt::format("'{}' does not link:\n{}", label,
-                                                       info_log(program, gl.GetProgramiv, gl.GetProgramInfoLog)));
+    fail(ErrorCode::compile_failed, "'{}' does not link:\n{}", label,
+         info_log(program, gl.GetProgramiv, gl.GetProgramInfoLog));
   return program;
 }
 
@@ -68,6 +66,22 @@ Name load_program(const Context& gl, std::span<const std::byte> bytes) {
   Name program(gl, GL_PROGRAM);
   gl.ProgramBinary(program, format, bytes.data() + sizeof format, static_cast<GLsizei>(bytes.size() - sizeof format));
   return gl.GetError() == GL_NO_ERROR && linked(gl, program) ? std::move(program) : Name();
+}
+
+GlslBindings bindings_of(const Context& gl, GLuint program) {
+  const auto list = [&](GLenum blocks) {
+    GLint count = 0;
+    gl.GetProgramInterfaceiv(program, blocks, GL_ACTIVE_RESOURCES, &count);
+    std::vector<GLint> bindings(count);
+    const GLenum property = GL_BUFFER_BINDING;
+    for (GLint i = 0; i < count; ++i)
+      gl.GetProgramResourceiv(program, blocks, i, 1, &property, 1, nullptr, &bindings[i]);
+    return std::vector<std::uint32_t>(bindings.begin(), bindings.end());
+  };
+  std::array<GLint, 3> size{};
+  gl.GetProgramiv(program, GL_COMPUTE_WORK_GROUP_SIZE, size.data());
+  return {static_cast<std::uint64_t>(size[0]) * size[1] * size[2], list(GL_SHADER_STORAGE_BLOCK),
+          list(GL_UNIFORM_BLOCK)};
 }
 
 /// Wraps the shader's `main` in one that brings its position to OpenGL's conventions.
@@ -127,6 +141,7 @@ std::unique_ptr<Kernel> GlDevice::create_kernel(const KernelSource& source) {
   const StageText stage{GL_COMPUTE_SHADER,
                         source.native_language.empty() ? glsl_kernel(source, dialect) : std::string(source.body)};
   kernel->program = new_program(gl_, {&stage, 1}, source.name);
+  if (!source.native_language.empty()) check_signature(source, bindings_of(gl_, kernel->program), false);
   return kernel;
 }
 
