@@ -11,17 +11,6 @@ std::vector<Workload>& registry() {
   return all;
 }
 
-double wall_seconds(const std::function<void()>& action) {
-  const auto start = std::chrono::steady_clock::now();
-  action();
-  return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
-}
-
-double median(std::vector<double> values) {
-  std::ranges::sort(values);
-  return (values[(values.size() - 1) / 2] + values[values.size() / 2]) / 2;
-}
-
 /// Warms up with `cold_rounds` rounds and long enough for an idle chip to raise its clock, then takes the medians.
 /// `device_seconds`, if there is one, tells the device's time for the last round.
 Timing time_rounds(int cold_rounds, const std::function<void()>& round, const std::function<double()>& device_seconds) {
@@ -57,6 +46,17 @@ std::uint32_t random_word(std::uint64_t seed, std::uint64_t index) {
 }
 
 }  // namespace
+
+double wall_seconds(const std::function<void()>& action) {
+  const auto start = std::chrono::steady_clock::now();
+  action();
+  return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+}
+
+double median(std::vector<double> values) {
+  std::ranges::sort(values);
+  return (values[(values.size() - 1) / 2] + values[values.size() / 2]) / 2;
+}
 
 Registration::Registration(Workload workload) {
   const auto place = std::ranges::upper_bound(registry(), workload.name, {}, &Workload::name);

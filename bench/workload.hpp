@@ -86,6 +86,9 @@ struct Registration {
   explicit Registration(Workload workload);
 };
 
+double wall_seconds(const std::function<void()>& action);
+double median(std::vector<double> values);
+
 /// The same values on every run, uniform from `low` to `high`. Fast enough for 2^26 of them.
 std::vector<float> random_floats(std::size_t count, std::uint64_t seed, float low = 0, float high = 1);
 std::vector<std::uint32_t> random_words(std::size_t count, std::uint64_t seed);

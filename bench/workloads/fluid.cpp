@@ -6,7 +6,6 @@
 #include <gimbal/particles/fluid.hpp>
 
 #include <algorithm>
-#include <chrono>
 #include <numbers>
 
 namespace gimbal::bench {
@@ -29,10 +28,10 @@ Fluid dam(const hal::Device& device, Vec3 block, float spacing) {
 
 double seconds_to_run(const hal::Device& device, Fluid& fluid, int frames) {
   device.wait();
-  const auto start = std::chrono::steady_clock::now();
-  for (int i = 0; i < frames; ++i) fluid.step(fluid_frame);
-  device.wait();
-  return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+  return wall_seconds([&] {
+    for (int i = 0; i < frames; ++i) fluid.step(fluid_frame);
+    device.wait();
+  });
 }
 
 /// The largest mean compression of any substep of the run.
@@ -99,8 +98,7 @@ void run_fluid(Trial& trial) {
     bytes = static_cast<double>(device.allocated_bytes() - before);
     verified = verified && fluid.state_hash() == watched.state_hash();
   }
-  std::ranges::sort(times);
-  const double time = times[times.size() / 2];
+  const double time = median(times);
   const double substeps = frames * watched.substeps(fluid_frame);
   trial.report({.value = frames * fluid_frame / time,
                 .verified = verified,

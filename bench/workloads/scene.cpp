@@ -6,18 +6,10 @@
 #include <gimbal/physics_link/mirror.hpp>
 #include <gimbal/render/renderer.hpp>
 
-#include <chrono>
-
 namespace gimbal::bench {
 namespace {
 
 constexpr float swarm_step = 1.F / 60;
-
-template <class Action> double seconds_for(const Action& action) {
-  const auto start = std::chrono::steady_clock::now();
-  action();
-  return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
-}
 
 struct SwarmParts {
   btDefaultCollisionConfiguration configuration;
@@ -51,7 +43,7 @@ public:
 
   int stepSimulation(btScalar seconds, int /*most_steps*/, btScalar /*fixed_step*/) override {
     time += seconds;
-    last_step_seconds = seconds_for([&] {
+    last_step_seconds = wall_seconds([&] {
       for (std::size_t i = 0; i < bodies.size(); ++i) bodies[i]->setWorldTransform(link::to_bullet(pose_at(i, time)));
     });
     return 1;
@@ -74,7 +66,7 @@ public:
 private:
   void advance(float seconds) override {
     world_.time += seconds;
-    world_.last_step_seconds = seconds_for([&] {
+    world_.last_step_seconds = wall_seconds([&] {
       for (std::size_t i = 0; i < packed_.size(); ++i) packed_[i] = world_.pose_at(i, world_.time);
     });
   }
@@ -85,11 +77,6 @@ private:
   Swarm& world_;
   std::vector<Pose> packed_;
 };
-
-double median_of(std::vector<double> values) {
-  std::ranges::sort(values);
-  return values[values.size() / 2];
-}
 
 /// The trial's device computes only, so its adapter is opened again to draw.
 hal::Device open_to_render(const hal::DeviceInfo& info) {
@@ -111,7 +98,7 @@ Result time_swarm(const Trial& trial, const hal::Device& device, std::size_t cou
   const int frames = trial.on_gpu() ? 61 : 7;
   std::vector<double> linking, recording, submitting, total;
   for (int frame = -warm_up; frame < frames; ++frame) {
-    const double with_step = seconds_for([&] {
+    const double with_step = wall_seconds([&] {
       mirror.step(swarm_step);
       mirror.show(0.5F);
     });
@@ -131,15 +118,15 @@ Result time_swarm(const Trial& trial, const hal::Device& device, std::size_t cou
         verified && length(mirror.pose(linked->bodies()[i].id) * Vec3{1, 1, 1} - expected * Vec3{1, 1, 1}) < 1e-3F;
   }
   const double to_ns_a_body = 1e9 / static_cast<double>(count);
-  const double seconds = median_of(total);
+  const double seconds = median(total);
   return {.variant = std::to_string(count) + " bodies",
           .value = seconds * to_ns_a_body,
           .verified = verified,
           .timing = {seconds, seconds, static_cast<std::uint64_t>(warm_up + frames)},
           .figures = {{"bodies", count},
-                      {"link_ns", median_of(linking) * to_ns_a_body},
-                      {"record_ns", median_of(recording) * to_ns_a_body},
-                      {"driver_ns", median_of(submitting) * to_ns_a_body},
+                      {"link_ns", median(linking) * to_ns_a_body},
+                      {"record_ns", median(recording) * to_ns_a_body},
+                      {"driver_ns", median(submitting) * to_ns_a_body},
                       {"draw_calls", renderer.stats().draw_calls}}};
 }
 
