@@ -1,3 +1,6 @@
+gimbal_test(porting SOURCES porting_order.cpp LINK Gimbal::conformance)
+target_include_directories(porting_tests PRIVATE ${PROJECT_SOURCE_DIR}/hal/src)
+
 # A module that was built once must keep working. These tests pin the layout of the interface, and rehearse its next
 # version: later.sed grows the headers in every way that their rules allow, and a hal built from the result runs a module
 # built from today's.

@@ -31,6 +31,8 @@ from_package() {
     if grep -q sandbox::run "$folder"/*.cpp; then run_demo "out/$name/$name"; fi
   done
   moved/bin/gimbal demo --headless --frames 2 --size 160x90 --screenshot installed.png
+  GIMBAL_COMPUTE=check out/compute/compute
+  out/own_solver/own_solver --headless --frames 1 --size 160x90 --compute check
   test_module
 }
 
