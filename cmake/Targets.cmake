@@ -49,6 +49,18 @@ function(gimbal_warnings target)
   set_target_properties(${target} PROPERTIES COMPILE_WARNING_AS_ERROR ${GIMBAL_WERROR})
 endfunction()
 
+# Gives the target `std::span<const unsigned char> NAMESPACE::FUNCTION()`: the file's bytes, or none if it was not found.
+function(gimbal_embed target namespace function file)
+  set(bytes "")
+  if(file)
+    file(READ ${file} bytes HEX)
+    string(REGEX REPLACE "(..)" "0x\\1," bytes "${bytes}")
+    set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${file})
+  endif()
+  configure_file(${CMAKE_CURRENT_FUNCTION_LIST_DIR}/embedded.cpp.in ${function}.cpp @ONLY)
+  target_sources(${target} PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/${function}.cpp)
+endfunction()
+
 # gimbal_library(NAME [FOLDER dir] [PUBLIC deps...] [PRIVATE deps...])
 # Makes gimbal_NAME, alias Gimbal::NAME, from the folder's src/ and include/, and installs it as component NAME.
 function(gimbal_library name)

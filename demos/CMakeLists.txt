@@ -41,6 +41,12 @@ gimbal_warnings(gimbal_demos)
 file(GLOB_RECURSE kernels CONFIGURE_DEPENDS *.kernel)
 gimbal_add_kernels(gimbal_demos FILES ${kernels})
 
+file(GLOB policies CONFIGURE_DEPENDS policies/*.safetensors)
+foreach(policy IN LISTS policies)
+  cmake_path(GET policy STEM name)
+  gimbal_embed(gimbal_demos gimbal::demos ${name}_policy ${policy})
+endforeach()
+
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
 foreach(source IN LISTS sources)
   targets_included_by(${source} needed)

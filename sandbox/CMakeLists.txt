@@ -39,11 +39,5 @@ endif()
 find_file(GIMBAL_UI_FONT Roboto-Regular.ttf PATHS /usr/share/fonts /usr/local/share/fonts
   PATH_SUFFIXES truetype/roboto/unhinted/RobotoTTF google-roboto TTF
   DOC "The TrueType font that is built into the sandbox; without one it uses Dear ImGui's")
-set(font_bytes "")
-if(GIMBAL_UI_FONT)
-  file(READ ${GIMBAL_UI_FONT} font_bytes HEX)
-  string(REGEX REPLACE "(..)" "0x\\1," font_bytes "${font_bytes}")
-endif()
-configure_file(src/font.cpp.in font.cpp @ONLY)
-target_sources(gimbal_sandbox PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/font.cpp)
+gimbal_embed(gimbal_sandbox gimbal::sandbox::detail embedded_font "${GIMBAL_UI_FONT}")
 gimbal_report(sandbox built)

@@ -23,6 +23,10 @@ Robot::Robot(int substep_count, int links, float base_mass, Vec3 base_inertia)
       before_the_step);
 }
 
+void Robot::advance() {
+  for (int i = 0; i < substeps; ++i) stepSimulation(control_seconds / static_cast<float>(substeps), 0);
+}
+
 void Robot::add_body() {
   body.finalizeMultiDof();
   body.setLinearDamping(0);

@@ -26,6 +26,8 @@ public:
   virtual void observe(std::span<float> observation) const = 0;
   /// Holds for the next `control_seconds`.
   virtual void act(std::span<const float> action) = 0;
+  /// By `control_seconds`. In a demo the link does this.
+  void advance();
   virtual bool fallen() const { return false; }
 
   const int substeps;
@@ -58,7 +60,7 @@ public:
   rl::Outcome step(std::span<const float> action, std::span<float> observation) override {
     shove();
     robot->act(action);
-    for (int i = 0; i < robot->substeps; ++i) robot->stepSimulation(Robot::control_seconds / robot->substeps, 0);
+    robot->advance();
     ++steps;
     robot->observe(observation);
     return {.reward = reward(), .terminated = robot->fallen()};

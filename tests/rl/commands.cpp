@@ -1,0 +1,147 @@
+// rl::run, as a user's program calls it.
+#include <csignal>
+#include <filesystem>
+#include <fstream>
+
+#include "toys.hpp"
+
+namespace gimbal::rl {
+namespace {
+
+using ml::file_bytes;
+
+class Run : public testing::Test {
+protected:
+  /// Words that start with @ are files in the folder.
+  int run(const std::string& line) {
+    std::istringstream stream("rl --compute cpu " + line);
+    std::vector<std::string> words(std::istream_iterator<std::string>(stream), {});
+    std::vector<char*> pointers;
+    for (std::string& word : words) {
+      if (word.front() == '@') word = folder / word.substr(1);
+      pointers.push_back(word.data());
+    }
+    testing::internal::CaptureStdout();
+    testing::internal::CaptureStderr();
+    const int status = rl::run(static_cast<int>(pointers.size()), pointers.data());
+    errors = testing::internal::GetCapturedStderr();
+    output = testing::internal::GetCapturedStdout();
+    return status;
+  }
+  double last(const std::string& key) const {
+    return std::stod(output.substr(output.rfind('"' + key + "\":") + key.size() + 3));
+  }
+  testing::AssertionResult says(const std::string& words) const {
+    return errors.find(words) != std::string::npos ? testing::AssertionSuccess()
+                                                   : testing::AssertionFailure() << errors;
+  }
+
+  const Task line{line_task()};
+  test::TemporaryFolder folder;
+  std::string output;
+  std::string errors;
+};
+
+/// A line on which something happens at one step of each environment.
+class Eventful final : public Line {
+public:
+  Eventful(int step, void (*event)(Outcome&)) : left_(step), event_(event) {}
+  Outcome step(std::span<const float> action, std::span<float> observation) override {
+    Outcome outcome = Line::step(action, observation);
+    if (--left_ == 0) event_(outcome);
+    return outcome;
+  }
+
+private:
+  int left_;
+  void (*event_)(Outcome&);
+};
+
+TaskDesc eventful_task(void (*event)(Outcome&)) {
+  TaskDesc task = line_task();
+  task.name = "eventful";
+  task.ppo.environments = 1;
+  task.make = [=] { return std::make_unique<Eventful>(50, event); };
+  return task;
+}
+
+TEST_F(Run, TrainsReportsLogsAndScoresThePolicy) {
+  ASSERT_EQ(run("line --json --eval-every 60 --episodes 7 --log @log --save-policy @policy"), 0) << errors;
+  EXPECT_EQ(std::ranges::count(output, '\n'), 2);
+  EXPECT_EQ(last("steps"), 120);
+  EXPECT_EQ(last("episodes"), 7);
+  EXPECT_GT(last("seconds"), 0);
+  EXPECT_GE(last("miss"), 0);
+  const double score = last("eval_return");
+  const std::string log = file_bytes(folder / "log");
+  EXPECT_TRUE(log.starts_with("steps,seconds,train_return,eval_return,"));
+  EXPECT_EQ(std::ranges::count(log, '\n'), 3);
+  EXPECT_NE(log.find("\n120,"), std::string::npos);
+
+  ASSERT_EQ(run("line --json --episodes 7 --policy @policy"), 0) << errors;
+  EXPECT_EQ(last("eval_return"), score);
+  ASSERT_EQ(run("--list --json"), 0);
+  EXPECT_NE(output.find(R"({"name":"line")"), std::string::npos);
+}
+
+TEST_F(Run, AResumedRunWritesTheFileOfOneThatNeverStopped) {
+  const std::string start = "line --algo SAC --seed 7 --set hidden=9,5 --set discount=0.7 --save-replay --episodes 1 ";
+  ASSERT_EQ(run(start + "--steps 90 --save @straight"), 0) << errors;
+  ASSERT_EQ(run(start + "--steps 45 --save @cut --log @log --eval-every 45"), 0) << errors;
+  // As a spreadsheet saves it.
+  std::string log = "\xEF\xBB\xBF" + file_bytes(folder / "log");
+  log.insert(log.find('\n'), "\r").pop_back();
+  std::ofstream(folder / "log", std::ios::binary) << log;
+  ASSERT_EQ(run("--resume @cut --save @cut --steps 90 --log @log --eval-every 45"), 0) << errors;
+  EXPECT_TRUE(file_bytes(folder / "cut") == file_bytes(folder / "straight"));
+  EXPECT_TRUE(file_bytes(folder / "log").starts_with(log + "\n90,"));
+
+  EXPECT_EQ(run("--resume @cut --set discount=0.9"), 1);
+  EXPECT_TRUE(says("its discount is 0.7"));
+  EXPECT_EQ(run("--resume @cut --log @straight"), 1);
+  EXPECT_TRUE(says("rows cannot be added"));
+}
+
+TEST_F(Run, CtrlCSavesACheckpoint) {
+  const Task task(eventful_task([](Outcome&) { std::raise(SIGINT); }));
+  EXPECT_EQ(run("eventful --steps 100000000 --save @cut"), 1);
+  EXPECT_TRUE(says("Go on with --resume"));
+  EXPECT_GE(ml::TensorFile::read(folder / "cut").integer("gimbal.rl.steps"), 50);
+}
+
+TEST_F(Run, AFaultyEnvironmentEndsItAndTheLastCheckpointStays) {
+  const std::map<std::string, void (*)(Outcome&)> faults{
+      {"the reward is NaN", [](Outcome& outcome) { outcome.reward = NAN; }},
+      {"the {gears} jammed", [](Outcome&) { throw std::runtime_error("the {gears} jammed"); }}};
+  for (const auto& [words, fault] : faults) {
+    const Task task(eventful_task(fault));
+    EXPECT_EQ(run("eventful --eval-every 20 --save @run"), 1);
+    EXPECT_TRUE(says(words));
+    EXPECT_EQ(ml::TensorFile::read(folder / "run").integer("gimbal.rl.steps"), 40);
+  }
+}
+
+TEST_F(Run, WrongUsageIsTwoAndAFailureOne) {
+  for (const auto& [flags, words] : std::map<std::string, std::string>{{"nothing", "there is no task 'nothing'"},
+                                                                       {"line --algo dqn", "dqn"},
+                                                                       {"line --steps -5", "--steps"},
+                                                                       {"line --seed -1", "--seed"},
+                                                                       {"line --set batch", "KEY=VALUE"},
+                                                                       {"line --set batch=1.5", "a whole number"},
+                                                                       {"line --set batch=0", "from 1 to"},
+                                                                       {"line --set warmup=1", "ppo has no setting"},
+                                                                       {"line --save @a --log @./a", "of their own"},
+                                                                       {"line --policy @a --save @b", "excludes"}}) {
+    EXPECT_EQ(run(flags), 2) << flags;
+    EXPECT_TRUE(says(words));
+  }
+  for (const std::string flags :
+       {"--save @no/a", "--save-policy @no/a", "--log @no/a", "--resume @no/a", "--policy @no/a"}) {
+    EXPECT_EQ(run("line " + flags), 1) << flags;
+    EXPECT_TRUE(says("no/a"));
+  }
+  EXPECT_TRUE(std::filesystem::is_empty(folder.path()));
+}
+
+}  // namespace
+}  // namespace gimbal::rl
