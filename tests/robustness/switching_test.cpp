@@ -76,6 +76,7 @@ private:
 
 /// After `warm_up` switches, in which drivers load and caches fill.
 void expect_flat(Switcher switcher, std::size_t warm_up, std::size_t switches, double heap_mib) {
+  constexpr double resident_mib = 24;
   switcher.switch_times(warm_up);
   const Footprint before = switcher.footprint();
   Footprint after = before;
@@ -84,6 +85,7 @@ void expect_flat(Switcher switcher, std::size_t warm_up, std::size_t switches, d
     after = switcher.footprint();
   }
   EXPECT_LE(after.heap_mib, before.heap_mib + heap_mib);
+  EXPECT_LE(after.resident_mib, before.resident_mib + resident_mib);
   EXPECT_LE(after.threads, before.threads);
   EXPECT_LE(after.files, before.files);
   EXPECT_EQ(after.device_bytes, before.device_bytes);
@@ -97,6 +99,8 @@ TEST(Switches, LeaveGimbalsOwnMemoryFlat) {
 
 // It takes minutes, so scripts/soak runs it.
 TEST(Switches, DISABLED_TwoHundredLeaveTheDriversMemoryFlatToo) {
+  // The arenas of the drivers' threads would keep up to 100 MiB of freed memory resident, by chance.
+  mallopt(M_ARENA_MAX, 1);
   std::vector<std::string> renderers;
   std::vector<std::string> computers;
   for (const hal::Adapter& adapter : hal::list_adapters()) {
