@@ -2,6 +2,7 @@
 #include <gimbal/hal/error.hpp>
 
 #include <algorithm>
+#include <array>
 #include <map>
 
 #include "command.hpp"
@@ -27,6 +28,10 @@ void print_usage(std::FILE* stream) {
 
 int run_program(int argc, char** argv) {
   const std::string_view first = argc > 1 ? argv[1] : "";
+  if (first == "help" && argc == 3) {
+    std::string flag = "--help";
+    return run_program(argc, std::array{argv[0], argv[2], flag.data()}.data());
+  }
   if (first == "--help" || first == "-h" || first == "help") {
     print_usage(stdout);
     return 0;
@@ -46,7 +51,10 @@ int run_program(int argc, char** argv) {
     return exit_usage;
   }
   std::rotate(argv + 1, word, word + 1);
-  return commands().at(argv[1]).run(argc - 1, argv + 1);
+  const Entry& entry = commands().at(argv[1]);
+  std::string name = fmt::format("gimbal {}", argv[1]);
+  argv[1] = name.data();
+  return entry.run(argc - 1, argv + 1);
 }
 
 }  // namespace

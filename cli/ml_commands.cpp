@@ -30,7 +30,7 @@ void add_common_flags(CLI::App& app, std::string& data, std::string& backend, st
 
 void add_recipe_flags(CLI::App& app, Recipe& recipe) {
   const CLI::Range count(1, 1 << 24);
-  const CLI::Range amount(0.0, 1e30);
+  const CLI::Validator amount = CLI::Range(0.0, 1e30).description("");
   app.add_option("--hidden", recipe.hidden, "The widths of the hidden layers")->delimiter(',')->check(count);
   app.add_option("--activation", recipe.activation, "relu, leaky_relu[:SLOPE], tanh, sigmoid or elu[:ALPHA]")
       ->check(layer_complaint);
@@ -40,12 +40,12 @@ void add_recipe_flags(CLI::App& app, Recipe& recipe) {
   app.add_option("--batch", recipe.batch, "Samples a step")->check(count);
   app.add_option("--epochs", recipe.epochs, "The epoch to stop after")->check(count);
   app.add_option("--seed", recipe.seed, "Of the first weights, the shuffles and dropout")->check(amount);
-  app.add_option("--optimizer", recipe.optimizer)->check(CLI::IsMember({"sgd", "adam", "adamw"}));
-  app.add_option("--learning-rate", recipe.learning_rate)->check(amount);
+  app.add_option("--optimizer", recipe.optimizer, "How gradients become steps")->check(CLI::IsMember({"sgd", "adam", "adamw"}));
+  app.add_option("--learning-rate", recipe.learning_rate, "At the start of the schedule")->check(amount);
   app.add_option("--weight-decay", recipe.weight_decay, "By default 0.05 for adamw, and 0 for the others")
       ->check(amount);
   app.add_option("--clip", recipe.clip, "The largest norm of the gradients; 0 for no limit")->check(amount);
-  app.add_option("--schedule", recipe.schedule)->check(CLI::IsMember({"constant", "exponential", "linear", "cosine"}));
+  app.add_option("--schedule", recipe.schedule, "How the learning rate falls")->check(CLI::IsMember({"constant", "exponential", "linear", "cosine"}));
   app.add_flag("--tf32", recipe.tf32, "Let the back end multiply in TF32");
 }
 

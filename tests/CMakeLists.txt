@@ -20,7 +20,8 @@ function(gimbal_test name)
   gimbal_warnings(${name}_tests)
   if(CMAKE_CXX_COMPILER_ID MATCHES "GNU|Clang")
     # Assertion macros take the optimiser longer than it saves.
-    set_source_files_properties(${arg_SOURCES} PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O1>)
+    set_source_files_properties(${arg_SOURCES} PROPERTIES COMPILE_OPTIONS
+      "$<$<CONFIG:Release>:-O1>;$<$<CONFIG:Debug>:-O0>")
   endif()
   gtest_discover_tests(${name}_tests DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 NO_PRETTY_VALUES
     PROPERTIES LABELS ${name} TIMEOUT 600)

@@ -91,7 +91,8 @@ int run(int argc, char** argv, const OpenPlatform& open) {
     detail::print_demos(command->json);
     return 0;
   } catch (const std::exception& error) {
-    fmt::print(stderr, "error: {}\n", error.what());
+    const std::string_view program = argc > 0 ? argv[0] : "error";
+    fmt::print(stderr, "{}: {}\n", program.substr(program.find_last_of("/\\") + 1), error.what());
     const auto* ours = dynamic_cast<const Error*>(&error);
     const bool unknown_backend = ours && ours->code() == ErrorCode::unknown_backend;
     return unknown_backend || dynamic_cast<const detail::UsageError*>(&error) ? 2 : 1;

@@ -19,6 +19,7 @@ struct Surroundings {
   Values values;
   Notices notices;
   std::string model_path;
+  bool model_asked_for = false;
 };
 
 struct Button {

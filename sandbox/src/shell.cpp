@@ -42,6 +42,8 @@ Shell::Shell(const Options& options, Platform* platform)
   set_quality();
   start(*demo_, false);
   session_->check_values();
+  if (!options.model.empty() && !around_.model_asked_for)
+    around_.notices.post(Notice::Level::warning, fmt::format("the demo {} does not use --model", demo_->name));
   make_surface(around_.devices.render);
   events_.reserve(256);
   frame_events_.reserve(256);

@@ -54,7 +54,10 @@ link::Mirror& Stage::link(std::unique_ptr<link::Link> world) {
 render::Scene& Stage::scene() { return session_.scene; }
 Camera& Stage::camera() { return session_.camera; }
 const Input& Stage::input() const { return session_.around.controls.input(); }
-const std::string& Stage::model_path() const { return session_.around.model_path; }
+const std::string& Stage::model_path() const {
+  session_.around.model_asked_for = true;
+  return session_.around.model_path;
+}
 double Stage::time() const { return session_.time; }
 
 double Stage::number(std::string_view key, double value, double min, double max, bool whole) {

@@ -211,16 +211,19 @@ void plot_curve(std::span<const float> points) {
   if (points.size() < 2) return;
   const auto [lowest, highest] = std::ranges::minmax(points);
   const float margin = em(0.35F);
+  // The labels have a column of their own, so that the curve never crosses them.
+  float left = from.x + margin;
   std::array<char, 32> label{};
   for (const auto& [value, y] :
        {std::pair{highest, from.y + margin / 2}, std::pair{lowest, to.y - em() - margin / 2}}) {
     std::snprintf(label.data(), label.size(), "%.3g", static_cast<double>(value));
     draw_text({from.x + margin, y}, label.data(), with_alpha(ink::faint, 170));
+    left = std::max(left, from.x + 2 * margin + ImGui::CalcTextSize(label.data()).x);
   }
   for (std::size_t i = 0; i < points.size(); ++i) {
     const float along = static_cast<float>(i) / static_cast<float>(points.size() - 1);
     const float up = highest > lowest ? (points[i] / 2 - lowest / 2) / (highest / 2 - lowest / 2) : 0.5F;
-    list.PathLineTo({std::lerp(from.x + margin, to.x - margin, along), std::lerp(to.y - margin, from.y + margin, up)});
+    list.PathLineTo({std::lerp(left, to.x - margin, along), std::lerp(to.y - margin, from.y + margin, up)});
   }
   list.PathStroke(ink::accent, ImDrawFlags_None, ImGui::GetFontSize() / 10);
 }

@@ -2,6 +2,7 @@
 
 #include <gimbal/compute/compute.hpp>
 #include <gimbal/ml/ml.hpp>
+#include <gimbal/ml/rl.hpp>
 #include <gimbal/particles/deformables.hpp>
 #include <gimbal/particles/fluid.hpp>
 #include <gimbal/render/render.hpp>
@@ -23,10 +24,31 @@ particles::Colliders every_collider(const hal::Device& device) {
     const float x = 0.05F * static_cast<float>(shapes.size());
     shapes.push_back({.kind = kind, .size = {0.06F, 0.06F, 0.06F}, .pose = {{x, 0, 0.1F}}, .mesh = mesh});
   }
-  particles::Colliders colliders(device, {.shapes = 8, .mesh_bytes = 1U << 16});
+  particles::Colliders colliders(device, {.capacity = 8, .mesh_bytes = 1U << 16});
   colliders.set_shapes(shapes);
   colliders.set_bodies(std::array{particles::ColliderBody{.inverse_mass = 0.01F}});
   return colliders;
+}
+
+/// A point that its action pushes, whose episodes end both ways.
+class Wander final : public rl::Environment {
+  void reset(std::uint64_t seed, std::span<float> observation) override {
+    std::ranges::fill(observation, place_ = rl::Noise(seed).uniform(-1, 1));
+  }
+  rl::Outcome step(std::span<const float> action, std::span<float> observation) override {
+    std::ranges::fill(observation, place_ += action[0] / 2);
+    return {.reward = -std::abs(place_), .terminated = std::abs(place_) > 1};
+  }
+  float place_ = 0;
+};
+
+template <class Desc> void learn(const hal::Device& device, const rl::Spaces& spaces, const Desc& desc, Numbers& out) {
+  const rl::TaskDesc task{
+      .name = "wander", .spaces = spaces, .episode_steps = 4, .make = [] { return std::make_unique<Wander>(); }};
+  rl::Trainer trainer(device, task, desc, {.threads = 2});
+  trainer.train(36);
+  const rl::Progress progress = trainer.progress();
+  out.insert(out.end(), {static_cast<float>(progress.critic_loss), static_cast<float>(progress.entropy)});
 }
 
 }  // namespace
@@ -61,6 +83,21 @@ Numbers run_training(const hal::Device& device) {
     trainer.restore(trainer.checkpoint());
   }
   return network.predict(data.inputs);
+}
+
+Numbers run_sac(const hal::Device& device) {
+  const rl::SacDesc desc{.environments = 3, .horizon = 2, .hidden = {9, 7}, .batch = 5, .updates_per_step = 0.5F, .warmup = 6, .capacity = 20};
+  Numbers numbers;
+  learn(device, {.observations = 3, .actions = {{}, {}}}, desc, numbers);
+  return numbers;
+}
+
+Numbers run_ppo(const hal::Device& device) {
+  const rl::PpoDesc desc{.environments = 3, .horizon = 4, .hidden = {9}, .batch = 6, .epochs = 2};
+  Numbers numbers;
+  learn(device, {.observations = 3, .actions = {{}, {}}}, desc, numbers);
+  learn(device, {.observations = 3, .choices = 3}, desc, numbers);
+  return numbers;
 }
 
 Numbers run_fluid(const hal::Device& device) {

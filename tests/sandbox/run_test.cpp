@@ -1,4 +1,5 @@
 #include "fixtures.hpp"
+#include "trace_file.hpp"
 
 #include <csignal>
 #include <filesystem>
@@ -120,6 +121,23 @@ TEST_F(Program, AFailureIsStatusOneAndNamesTheCause) {
   const Outcome ran = headless({});
   EXPECT_EQ(ran.status, 1);
   EXPECT_PRED2(mentions, ran.err, "the solver blew up");
+}
+
+TEST_F(Program, ATraceHoldsTheFramesEvenOfARunThatFails) {
+  EXPECT_EQ(headless({"--trace", folder / "whole.json"}).status, 0);
+  const TraceFile whole(folder / "whole.json");
+  EXPECT_EQ(std::ranges::count(whole.names_on("thread"), "frame"), 3);
+  EXPECT_EQ(std::ranges::count(whole.names_on(""), "opaque"), 1);
+  each_step = [](sandbox::Stage&) { throw std::runtime_error("the solver blew up"); };
+  EXPECT_EQ(headless({"--trace", folder / "failed.json"}).status, 1);
+  EXPECT_EQ(std::ranges::count(TraceFile(folder / "failed.json").names_on("thread"), "frame"), 1);
+  EXPECT_EQ(files(), 2);
+}
+
+TEST_F(Program, WarnsOfAModelThatTheDemoIgnores) {
+  EXPECT_PRED2(mentions, headless({"--model", folder.path()}).err, "the demo ball does not use --model");
+  const sandbox::Demo viewer("viewer", "", [](sandbox::Stage& stage) { stage.hint(stage.model_path()); });
+  EXPECT_FALSE(mentions(headless({"viewer", "--model", folder.path()}).err, "--model"));
 }
 
 TEST_F(Program, DrawsOnlyTheFramesThatAreNeeded) {
