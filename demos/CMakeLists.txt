@@ -1,7 +1,4 @@
 # Every .cpp here is built unless it includes a header of a library or link that was left out.
-if(NOT TARGET Gimbal::sandbox)
-  return()
-endif()
 
 # The Gimbal targets whose headers a file includes, itself or through headers of this folder.
 function(targets_included_by file result)
@@ -35,11 +32,8 @@ function(targets_included_by file result)
 endfunction()
 
 add_library(gimbal_demos OBJECT)
-target_link_libraries(gimbal_demos PUBLIC Gimbal::sandbox PRIVATE fmt::fmt)
+target_link_libraries(gimbal_demos PUBLIC $<TARGET_NAME_IF_EXISTS:Gimbal::sandbox> PRIVATE fmt::fmt)
 gimbal_warnings(gimbal_demos)
-
-file(GLOB_RECURSE kernels CONFIGURE_DEPENDS *.kernel)
-gimbal_add_kernels(gimbal_demos FILES ${kernels})
 
 file(GLOB policies CONFIGURE_DEPENDS policies/*.safetensors)
 foreach(policy IN LISTS policies)
@@ -47,7 +41,14 @@ foreach(policy IN LISTS policies)
   gimbal_embed(gimbal_demos gimbal::demos ${name}_policy ${policy})
 endforeach()
 
-file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
+if(TARGET Gimbal::sandbox)
+  file(GLOB_RECURSE kernels CONFIGURE_DEPENDS *.kernel)
+  gimbal_add_kernels(gimbal_demos FILES ${kernels})
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
+else()
+  # The tasks of `gimbal rl` need no picture.
+  file(GLOB sources CONFIGURE_DEPENDS tasks/*.cpp)
+endif()
 foreach(source IN LISTS sources)
   targets_included_by(${source} needed)
   cmake_path(GET source STEM name)

@@ -56,6 +56,22 @@ TEST_P(EveryDemo, RunsCleanAndAlikeOnEachRenderer) {
   }
 }
 
+TEST_P(EveryDemo, RunsCleanOnWhatPhonesHave) {
+  // Mesa then offers none of what OpenGL ES 3.2 leaves optional. It reads this once, and CTest gives each test a
+  // process.
+  setenv("MESA_EXTENSION_OVERRIDE",
+         "-GL_OES_texture_float_linear -GL_EXT_float_blend -GL_EXT_texture_norm16 -GL_EXT_render_snorm "
+         "-GL_EXT_buffer_storage -GL_EXT_clip_control -GL_EXT_depth_clamp -GL_EXT_disjoint_timer_query "
+         "-GL_EXT_texture_filter_anisotropic -GL_EXT_base_instance -GL_EXT_memory_object -GL_NV_read_depth",
+         0);
+  GIMBAL_NEED_BACKEND("opengles");
+  // Phones get the medium quality.
+  Shot shot =
+      shoot({GetParam(), "--render", "opengles", "--compute", "opengles", "--quality", "medium", "--frames", "1"});
+  EXPECT_EQ(shot.json["sharing"], "same");
+  EXPECT_GT(detail(shot.picture), 0.002) << "the picture is empty";
+}
+
 INSTANTIATE_TEST_SUITE_P(, EveryDemo, testing::ValuesIn(demo_names()), test_name);
 
 Shot fountain(const std::string& renderer, const std::string& compute, const std::string& setting = "wind=0") {
