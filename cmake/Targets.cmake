@@ -79,8 +79,8 @@ function(gimbal_library name)
   target_link_libraries(${target} PUBLIC ${arg_PUBLIC} PRIVATE ${arg_PRIVATE})
   gimbal_warnings(${target})
   install(TARGETS ${target} EXPORT Gimbal_${name} COMPONENT ${name})
-  # These two headers serve Gimbal's libraries alone, and the first needs fmt.
-  install(DIRECTORY ${folder}/include/ TYPE INCLUDE COMPONENT ${name} REGEX "/detail/(fail|rounding)\\.hpp$" EXCLUDE)
+  # These headers serve Gimbal's libraries alone, and the first needs fmt.
+  install(DIRECTORY ${folder}/include/ TYPE INCLUDE COMPONENT ${name} REGEX "/detail/(fail|paths|rounding)\\.hpp$" EXCLUDE)
   set_property(GLOBAL APPEND PROPERTY GIMBAL_COMPONENTS ${name})
 endfunction()
 

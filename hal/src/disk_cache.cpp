@@ -13,7 +13,7 @@ namespace {
 constexpr std::uint64_t largest_cache_file = 256U << 20;
 
 std::filesystem::path cache_folder() {
-  if (const std::string chosen = detail::environment("GIMBAL_CACHE"); !chosen.empty()) return detail::to_path(chosen);
+  if (const std::string chosen = detail::environment("GIMBAL_CACHE"); !chosen.empty()) return utf8_path(chosen);
   const std::filesystem::path user = detail::user_cache_folder();
   return user.empty() ? user : user / "gimbal";
 }
@@ -29,7 +29,7 @@ std::uint64_t cache_checksum(std::string_view key, std::span<const std::byte> pa
 std::vector<std::byte> cached(std::string_view key, const std::function<std::vector<std::byte>()>& compile) {
   const std::filesystem::path folder = cache_folder();
   if (folder.empty()) return compile();
-  const std::string path = detail::to_text(folder / fmt::format("{:016x}.v1", detail::hash_text(key)));
+  const std::string path = utf8_text(folder / fmt::format("{:016x}.v1", detail::hash_text(key)));
   std::uint64_t checksum = 0;
   try {
     const std::vector<std::byte> file = gimbal::detail::read_file(path, largest_cache_file);

@@ -13,7 +13,6 @@ namespace gimbal::detail {
 namespace {
 
 using hal::detail::open_file;
-using hal::detail::to_path;
 
 struct CloseFile {
   void operator()(std::FILE* file) const { std::fclose(file); }
@@ -36,11 +35,11 @@ std::error_code write_new_file(const std::filesystem::path& path, const Parts& n
 
 std::vector<std::byte> read_file(const std::string& path, std::uint64_t max_bytes) {
   std::error_code error;
-  const std::uint64_t size = std::filesystem::file_size(to_path(path), error);
+  const std::uint64_t size = std::filesystem::file_size(utf8_path(path), error);
   if (error) fail(ErrorCode::io, "cannot read {}: {}", path, error.message());
   if (size > max_bytes)
     fail(ErrorCode::limit_exceeded, "{} has {} bytes, which is over the limit of {}", path, size, max_bytes);
-  const OpenFile file(open_file(to_path(path), false));
+  const OpenFile file(open_file(utf8_path(path), false));
   if (!file) fail(ErrorCode::io, "cannot read {}: {}", path, last_system_error().message());
   std::vector<std::byte> contents(size);
   if (size != 0 && std::fread(contents.data(), 1, size, file.get()) != size)
@@ -56,7 +55,7 @@ void write_file_in_parts(const std::string& path, const Parts& next_part) {
   namespace fs = std::filesystem;
   std::error_code error;
   // The file behind a link is the one to replace, and a device or a folder is never replaced.
-  const fs::path named = to_path(path);
+  const fs::path named = utf8_path(path);
   const fs::path target = fs::is_symlink(named, error) ? fs::weakly_canonical(named, error) : named;
   const fs::file_status old = fs::status(target, error);
   if (fs::exists(old) && !fs::is_regular_file(old))
@@ -80,11 +79,11 @@ void write_file_in_parts(const std::string& path, const Parts& next_part) {
 void check_destination(const std::string& path) {
   if (path.empty()) return;
   std::error_code ignored;
-  const std::filesystem::path folder = std::filesystem::absolute(to_path(path), ignored).parent_path();
-  if (std::filesystem::is_directory(to_path(path), ignored))
+  const std::filesystem::path folder = std::filesystem::absolute(utf8_path(path), ignored).parent_path();
+  if (std::filesystem::is_directory(utf8_path(path), ignored))
     fail(ErrorCode::io, "cannot write {}: it is a folder", path);
   if (!std::filesystem::is_directory(folder, ignored))
-    fail(ErrorCode::io, "cannot write {}: there is no folder {}", path, hal::detail::to_text(folder));
+    fail(ErrorCode::io, "cannot write {}: there is no folder {}", path, utf8_text(folder));
 }
 
 std::string unused_file_name(std::string_view name, std::string_view extension) {
@@ -93,7 +92,7 @@ std::string unused_file_name(std::string_view name, std::string_view extension) 
       stem, [](char c) { return c == '/' || c == '\\' || c == ':'; }, '-');
   for (int number = 1;; ++number) {
     const std::string path = fmt::format("{}-{:03}.{}", stem, number, extension);
-    if (!std::filesystem::exists(path)) return std::filesystem::absolute(path).string();
+    if (!std::filesystem::exists(utf8_path(path))) return utf8_text(std::filesystem::absolute(utf8_path(path)));
   }
 }
 

@@ -34,7 +34,7 @@ std::vector<std::filesystem::path> module_folders() {
   const std::string list = environment("GIMBAL_BACKEND_PATH");
   for (std::size_t start = 0; start < list.size();) {
     const std::size_t end = std::min(list.find(path_list_separator, start), list.size());
-    if (end > start) folders.push_back(to_path(list.substr(start, end - start)));
+    if (end > start) folders.push_back(utf8_path(list.substr(start, end - start)));
     start = end + 1;
   }
 #ifndef GIMBAL_STATIC
@@ -50,7 +50,7 @@ std::map<std::string, std::filesystem::path> find_backends() {
   for (const std::filesystem::path& folder : module_folders()) {
     std::error_code missing;
     for (const auto& entry : std::filesystem::directory_iterator(folder, missing)) {
-      const std::string stem = to_text(entry.path().stem());
+      const std::string stem = utf8_text(entry.path().stem());
       if (stem.starts_with(module_prefix) && entry.path().extension() == module_suffix)
         found.emplace(stem.substr(module_prefix.size()), entry.path());
     }
@@ -97,7 +97,7 @@ const backend::Module& backend_module(const std::string& name) {
   using Entry = const backend::Module* (*)();
   const backend::Module* module =
       reinterpret_cast<Entry>(load_symbol(found->second, std::string(module_prefix) + name))();
-  const std::string file = to_text(found->second);
+  const std::string file = utf8_text(found->second);
   if (module == nullptr) fail(ErrorCode::unavailable, "{} returned no module; declare it with GIMBAL_BACKEND", file);
   check_module(*module, file);
   return *(modules[name] = module);

@@ -20,8 +20,8 @@ namespace gimbal::hal::detail {
 #ifdef _WIN32
 
 std::string environment(const char* name) {
-  const wchar_t* value = _wgetenv(to_path(name).c_str());
-  return value != nullptr ? to_text(value) : "";
+  const wchar_t* value = _wgetenv(utf8_path(name).c_str());
+  return value != nullptr ? utf8_text(value) : "";
 }
 
 std::filesystem::path own_folder() {
@@ -33,14 +33,14 @@ std::filesystem::path own_folder() {
   return std::filesystem::path(path).parent_path();
 }
 
-std::filesystem::path user_cache_folder() { return to_path(environment("LOCALAPPDATA")); }
+std::filesystem::path user_cache_folder() { return utf8_path(environment("LOCALAPPDATA")); }
 
 void* load_symbol(const std::filesystem::path& library, const std::string& symbol) {
   const HMODULE handle = LoadLibraryW(library.c_str());
   const FARPROC address = handle != nullptr ? GetProcAddress(handle, symbol.c_str()) : nullptr;
   if (address == nullptr) {
     const std::string cause = std::system_category().message(static_cast<int>(GetLastError()));
-    fail(ErrorCode::unavailable, "{}: {}", to_text(library), cause);
+    fail(ErrorCode::unavailable, "{}: {}", utf8_text(library), cause);
   }
   return reinterpret_cast<void*>(address);
 }

@@ -1,8 +1,8 @@
 #pragma once
 
+#include <gimbal/hal/detail/paths.hpp>
+
 #include <cstdio>
-#include <filesystem>
-#include <string>
 
 // All that the hal asks of the operating system beyond the standard library.
 namespace gimbal::hal::detail {
@@ -14,13 +14,6 @@ inline constexpr char path_list_separator = ';';
 inline constexpr std::string_view module_suffix = ".so";
 inline constexpr char path_list_separator = ':';
 #endif
-
-// Text is UTF-8 everywhere, whatever code page Windows has.
-inline std::filesystem::path to_path(std::string_view text) { return std::u8string(text.begin(), text.end()); }
-inline std::string to_text(const std::filesystem::path& path) {
-  const std::u8string text = path.u8string();
-  return {text.begin(), text.end()};
-}
 
 /// Empty if unset.
 std::string environment(const char* name);

@@ -1,11 +1,11 @@
 // IDX: two zero bytes, a type, a number of dimensions, their big-endian sizes, and then the values.
 #include <gimbal/hal/detail/fail.hpp>
+#include <gimbal/hal/detail/paths.hpp>
 
 #include <zlib.h>
 #include <gimbal/ml/data.hpp>
 
 #include <cerrno>
-#include <filesystem>
 
 namespace gimbal::ml {
 namespace {
@@ -14,22 +14,29 @@ constexpr std::uint64_t most_idx_values = std::uint64_t{1} << 31;
 
 std::string find_idx_file(const std::string& folder, const std::string& stem, int dimensions) {
   std::error_code error;
-  if (!std::filesystem::is_directory(folder, error)) fail(ErrorCode::io, "{} is not a folder", folder);
+  if (!std::filesystem::is_directory(utf8_path(folder), error)) fail(ErrorCode::io, "{} is not a folder", folder);
   for (const char* suffix : {"", ".gz"}) {
     for (const char separator : {'-', '.'}) {
-      const auto path =
-          std::filesystem::path(folder) / fmt::format("{}{}idx{}-ubyte{}", stem, separator, dimensions, suffix);
-      if (std::filesystem::is_regular_file(path, error)) return path.string();
+      const auto path = utf8_path(folder) / fmt::format("{}{}idx{}-ubyte{}", stem, separator, dimensions, suffix);
+      if (std::filesystem::is_regular_file(path, error)) return utf8_text(path);
     }
   }
   fail(ErrorCode::io, "{0} holds no file {1}-idx{2}-ubyte or {1}.idx{2}-ubyte, with or without .gz", folder, stem,
        dimensions);
 }
 
+gzFile open_gzip(const std::string& path) {
+#ifdef _WIN32
+  return gzopen_w(utf8_path(path).c_str(), "rb");
+#else
+  return gzopen(path.c_str(), "rb");
+#endif
+}
+
 /// zlib reads plain files as well as gzipped ones.
 class IdxFile {
 public:
-  explicit IdxFile(std::string name) : path(std::move(name)), file_(gzopen(path.c_str(), "rb"), gzclose) {
+  explicit IdxFile(std::string name) : path(std::move(name)), file_(open_gzip(path), gzclose) {
     if (!file_) fail(ErrorCode::io, "cannot read {}: {}", path, std::generic_category().message(errno));
     std::array<std::uint8_t, 4> word{};
     if (read(word) != 4 || word[0] != 0 || word[1] != 0 || word[3] == 0)

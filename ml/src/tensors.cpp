@@ -1,13 +1,13 @@
 // safetensors: eight bytes of header size, a JSON header, and then the tensors, all little-endian.
 #include <gimbal/hal/detail/fail.hpp>
 #include <gimbal/hal/detail/files.hpp>
+#include <gimbal/hal/detail/paths.hpp>
 #include <gimbal/hal/detail/rounding.hpp>
 
 #include <algorithm>
 #include <bit>
 #include <cmath>
 #include <cstring>
-#include <filesystem>
 #include <fstream>
 #include <nlohmann/json.hpp>
 #include <sstream>
@@ -144,9 +144,9 @@ std::string shape_text(const Shape& shape) {
 
 TensorReader::TensorReader(const std::string& path) : header_{.path = path} {
   std::error_code error;
-  const std::uint64_t size = std::filesystem::file_size(path, error);
+  const std::uint64_t size = std::filesystem::file_size(utf8_path(path), error);
   if (error) fail(ErrorCode::io, "cannot read {}: {}", path, error.message());
-  stream_ = std::make_unique<std::ifstream>(path, std::ios::binary);
+  stream_ = std::make_unique<std::ifstream>(utf8_path(path), std::ios::binary);
   if (!*stream_) fail(ErrorCode::io, "cannot read {}: {}", path, std::generic_category().message(errno));
   read_header(size);
 }

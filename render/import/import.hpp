@@ -1,8 +1,8 @@
 #pragma once
 
+#include <gimbal/hal/detail/paths.hpp>
 #include <gimbal/render/model.hpp>
 
-#include <filesystem>
 #include <set>
 #include <tuple>
 
@@ -17,13 +17,6 @@ struct Imported {
   bool gltf = false;  ///< Which states what other formats leave to habit: sidedness, alpha and linear colours.
   bool stl = false;
 };
-
-inline std::filesystem::path utf8_path(const std::string& text) { return std::u8string(text.begin(), text.end()); }
-
-inline std::string utf8_text(const std::filesystem::path& path) {
-  const std::u8string text = path.u8string();
-  return {text.begin(), text.end()};
-}
 
 /// What a file says that Assimp drops.
 struct Survey {

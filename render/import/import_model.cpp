@@ -269,7 +269,7 @@ Model load_model(const std::string& path) {
     return Error(code, fmt::format("cannot read the model '{}': {}", path, cause));
   };
   std::error_code error;
-  const std::uintmax_t bytes = std::filesystem::file_size(detail::utf8_path(path), error);
+  const std::uintmax_t bytes = std::filesystem::file_size(utf8_path(path), error);
   if (error) throw failure(ErrorCode::io, error.message());
   if (bytes == 0) throw failure(ErrorCode::bad_file, "the file is empty");
   if (bytes > detail::max_model_bytes) throw failure(ErrorCode::limit_exceeded, "it is over the limit of 2 GiB");

@@ -1,5 +1,5 @@
 # Tests of all the libraries together, so they need the whole program.
-if(TARGET gimbal_demos AND TARGET gimbal_bench AND TARGET Gimbal::ml AND TARGET Gimbal::particles)
+if(TARGET gimbal_bench AND TARGET Gimbal::sandbox)
   gimbal_test(robustness LINK gimbal_fake_backend gimbal_sandbox_test_support gimbal_project_kernels gimbal_demos
     gimbal_bench Gimbal::ml Gimbal::particles)
   target_include_directories(robustness_tests PRIVATE ${PROJECT_SOURCE_DIR}/hal/src ${PROJECT_SOURCE_DIR}/sandbox/src
