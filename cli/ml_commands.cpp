@@ -21,7 +21,7 @@ std::string layer_complaint(const std::string& text) {
 
 void add_common_flags(CLI::App& app, std::string& data, std::string& backend, std::string& trace, bool& json) {
   app.option_defaults()->always_capture_default();
-  data = ml::fashion_mnist_folder;
+  data = ml::detail::fashion_mnist_folder;
   app.add_option("--data", data, "A folder of IDX files named as MNIST's");
   app.add_option("--compute", backend, "The back end, as NAME or NAME:INDEX");
   app.add_option("--trace", trace, "Write a trace that Perfetto opens")->type_name("F.json");
@@ -40,12 +40,14 @@ void add_recipe_flags(CLI::App& app, Recipe& recipe) {
   app.add_option("--batch", recipe.batch, "Samples a step")->check(count);
   app.add_option("--epochs", recipe.epochs, "The epoch to stop after")->check(count);
   app.add_option("--seed", recipe.seed, "Of the first weights, the shuffles and dropout")->check(amount);
-  app.add_option("--optimizer", recipe.optimizer, "How gradients become steps")->check(CLI::IsMember({"sgd", "adam", "adamw"}));
+  app.add_option("--optimizer", recipe.optimizer, "How gradients become steps")
+      ->check(CLI::IsMember({"sgd", "adam", "adamw"}));
   app.add_option("--learning-rate", recipe.learning_rate, "At the start of the schedule")->check(amount);
   app.add_option("--weight-decay", recipe.weight_decay, "By default 0.05 for adamw, and 0 for the others")
       ->check(amount);
   app.add_option("--clip", recipe.clip, "The largest norm of the gradients; 0 for no limit")->check(amount);
-  app.add_option("--schedule", recipe.schedule, "How the learning rate falls")->check(CLI::IsMember({"constant", "exponential", "linear", "cosine"}));
+  app.add_option("--schedule", recipe.schedule, "How the learning rate falls")
+      ->check(CLI::IsMember({"constant", "exponential", "linear", "cosine"}));
   app.add_flag("--tf32", recipe.tf32, "Let the back end multiply in TF32");
 }
 

@@ -26,7 +26,7 @@ void cartpole(sandbox::Stage& stage) {
   stage.on_step([&stage, &robot, standing = 0.F](float seconds) mutable {
     stage.report("seconds_standing", standing = robot.standing() ? standing + seconds : 0);
   });
-  stage.camera().look_at({1.6F, 2.1F, 4.9F}, {0.1F, 1.25F, 0});
+  stage.camera().look_at({0.9F, 2, 5.2F}, {0, 1.25F, 0});
 }
 
 const sandbox::Demo cartpole_entry{"cartpole", "A trained cart swings its pole up and balances it, or learns to",

@@ -21,8 +21,8 @@ struct Card {
 };
 
 struct Lesson {
-  ml::Samples train = ml::read_idx(std::string(ml::fashion_mnist_folder), "train");
-  ml::Samples test = ml::read_idx(std::string(ml::fashion_mnist_folder), "t10k");
+  ml::Samples train = ml::read_idx(std::string(ml::detail::fashion_mnist_folder), "train");
+  ml::Samples test = ml::read_idx(std::string(ml::detail::fashion_mnist_folder), "t10k");
   std::vector<Card> cards;
 };
 

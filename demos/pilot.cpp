@@ -4,6 +4,7 @@
 #include <gimbal/ml/rl.hpp>
 
 #include <numeric>
+#include <thread>
 
 namespace gimbal::demos {
 namespace {
@@ -23,7 +24,8 @@ rl::Policy chosen_policy(const sandbox::Stage& stage, const rl::Task& task, std:
 
 void train_live(sandbox::Stage& stage, Cockpit& cockpit, const rl::Task& task) {
   // Steps of each environment for each of the robot's on the stage.
-  const std::uint64_t pace = stage.slider("pace", static_cast<int>(256 / task.ppo.environments), 1, 200);
+  const unsigned in_real_time = 64 * std::thread::hardware_concurrency() / task.ppo.environments;
+  const std::uint64_t pace = stage.slider("pace", std::clamp(in_real_time, 1U, 200U), 1, 200);
   auto& trainer = stage.keep<rl::Trainer>(stage.compute_device(), task, task.ppo);
   stage.on_step([=, &stage, &cockpit, &trainer, &task, recent = std::vector<float>()](float) mutable {
     for (const float total : trainer.train(pace * task.ppo.environments)) recent.push_back(total);
@@ -56,7 +58,7 @@ link::Mirror& pilot(sandbox::Stage& stage, Robot& robot, const rl::Task& task, s
     constexpr float farthest = 500;  // Past this, floats blur its steps.
     cockpit.steps_down = robot.fallen() ? cockpit.steps_down + 1 : 0;
     const bool over = cockpit.steps_down > steps_to_lie || (training && ++cockpit.steps > task.episode_steps) ||
-                      robot.body.getBasePos().length() > farthest;
+                      !(robot.body.getBasePos().length() < farthest);
     if (over && !mirror.link().grabbed_point()) {
       robot.place(cockpit.noise);
       cockpit.steps = 0;

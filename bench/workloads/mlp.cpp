@@ -7,7 +7,7 @@ namespace gimbal::bench {
 namespace {
 
 void run_mlp(Trial& trial) {
-  const std::string folder = trial.setting("data", std::string(ml::fashion_mnist_folder));
+  const std::string folder = trial.setting("data", std::string(ml::detail::fashion_mnist_folder));
   const ml::Dataset train = ml::Dataset::upload(trial.device, ml::read_idx(folder, "train"));
   ml::Dataset test = ml::Dataset::upload(trial.device, ml::read_idx(folder, "t10k"));
   const std::uint64_t data_bytes = trial.device.allocated_bytes();

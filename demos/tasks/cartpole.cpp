@@ -14,14 +14,15 @@ class CartpoleEnvironment final : public RobotEnvironment<Cartpole> {
       robot->body.setJointVel(Cartpole::pole, robot->body.getJointVel(Cartpole::pole) + noise.uniform(-4, 4));
   }
 
-  // Height earns the reward. Straying from the middle, spinning and pushing each take a share of it.
+  // Height earns the reward. Leaning, straying from the middle, spinning and pushing each take a share of it.
   float reward() override {
     const btMultiBody& body = robot->body;
     stood_ = robot->standing() ? std::min(stood_ + 1, steps) : 0;
     const auto near_zero = [](float value, float least) { return least + (1 - least) * std::exp(-value * value); };
-    return (1 + std::cos(body.getJointPos(Cartpole::pole))) / 2 *
-           near_zero(body.getJointPos(Cartpole::cart) / 1.3F, 0.4F) *
-           near_zero(body.getJointVel(Cartpole::pole) / 3, 0.4F) * near_zero(robot->push, 0.85F);
+    const float drop = (1 - std::cos(body.getJointPos(Cartpole::pole))) / 2;
+    return (1 - drop) * near_zero(6 * std::sqrt(drop), 0.6F) *
+           near_zero(body.getJointPos(Cartpole::cart) / 1.3F, 0.5F) *
+           near_zero(body.getJointVel(Cartpole::pole) / 3, 0.5F) * near_zero(robot->push, 0.85F);
   }
 
   rl::Figures figures() const override { return {{"balanced", stood_ >= steps_to_stand ? 1 : 0}}; }
@@ -78,7 +79,14 @@ const rl::Task cartpole_task{{
     .episode_steps = cartpole_steps,
     .make = [] { return std::make_unique<CartpoleEnvironment>(); },
     .sac = {.steps = 60'000, .hidden = {64, 64}, .learning_rate = 1e-3F, .updates_per_step = 0.5F},
-    .ppo = {.steps = 600'000, .batch = 500, .learning_rate = 1e-3F, .decay_steps = 600'000},
+    .ppo = {.steps = 600'000,
+            .environments = 32,
+            .batch = 1000,
+            .learning_rate = 1e-3F,
+            .lambda = 0.9F,
+            .entropy_weight = 0.01F,
+            .deviation = 1,
+            .decay_steps = 600'000},
 }};
 
 }  // namespace gimbal::demos

@@ -24,7 +24,7 @@ class WalkerEnvironment final : public RobotEnvironment<Walker> {
   void shove() override {
     for (int leg = 0; leg < Walker::legs; ++leg) soles_[leg] = robot->sole(leg);
     if (noise.uniform() > 0.01F) return;
-    const Vec3 kick{noise.uniform(-1, 1), 0, noise.uniform(-1, 1)};
+    const Vec3 kick{noise.uniform(-0.8F, 0.8F), 0, noise.uniform(-0.8F, 0.8F)};
     robot->body.setBaseVel(robot->body.getBaseVel() + to_bullet(kick));
   }
 
@@ -162,8 +162,8 @@ const rl::Task walker_task{{
     .spaces = {.observations = 14 + 3 * Walker::joints, .actions = std::vector<rl::Range>(Walker::joints)},
     .episode_steps = walker_steps,
     .make = [] { return std::make_unique<WalkerEnvironment>(); },
-    .sac = {.steps = 400'000, .environments = 16, .discount = 0.97F, .updates_per_step = 0.5F, .temperature = 0.1F},
-    .ppo = {.steps = 6'000'000,
+    .sac = {.steps = 300'000, .environments = 16, .discount = 0.97F, .updates_per_step = 0.5F, .temperature = 0.1F},
+    .ppo = {.steps = 8'000'000,
             .environments = 128,
             .horizon = 32,
             .hidden = {128, 64},
@@ -171,9 +171,10 @@ const rl::Task walker_task{{
             .learning_rate = 1e-3F,
             .discount = 0.97F,
             .epochs = 5,
+            .entropy_weight = 0.003F,
             .clip_norm = 1,
             .deviation = 0.3F,
-            .decay_steps = 6'000'000},
+            .decay_steps = 8'000'000},
 }};
 
 }  // namespace gimbal::demos

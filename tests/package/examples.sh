@@ -33,7 +33,15 @@ from_package() {
   moved/bin/gimbal demo --headless --frames 2 --size 160x90 --screenshot installed.png
   GIMBAL_COMPUTE=check out/compute/compute
   out/own_solver/own_solver --headless --frames 1 --size 160x90 --compute check
+  test_robot
   test_module
+}
+
+# The mast's middle is 0.48 m up while it stands.
+test_robot() {
+  out/ode_robot/ode_robot train --steps 30000 --episodes 10 --json --log robot.csv --save-policy robot.safetensors >robot.json
+  tail -n 1 robot.json | grep '"eval_length":250.0'
+  out/ode_robot/ode_robot --model robot.safetensors --headless --frames 240 --size 160x90 --json | grep '"height":0.4[78]'
 }
 
 # The installed program has never heard of this back end.
@@ -86,7 +94,7 @@ if grep -rlF -e "$source" -e "$build" moved/lib*/cmake; then
 fi
 # Other tests are using the build folder, so it is hidden rather than removed.
 unshare --map-root-user --mount true || { from_package; skip "the examples ran, but the build folder could not be hidden"; }
-export -f build run_demo test_module from_package
+export -f build run_demo test_robot test_module from_package
 # shellcheck disable=SC2016
 unshare --map-root-user --mount bash -euo pipefail -c \
   'mount -t tmpfs none "$1"; mount -t tmpfs none "$2"; from_package' bash "$build" "$source"

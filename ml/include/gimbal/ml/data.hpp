@@ -12,8 +12,10 @@ struct Samples {
   std::vector<float> targets;
 };
 
+namespace detail {
 /// Where Debian's dataset-fashion-mnist puts its files.
 inline constexpr std::string_view fashion_mnist_folder = "/usr/share/datasets/fashion-mnist";
+}  // namespace detail
 
 /// Reads the images and labels of one part, "train" or "t10k", from a folder laid out as MNIST's: IDX files of bytes,
 /// gzipped or not. Pixels are divided by 255.
