@@ -1,5 +1,5 @@
-# Tests of all the libraries together, so they need the whole program.
-if(TARGET gimbal_bench AND TARGET Gimbal::sandbox)
+# Tests of all the libraries together, so they need the whole program. They read /proc.
+if(LINUX AND TARGET gimbal_bench AND TARGET Gimbal::sandbox)
   gimbal_test(robustness LINK gimbal_fake_backend gimbal_sandbox_test_support gimbal_project_kernels gimbal_demos
     gimbal_bench Gimbal::ml Gimbal::particles)
   target_include_directories(robustness_tests PRIVATE ${PROJECT_SOURCE_DIR}/hal/src ${PROJECT_SOURCE_DIR}/sandbox/src
@@ -8,5 +8,4 @@ if(TARGET gimbal_bench AND TARGET Gimbal::sandbox)
   add_dependencies(robustness_tests gimbal)
   set_source_files_properties(checked_test.cpp PROPERTIES
     COMPILE_DEFINITIONS GIMBAL_SOURCE_FOLDER="${PROJECT_SOURCE_DIR}")
-  set_source_files_properties(cache_test.cpp PROPERTIES COMPILE_DEFINITIONS GIMBAL_PROGRAM="$<TARGET_FILE:gimbal>")
 endif()

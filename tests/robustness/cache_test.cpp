@@ -12,7 +12,8 @@ namespace {
 class CachedKernels : public OnDevice {
 protected:
   bool conforms() const {
-    const std::string command = "GIMBAL_CACHE='" + folder.path() + "' '" GIMBAL_PROGRAM "' conformance --backend " +
+    const std::string program = std::filesystem::read_symlink("/proc/self/exe").replace_filename("gimbal");
+    const std::string command = "GIMBAL_CACHE='" + folder.path() + "' '" + program + "' conformance --backend " +
                                 GetParam() + " --only commands.random >/dev/null";
     return std::system(command.c_str()) == 0;
   }

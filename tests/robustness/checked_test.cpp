@@ -20,7 +20,7 @@ using Kind = hal::DeviceKind;
 
 /// The libraries choose some kernels by the kind of device, so the checker poses as each.
 hal::Device open_checker_as(Kind kind) {
-  static const hal::backend::Module posing{.name = "check-as",
+  static const hal::backend::Module posing{.name = "checkas",
                                            .priority = -1,
                                            .list =
                                                [] {
@@ -32,7 +32,7 @@ hal::Device open_checker_as(Kind kind) {
                                                },
                                            .open = hal::detail::backend_module("check").open};
   hal::backend::register_module(posing);
-  return hal::Device::open({.backend = "check-as:" + std::to_string(static_cast<int>(kind)),
+  return hal::Device::open({.backend = "checkas:" + std::to_string(static_cast<int>(kind)),
                             .log = [](std::string_view message) { ADD_FAILURE() << message; }});
 }
 
@@ -90,7 +90,7 @@ void run_libraries(const hal::Device& device) {
   run_primitives_on<std::uint32_t>(device);
   run_primitives_on<double>(device);
   run_products_and_formulas(device);
-  for (const auto job : {run_training, run_sac, run_ppo, run_fluid, run_deformables}) job(device);
+  for (const auto job : {run_training, run_sac, run_ppo, run_ppo_on_choices, run_fluid, run_deformables}) job(device);
 }
 
 /// Those with kernels of their own.

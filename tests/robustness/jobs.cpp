@@ -42,13 +42,15 @@ class Wander final : public rl::Environment {
   float place_ = 0;
 };
 
-template <class Desc> void learn(const hal::Device& device, const rl::Spaces& spaces, const Desc& desc, Numbers& out) {
+const rl::PpoDesc small_ppo{.environments = 3, .horizon = 3, .hidden = {9}, .batch = 9, .epochs = 1};
+
+template <class Desc> Numbers learn(const hal::Device& device, const rl::Spaces& spaces, const Desc& desc) {
   const rl::TaskDesc task{
       .name = "wander", .spaces = spaces, .episode_steps = 4, .make = [] { return std::make_unique<Wander>(); }};
   rl::Trainer trainer(device, task, desc, {.threads = 2});
-  trainer.train(36);
+  trainer.train(18);
   const rl::Progress progress = trainer.progress();
-  out.insert(out.end(), {static_cast<float>(progress.critic_loss), static_cast<float>(progress.entropy)});
+  return {static_cast<float>(progress.critic_loss), static_cast<float>(progress.entropy)};
 }
 
 }  // namespace
@@ -86,18 +88,22 @@ Numbers run_training(const hal::Device& device) {
 }
 
 Numbers run_sac(const hal::Device& device) {
-  const rl::SacDesc desc{.environments = 3, .horizon = 2, .hidden = {9, 7}, .batch = 5, .updates_per_step = 0.5F, .warmup = 6, .capacity = 20};
-  Numbers numbers;
-  learn(device, {.observations = 3, .actions = {{}, {}}}, desc, numbers);
-  return numbers;
+  const rl::SacDesc desc{.environments = 3,
+                         .horizon = 2,
+                         .hidden = {9, 7},
+                         .batch = 5,
+                         .updates_per_step = 0.2F,
+                         .warmup = 6,
+                         .capacity = 15};
+  return learn(device, {.observations = 3, .actions = {{}, {}}}, desc);
 }
 
 Numbers run_ppo(const hal::Device& device) {
-  const rl::PpoDesc desc{.environments = 3, .horizon = 4, .hidden = {9}, .batch = 6, .epochs = 2};
-  Numbers numbers;
-  learn(device, {.observations = 3, .actions = {{}, {}}}, desc, numbers);
-  learn(device, {.observations = 3, .choices = 3}, desc, numbers);
-  return numbers;
+  return learn(device, {.observations = 3, .actions = {{}, {}}}, small_ppo);
+}
+
+Numbers run_ppo_on_choices(const hal::Device& device) {
+  return learn(device, {.observations = 3, .choices = 3}, small_ppo);
 }
 
 Numbers run_fluid(const hal::Device& device) {

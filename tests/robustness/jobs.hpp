@@ -12,6 +12,7 @@ Numbers run_arrays(const hal::Device& device);
 Numbers run_training(const hal::Device& device);
 Numbers run_sac(const hal::Device& device);
 Numbers run_ppo(const hal::Device& device);
+Numbers run_ppo_on_choices(const hal::Device& device);
 Numbers run_fluid(const hal::Device& device);
 Numbers run_deformables(const hal::Device& device);
 Numbers run_rendering(const hal::Device& device);

@@ -103,12 +103,12 @@ TEST(Stage, GivesEachPressToOneStepAndOneFrame) {
 
   driver.app.event(sandbox::Gamepad{.left_stick = {0.1F, 0}});
   driver.frames(1);
-  EXPECT_FALSE(input->active);
+  EXPECT_FALSE(input->has_moved);
   driver.app.event(sandbox::Gamepad{.left_stick = {-1, 0}});
   driver.app.event(sandbox::KeyEvent{Key::w, true});
   driver.frames(1);
   EXPECT_EQ(input->move, (Vec2{-1, 1}));
-  EXPECT_TRUE(input->active);
+  EXPECT_TRUE(input->has_moved);
 }
 
 TEST(Stage, CamerasOrbitFlyAndFollow) {
