@@ -5,118 +5,46 @@
 #include <algorithm>
 #include <map>
 
+#include "spirv_module.hpp"
+
 // Reads the SPIR-V itself, because Vulkan's idea of a used resource is wider than that of glslang's reflection.
 namespace gimbal::shader_tool {
 namespace {
 
+using namespace hal::spirv;
+
 // Numbers from the SPIR-V specification.
-enum Opcode : std::uint32_t {
-  op_name = 5,
-  op_capability = 17,
-  op_type_bool = 20,
-  op_type_int = 21,
-  op_type_float = 22,
-  op_type_vector = 23,
-  op_type_matrix = 24,
-  op_type_image = 25,
-  op_type_sampled_image = 27,
-  op_type_array = 28,
-  op_type_struct = 30,
-  op_type_pointer = 32,
-  op_constant = 43,
-  op_function_call = 57,
-  op_variable = 59,
-  op_load = 61,
-  op_access_chain = 65,
-  op_decorate = 71,
-  op_member_decorate = 72,
-};
-enum Decoration : std::uint32_t {
-  row_major = 4,
-  array_stride = 6,
-  per_sample_input = 17,
-  location = 30,
-  binding = 33,
-  member_offset = 35,
-};
-enum StorageClass : std::uint32_t { uniform_constant = 0, input = 1, uniform = 2, output = 3 };
-constexpr std::uint32_t header_words = 5;
-constexpr std::uint32_t extended_gather = 25;
 constexpr std::uint32_t dimension_2d = 1;
 constexpr std::uint32_t dimension_cube = 3;
 constexpr std::uint32_t max_varyings = 15;  // The floor of GL ES 3.2.
 
-using Decorations = std::map<std::uint32_t, std::uint32_t>;
-
-/// A type, constant or variable.
-struct Node {
-  std::uint32_t opcode = 0;
-  std::span<const std::uint32_t> operands;  ///< The words after the opcode's.
-  std::string name;
-  Decorations decorations;
-  std::map<std::uint32_t, Decorations> members;
-  bool used = false;
-};
-
-class Reflector {
+class Reflector : Declarations {
 public:
-  explicit Reflector(Compiled& shader) : shader_(shader), nodes_(shader.spirv[3]) {
-    const std::span<const std::uint32_t> words = shader.spirv;
-    for (std::size_t at = header_words; at < words.size(); at += words[at] >> 16)
-      read(words[at] & 0xffff, words.subspan(at + 1, (words[at] >> 16) - 1));
-  }
+  explicit Reflector(Compiled& shader) : Declarations(shader.spirv), shader_(shader) {}
 
   void run() {
-    for (const Node& variable : nodes_) {
-      if (variable.opcode != op_variable) continue;
-      const Node& type = nodes_[nodes_[variable.operands[0]].operands[2]];
-      const std::uint32_t storage = variable.operands[2];
-      if (storage == uniform) add_block(variable, type);
-      if (storage == uniform_constant) add_texture(variable, type);
-      if ((storage == input || storage == output) && variable.decorations.contains(location))
-        add_locations(variable, type, storage == input);
-    }
-  }
-
-private:
-  void read(std::uint32_t opcode, std::span<const std::uint32_t> operands) {
-    const auto define = [&](std::uint32_t id) {
-      nodes_[id].opcode = opcode;
-      nodes_[id].operands = operands;
-    };
-    if (opcode == op_capability && operands[0] == extended_gather) {
+    if (needs(Capability::extended_gather)) {
       const bool four = shader_.source.find_word("textureGatherOffsets") != std::string::npos;
       refuse(four ? "textureGatherOffsets" : "textureGatherOffset",
              "does not port: it is optional on Vulkan, unless it has one constant offset");
     }
-    if (opcode >= op_type_bool && opcode <= op_type_pointer) define(operands[0]);
-    if (opcode == op_constant || opcode == op_variable) define(operands[1]);
-    if (opcode == op_name) nodes_[operands[0]].name = reinterpret_cast<const char*>(&operands[1]);
-    if (opcode == op_decorate) nodes_[operands[0]].decorations[operands[1]] = operands.back();
-    if (opcode == op_member_decorate) nodes_[operands[0]].members[operands[1]][operands[2]] = operands.back();
-    if (opcode == op_load || opcode == op_access_chain) nodes_[operands[2]].used = true;
-    if (opcode == op_function_call)
-      for (const std::uint32_t argument : operands.subspan(3)) nodes_[argument].used = true;
+    for (const Node* variable : variables()) {
+      const Node& type = type_of(*variable);
+      const Storage storage = variable->storage();
+      if (storage == Storage::uniform) add_block(*variable, type);
+      if (storage == Storage::opaque) add_texture(*variable, type);
+      if ((storage == Storage::input || storage == Storage::output) && variable->decorations.contains(location))
+        add_locations(*variable, type, storage == Storage::input);
+    }
   }
 
-  const Node& element(const Node& type) const { return nodes_[type.operands[1]]; }
-  std::uint32_t array_length(const Node& type) const { return nodes_[type.operands[2]].operands[2]; }
-
-  std::uint64_t std140_bytes(const Node& type, bool by_rows = false) const {
-    if (type.opcode == op_type_vector) return 4 * type.operands[2];
-    if (type.opcode == op_type_matrix) return 16 * (by_rows ? element(type) : type).operands[2];
-    if (type.opcode == op_type_array) return std::uint64_t{type.decorations.at(array_stride)} * array_length(type);
-    if (type.opcode != op_type_struct) return 4;
-    const Decorations& last = type.members.rbegin()->second;
-    return last.at(member_offset) + std140_bytes(nodes_[type.operands.back()], last.contains(row_major));
-  }
-
+private:
   std::uint64_t locations_in(const Node& type) const {
     if (type.opcode == op_type_matrix) return type.operands[2];
     if (type.opcode == op_type_array) return array_length(type) * locations_in(element(type));
     if (type.opcode != op_type_struct) return 1;
     std::uint64_t sum = 0;
-    for (const std::uint32_t member : type.operands.subspan(1)) sum += locations_in(nodes_[member]);
+    for (const std::uint32_t member : type.operands.subspan(1)) sum += locations_in(node(member));
     return sum;
   }
 
@@ -138,7 +66,7 @@ private:
   void add_block(const Node& variable, const Node& type) {
     if (type.opcode != op_type_struct) refuse(variable.name, "is an array of uniform blocks; put the array inside one");
     const std::uint32_t slot = claim_binding(variable, type.name, 0, hal::max_uniform_blocks);
-    const std::uint64_t bytes = std140_bytes(type);
+    const std::uint64_t bytes = block_bytes(type);
     if (bytes > hal::max_uniform_bytes)
       refuse(type.name, fmt::format("has {} bytes, but a uniform block holds {}", bytes, hal::max_uniform_bytes));
     if (variable.used) shader_.uniform_bytes[slot] = static_cast<std::uint32_t>(bytes);
@@ -190,7 +118,6 @@ private:
   }
 
   Compiled& shader_;
-  std::vector<Node> nodes_;  ///< By id.
   std::map<std::uint32_t, std::string> owners_;
 };
 

@@ -6,6 +6,7 @@
 #include <cstring>
 
 #include "core.hpp"
+#include "spirv_module.hpp"
 
 namespace gimbal::hal {
 
@@ -105,12 +106,51 @@ void check_targets(const PipelineDesc& desc, const Demand& demand) {
   demand(desc.samples == 1 || desc.samples == 4, "it must have 1 or 4 samples");
 }
 
+/// As GLSL spells it, less the names of a struct and its members.
+std::string spell_type(const spirv::Declarations& module, const spirv::Node& type) {
+  if (type.opcode == spirv::op_type_array)
+    return fmt::format("{}[{}]", spell_type(module, module.element(type)), module.array_length(type));
+  if (type.opcode == spirv::op_type_matrix)
+    return fmt::format("mat{}x{}", type.operands[2], module.element(type).operands[2]);
+  if (type.opcode == spirv::op_type_vector) {
+    const std::string scalar = spell_type(module, module.element(type));
+    return fmt::format("{}vec{}", scalar == "float" ? "" : scalar.substr(0, 1), type.operands[2]);
+  }
+  if (type.opcode == spirv::op_type_int) return type.operands[2] != 0 ? "int" : "uint";
+  if (type.opcode != spirv::op_type_struct) return "float";
+  std::string members;
+  for (std::uint32_t i = 0; i + 1 < type.operands.size(); ++i) {
+    const bool flat = type.members.contains(i) && type.members.at(i).contains(spirv::flat);
+    members += fmt::format("{}{}; ", flat ? "flat " : "", spell_type(module, module.node(type.operands[i + 1])));
+  }
+  return fmt::format("{{ {}}}", members);
+}
+
+/// The type of each input or output, by its first location.
+std::map<std::uint32_t, std::string> varyings(const Shader& shader, spirv::Storage side) {
+  const spirv::Declarations module(shader.spirv);
+  std::map<std::uint32_t, std::string> types;
+  for (const spirv::Node* variable : module.variables()) {
+    if (variable->storage() != side || !variable->decorations.contains(spirv::location)) continue;
+    types[variable->decorations.at(spirv::location)] =
+        (variable->decorations.contains(spirv::flat) ? "flat " : "") + spell_type(module, module.type_of(*variable));
+  }
+  return types;
+}
+
 /// Drivers leave each of these mismatches undefined, or differ over it.
 void check_stages(const PipelineDesc& desc, const Demand& demand) {
   const Shader& fragment = *desc.fragment;
   if (const std::uint32_t missing = fragment.input_mask & ~desc.vertex->output_mask) {
     demand(false, fmt::format("{} reads location {}, which {} does not write", fragment.name, std::countr_zero(missing),
                               desc.vertex->name));
+  }
+  auto written = varyings(*desc.vertex, spirv::Storage::output);
+  for (const auto& [location, type] : varyings(fragment, spirv::Storage::input)) {
+    if (desc.vertex->spirv.empty() || written[location] == type) continue;
+    demand(false, fmt::format("{} reads '{}' at location {}, but {} writes {}", fragment.name, type, location,
+                              desc.vertex->name,
+                              written[location].empty() ? "part of a larger output" : "'" + written[location] + "'"));
   }
   for (std::size_t i = 0; i < max_color_targets; ++i)
     if (desc.colors[i] != Format::none && (fragment.output_mask >> i & 1) == 0)

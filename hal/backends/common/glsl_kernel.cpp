@@ -3,6 +3,7 @@
 #include "neutral_text.hpp"
 
 #include <gimbal/hal/detail/fail.hpp>
+#include <gimbal/hal/detail/rounding.hpp>
 
 #include <algorithm>
 #include <bit>
@@ -104,6 +105,9 @@ void check_signature(const detail::KernelSource& source, const GlslBindings& dec
   for (const std::uint32_t binding : declared.uniform)
     if (std::cmp_not_equal(binding, vulkan ? views : 0))
       fail(code, "it must have its uniform block at binding {}", vulkan ? views : 0);
+  if (declared.uniform_bytes > round_up(source.argument_bytes, 16))
+    fail(code, "its uniform block has {} bytes, but its plain arguments have {}", declared.uniform_bytes,
+         source.argument_bytes);
 }
 
 }  // namespace gimbal::hal::backend

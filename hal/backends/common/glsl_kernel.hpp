@@ -23,6 +23,7 @@ struct GlslBindings {
   std::uint64_t lanes = 0;
   std::vector<std::uint32_t> storage;
   std::vector<std::uint32_t> uniform;
+  std::uint64_t uniform_bytes = 0;  ///< Of the largest block.
 };
 
 /// A kernel that reaches past its signature would use whatever was bound before, or crash the driver.

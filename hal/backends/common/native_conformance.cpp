@@ -111,6 +111,9 @@ CONFORMANCE(native, a_wrong_entry_or_signature_is_refused) {
     t.expect_error(ErrorCode::compile_failed, "storage block at binding 1", leave_out_y);
     wrong.lanes = 32;
     t.expect_error(ErrorCode::compile_failed, "local size of 64", run_wrong);
+    text.source.insert(text.source.find("uint n;"), "vec4 unsent[8]; ");
+    wrong = text.desc();
+    t.expect_error(ErrorCode::compile_failed, "plain arguments have 8", run_wrong);
   }
   expect_saxpy_works(t);
 }

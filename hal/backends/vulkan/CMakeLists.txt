@@ -7,5 +7,6 @@ elseif(NOT TARGET gimbal_spirv)
 else()
   file(GLOB sources CONFIGURE_DEPENDS *.cpp)
   gimbal_backend(vulkan SOURCES ${sources} LINK gimbal_backend_common gimbal_spirv ${CMAKE_DL_LIBS})
+  target_include_directories(gimbal_backend_vulkan PRIVATE ../../src)  # For spirv_module.hpp.
   target_include_directories(gimbal_backend_vulkan SYSTEM PRIVATE ${GIMBAL_VULKAN_INCLUDE_DIR})
 endif()

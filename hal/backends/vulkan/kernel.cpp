@@ -1,9 +1,12 @@
 #include "resources.hpp"
 
 #include <fmt/core.h>
+#include <gimbal/hal/detail/rounding.hpp>
 #include <glsl_kernel.hpp>
 #include <spirv.hpp>
+#include <spirv_module.hpp>
 
+#include <bit>
 #include <cstring>
 
 namespace gimbal::hal::backend::vulkan {
@@ -30,37 +33,58 @@ std::vector<std::uint32_t> cached_spirv(const std::string& text) {
   return words;
 }
 
-/// Refuses what a native kernel may not have, and returns the rest.
-GlslBindings read_bindings(std::span<const std::uint32_t> spirv, const Capabilities& can) {
-  // Numbers from the SPIR-V specification.
-  enum : std::uint32_t {
-    header_words = 5,
-    op_execution_mode = 16,
-    op_capability = 17,
-    op_variable = 59,
-    op_decorate = 71
-  };
-  enum : std::uint32_t { float64 = 10, int64 = 11, local_size = 17, binding = 33, descriptor_set = 34 };
-  enum : std::uint32_t { opaque = 0, uniform = 2, push_constant = 9, storage = 12 };
-  GlslBindings declared;
-  std::map<std::uint32_t, std::uint32_t> bindings;
-  for (std::size_t at = header_words; at < spirv.size(); at += spirv[at] >> 16) {
-    const std::uint32_t opcode = spirv[at] & 0xffff;
-    const std::uint32_t* operands = spirv.data() + at + 1;
-    if (opcode == op_capability && (operands[0] == float64 ? !can.doubles : operands[0] == int64 && !can.int64))
-      fail(ErrorCode::unsupported, "it uses {}, which the device lacks",
-           operands[0] == int64 ? "64-bit integers" : "doubles");
-    if (opcode == op_execution_mode && operands[1] == local_size)
-      declared.lanes = std::uint64_t{operands[2]} * operands[3] * operands[4];
-    if (opcode == op_decorate && operands[1] == binding) bindings[operands[0]] = operands[2];
-    if (opcode == op_decorate && operands[1] == descriptor_set && operands[2] != 0)
-      fail(ErrorCode::compile_failed, "it may use only set 0");
-    if (opcode != op_variable) continue;
-    if (operands[2] == opaque || operands[2] == push_constant)
-      fail(ErrorCode::compile_failed, "it may use only storage and uniform blocks");
-    if (operands[2] == storage) declared.storage.push_back(bindings[operands[1]]);
-    if (operands[2] == uniform) declared.uniform.push_back(bindings[operands[1]]);
+struct Footprint {
+  std::uint64_t bytes = 0;
+  std::uint64_t alignment = 1;
+
+  void append(Footprint next) {
+    bytes = round_up(bytes, next.alignment) + next.bytes;
+    alignment = std::max(alignment, next.alignment);
   }
+};
+
+/// Laid out as std430, which is the most that a driver may count against its limit on shared memory.
+Footprint footprint(const spirv::Declarations& module, const spirv::Node& type) {
+  Footprint whole;
+  if (type.opcode == spirv::op_type_struct) {
+    for (const std::uint32_t member : type.operands.subspan(1)) whole.append(footprint(module, module.node(member)));
+  } else if (type.opcode == spirv::op_type_array || type.opcode == spirv::op_type_matrix) {
+    whole = footprint(module, module.element(type));
+    const std::uint64_t count = type.opcode == spirv::op_type_array ? module.array_length(type) : type.operands[2];
+    // Far past any limit, and small enough that the product cannot overflow.
+    whole.bytes = std::min<std::uint64_t>(round_up(whole.bytes, whole.alignment), UINT32_MAX) * count;
+  } else {
+    return {module.block_bytes(type), std::bit_ceil(module.block_bytes(type))};
+  }
+  return {round_up(whole.bytes, whole.alignment), whole.alignment};
+}
+
+/// Refuses what a native kernel may not have, and returns the rest.
+GlslBindings read_bindings(const spirv::Declarations& module, const DeviceInfo& device) {
+  using spirv::Storage;
+  if (module.needs(spirv::Capability::float64) && !device.capabilities.doubles)
+    fail(ErrorCode::unsupported, "it uses doubles, which the device lacks");
+  if (module.needs(spirv::Capability::int64) && !device.capabilities.int64)
+    fail(ErrorCode::unsupported, "it uses 64-bit integers, which the device lacks");
+  GlslBindings declared{module.lanes()};
+  Footprint shared;
+  for (const spirv::Node* variable : module.variables()) {
+    spirv::Decorations layout = variable->decorations;
+    const Storage storage = variable->storage();
+    if (layout[spirv::descriptor_set] != 0) fail(ErrorCode::compile_failed, "it may use only set 0");
+    if (storage == Storage::opaque || storage == Storage::push_constant)
+      fail(ErrorCode::compile_failed, "it may use only storage and uniform blocks");
+    if (storage == Storage::shared) shared.append(footprint(module, module.type_of(*variable)));
+    if (storage != Storage::buffer && storage != Storage::uniform) continue;
+    const spirv::Node& block = module.type_of(*variable);
+    if (block.opcode != spirv::op_type_struct) fail(ErrorCode::compile_failed, "it may not have an array of blocks");
+    (storage == Storage::buffer ? declared.storage : declared.uniform).push_back(layout[spirv::binding]);
+    if (storage == Storage::uniform)
+      declared.uniform_bytes = std::max(declared.uniform_bytes, module.block_bytes(block));
+  }
+  if (shared.bytes > device.limits.shared_bytes)
+    fail(ErrorCode::limit_exceeded, "it has {} bytes of shared memory, but the limit is {} (limits.shared_bytes)",
+         shared.bytes, device.limits.shared_bytes);
   return declared;
 }
 
@@ -96,11 +120,11 @@ Kernel::Kernel(const Gpu& gpu, const KernelSource& source) {
   const bool native = !source.native_language.empty();
   const std::uint32_t width = gpu.chip.info.capabilities.subgroup_lanes;
   const bool subgroups = source.uses_collectives && width != 0 && lanes % width == 0;
-  const std::vector<std::uint32_t> spirv =
+  const std::vector<std::uint32_t> words =
       cached_spirv(native ? std::string(source.body)
                           : glsl_kernel(source, {.vulkan = true, .subgroups = subgroups, .item_lanes = lanes}));
-  if (native) check_signature(source, read_bindings(spirv, gpu.chip.info.capabilities), true);
-  build_compute(gpu, program, spirv, subgroups, source.name);
+  if (native) check_signature(source, read_bindings(spirv::Declarations(words), gpu.chip.info), true);
+  build_compute(gpu, program, words, subgroups, source.name);
 }
 
 Program make_copier(const Gpu& gpu) {

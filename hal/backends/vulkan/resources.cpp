@@ -82,9 +82,13 @@ VkCompareOp compare_of(Compare compare) {
 
 VkImageFormatProperties require_format(const Gpu& gpu, Format format, std::uint32_t samples, VkImageCreateFlags flags) {
   VkImageFormatProperties most{};
-  check(gpu.vk.GetPhysicalDeviceImageFormatProperties(gpu.chip.handle, format_of(format), VK_IMAGE_TYPE_2D,
-                                                      VK_IMAGE_TILING_OPTIMAL, image_usage(format), flags, &most),
-        "draw to this format");
+  const VkResult result = gpu.vk.GetPhysicalDeviceImageFormatProperties(
+      gpu.chip.handle, format_of(format), VK_IMAGE_TYPE_2D, VK_IMAGE_TILING_OPTIMAL, image_usage(format), flags, &most);
+  // Of the hal's formats, this is the only one that a device need not draw to.
+  if (result == VK_ERROR_FORMAT_NOT_SUPPORTED && format == Format::depth32f)
+    fail(ErrorCode::unsupported, "{} cannot draw to depth32f through Vulkan; render with OpenGL or OpenGL ES",
+         gpu.chip.info.name);
+  check(result, "draw to this format");
   if ((most.sampleCounts & samples) == 0)
     fail(ErrorCode::unsupported, "the device cannot draw to this format with {} samples a pixel", samples);
   return most;

@@ -4,6 +4,7 @@
 #include "formats.vert.hpp"
 #include "graphics.kernel.hpp"
 #include "graphics_canvas.hpp"
+#include "narrow.frag.hpp"
 #include "paint.frag.hpp"
 #include "plain.frag.hpp"
 #include "samples.frag.hpp"
@@ -11,6 +12,7 @@
 #include "shadow.frag.hpp"
 #include "shape.vert.hpp"
 #include "tiles.vert.hpp"
+#include "unblended.frag.hpp"
 
 namespace gimbal::conformance {
 namespace {
@@ -244,6 +246,8 @@ CONFORMANCE(graphics, bad_pipelines_are_refused) {
   refuse(
       "reads floats at location 0",
       {.vertex = &shaders::tiles_vert, .fragment = paint, .buffers = {{{4}}}, .attributes = {{{VertexFormat::uint1}}}});
+  refuse("reads 'vec2' at location 0", {.vertex = &shaders::screen_vert, .fragment = &shaders::narrow_frag});
+  refuse("reads 'flat vec4'", {.vertex = &shaders::screen_vert, .fragment = &shaders::unblended_frag});
   hal::Shader silent = shaders::screen_vert;
   silent.output_mask = 0;
   refuse("does not write", {.vertex = &silent, .fragment = paint});

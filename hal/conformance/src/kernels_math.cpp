@@ -78,6 +78,8 @@ std::array<Wide, 7> vector_references(const Wide& a, const Wide& b) {
   return rows;
 }
 
+std::uint32_t float_bits_of(double x) { return std::bit_cast<std::uint32_t>(static_cast<float>(x)); }
+
 Wide widened(float4 v) { return {v.x, v.y, v.z, v.w}; }
 
 }  // namespace
@@ -104,6 +106,9 @@ CONFORMANCE(kernels, exact_functions) {
                {"max", [](double x) { return std::max(x, 0.5); }},
                {"clamp", [](double x) { return std::clamp(x, -1.0, 2.0); }},
                {"mix", [](double x) { return 0.75 * x + 1; }},
+               {"mix past its ends", [](double x) { return 1 + 2 * x; }},
+               {"shifted popcount", [](double x) { return 0x1p20 * std::popcount(float_bits_of(x)); }},
+               {"shifted leading_zeros", [](double x) { return 0x1p20 * std::countl_zero(float_bits_of(x)); }},
                {"fma", [](double x) { return 3 * x + 0.5; }},
                {"int", [](double x) { return std::trunc(x); }},
                {"bool", [](double x) { return x > 0   ? 2.0

@@ -108,6 +108,7 @@ VkResult extensions(VkPhysicalDevice, const char*, std::uint32_t* count, VkExten
 
 VkResult image_limits(VkPhysicalDevice chip, VkFormat format, VkImageType type, VkImageTiling tiling,
                       VkImageUsageFlags usage, VkImageCreateFlags flags, VkImageFormatProperties* answer) {
+  if (format == VK_FORMAT_D32_SFLOAT && !state.draws_to_depth32f) return VK_ERROR_FORMAT_NOT_SUPPORTED;
   const VkResult result =
       real<PFN_vkGetPhysicalDeviceImageFormatProperties>(chip, format, type, tiling, usage, flags, answer);
   if (format == VK_FORMAT_R32G32B32A32_SFLOAT) answer->sampleCounts = VK_SAMPLE_COUNT_1_BIT;

@@ -17,6 +17,7 @@ struct LesserDriver {
   std::uint32_t samplers = 4000;
   std::uint32_t stride_step = 4;
   bool compares_in_samplers = true;
+  bool draws_to_depth32f = true;
   std::uint8_t driver_uuid = 1;
   VkDeviceSize largest_allocation = ~VkDeviceSize{0};  ///< A larger one finds no memory.
 

@@ -32,12 +32,12 @@ PipelineDesc sampling_pipeline(std::uint32_t stride = sizeof(float2)) {
           .attributes = {{{VertexFormat::float2}}}};
 }
 
-auto adding_kernel(const std::string& amount = "amount") {
+auto adding_kernel(const std::string& amount = "amount", const std::string& declarations = "") {
   const std::string source = R"(#version 450
     layout(std430, binding = 0) buffer Sum { uint sum; };
     layout(std140, binding = 1) uniform Arguments { uint amount; };
-    void main() { sum += )" + amount +
-                             "; }";
+  )" + declarations +
+                             "void main() { sum += " + amount + "; }";
   return NativeKernel<InOut<std::uint32_t>, std::uint32_t>({.language = "glsl", .source = source, .lanes = 1});
 }
 
@@ -134,6 +134,30 @@ TEST_P(LesserVulkan, RefusesANativeKernelWithDoubles) {
   const auto sum = device.create_buffer<std::uint32_t>({.count = 1});
   EXPECT_TRUE(fails_with(ErrorCode::unsupported, "doubles",
                          [&] { device.record().dispatch(adding_kernel("uint(double(amount) / 3.0lf)"), 1, sum, 1U); }));
+}
+
+TEST_P(LesserVulkan, HoldsANativeKernelToTheLimitOnSharedMemory) {
+  device = open();
+  const auto sum = device.create_buffer<std::uint32_t>({.count = 1});
+  const auto run = [&](const std::string& declarations) {
+    device.record().dispatch(adding_kernel("amount", declarations), 1, sum, 1U);
+  };
+  EXPECT_NO_THROW(run("shared float a[64][32]; shared mat2 b[512];"));
+  EXPECT_TRUE(
+      fails_with(ErrorCode::limit_exceeded, "16388 bytes", [&] { run("shared float a[4096]; shared bool b;"); }));
+  EXPECT_TRUE(fails_with(ErrorCode::limit_exceeded, "16416 bytes",
+                         [&] { run("struct Padded { float a; vec3 b; }; shared Padded c[513];"); }));
+}
+
+TEST_P(LesserVulkan, SaysWhatToDoWhereDepth32fIsNoTarget) {
+  driver->draws_to_depth32f = false;
+  device = open();
+  PipelineDesc desc = sampling_pipeline();
+  desc.depth = Format::depth32f;
+  const std::string words = "depth32f through Vulkan; render with OpenGL";
+  EXPECT_TRUE(fails_with(ErrorCode::unsupported, words, [&] { device.create_pipeline(desc); }));
+  EXPECT_TRUE(fails_with(ErrorCode::unsupported, words, [&] { device.create_texture({.format = Format::depth32f}); }));
+  use_everything(device);
 }
 
 TEST_P(LesserVulkan, StopsAtTheLimitsOnSamplersAndAllocations) {

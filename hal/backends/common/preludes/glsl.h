@@ -78,8 +78,9 @@ float k_bounded_tanh(float x) { return tanh(abs(x) > 10.0 ? 10.0 * sign(x) : x);
 
 #define k_float_bits floatBitsToUint
 #define k_bits_float uintBitsToFloat
-#define k_popcount(bits) uint(bitCount(bits))
-#define k_leading_zeros(bits) uint(31 - findMSB(bits))
+// Functions, since in ES these built-ins give a lowp result, and arithmetic on that may keep only 9 bits.
+uint k_popcount(uint bits) { return uint(bitCount(bits)); }
+uint k_leading_zeros(uint bits) { return uint(31 - findMSB(bits)); }
 uint k_mul_hi(uint a, uint b) {
   uint high, low;
   umulExtended(a, b, high, low);

@@ -44,6 +44,15 @@
 #define k_min fmin
 #define k_max fmax
 #define k_tanh tanh
+#ifdef __clang__
+// The built-in is undefined for a weight outside 0 to 1. Only clang can overload, and a macro would repeat effects.
+#define k_mix k_blend
+#define K_BLEND(T) K_FUNCTION __attribute__((overloadable)) T k_blend(T a, T b, T t) { return a + (b - a) * t; }
+K_BLEND(float) K_BLEND(float2) K_BLEND(float3) K_BLEND(float4)
+#if K_DOUBLES
+K_BLEND(double)
+#endif
+#endif
 #if K_FAST_MATH
 #define k_exp native_exp
 #define k_exp2 native_exp2

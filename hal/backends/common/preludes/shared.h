@@ -11,7 +11,9 @@
 #define k_trunc trunc
 #define k_fma fma
 #define k_sign sign
+#ifndef k_mix
 #define k_mix mix
+#endif
 #define k_asin asin
 #define k_acos acos
 #define k_atan atan

@@ -145,6 +145,9 @@ EGLDisplay device_display(const ContextDesc& desc) {
 EGLContext create_context(Api api, EGLDisplay display, bool debug) {
   for (const char* name : {"EGL_KHR_create_context", "EGL_KHR_no_config_context", "EGL_KHR_surfaceless_context"})
     if (!egl().has(display, name)) throw Error(ErrorCode::unavailable, fmt::format("the driver lacks {}", name));
+  if (std::string_view(egl().string(display, EGL_VERSION)).starts_with("1.4") &&
+      !egl().has(display, "EGL_KHR_get_all_proc_addresses"))
+    throw Error(ErrorCode::unavailable, "the driver has neither EGL 1.5 nor EGL_KHR_get_all_proc_addresses");
   const bool es = api == Api::es;
   // The profile is core unless another is asked for.
   std::array<EGLint, 9> attributes{

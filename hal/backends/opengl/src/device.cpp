@@ -141,8 +141,8 @@ void GlDevice::submit(const CommandList& list, Replay* replay, std::span<const P
 
 bool GlDevice::retire_next(GLuint64 nanoseconds) {
   const GLenum status = gl_.ClientWaitSync(fences_[(completed_ + 1) % max_in_flight], 0, nanoseconds);
+  check(gl_, "waiting for the device");  // After a reset, the status means nothing.
   if (status == GL_TIMEOUT_EXPIRED) return false;
-  check(gl_, "waiting for the device");  // A reset signals every fence.
   if (status == GL_WAIT_FAILED) throw Error(ErrorCode::device_lost, "OpenGL cannot wait for the device; open it again");
   ++completed_;
   return true;

@@ -14,12 +14,20 @@ struct Workspace {
   Name copy_program;
   std::uint32_t storage_alignment = 1;
   std::uint32_t longest_message = 0;
+  std::uint64_t clock_breaks = 0;
+
+  /// On ES, sleep or a change of speed spoils the times since the last query, and the query clears the flag.
+  std::uint64_t count_clock_breaks(const Context& gl) {
+    return clock_breaks += gl.es() && integer(gl, GL_GPU_DISJOINT_EXT) != 0 ? 1 : 0;
+  }
 };
 
 class GlDevice final : public Device {
 public:
   GlDevice(const ContextDesc& desc, const Options& options);
   ~GlDevice() override;
+
+  Context& context() { return gl_; }
 
   std::unique_ptr<Buffer> create_buffer(std::uint64_t size, bool mapped, std::string_view label) override;
   std::unique_ptr<Buffer> import_buffer(std::uint64_t size, std::string_view label, const ExternalMemory&) override;

@@ -171,7 +171,8 @@ void Encoder::encode(const Fill& fill) {
 
 void Encoder::encode(const Timestamp& timestamp) {
   see_writes(GL_SHADER_STORAGE_BARRIER_BIT);
-  const auto& timer = static_cast<const GlTimer&>(*timestamp.timer);
+  auto& timer = static_cast<GlTimer&>(*timestamp.timer);
+  if (!timestamp.stop) timer.clock_breaks = workspace_.count_clock_breaks(gl_);
   gl_.QueryCounter(timestamp.stop ? timer.stop : timer.start, GL_TIMESTAMP);
 }
 

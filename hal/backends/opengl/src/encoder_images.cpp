@@ -97,7 +97,7 @@ void Encoder::pack_rows(const CopyRows& copy) {
   view_names_[0] = 0;
   gl_.Uniform3ui(0, format.channel_count, format.channel_bytes, words);
   gl_.DispatchCompute(std::min((words + 255) / 256, 65535U), 1, 1);
-  owed_ |= GL_BUFFER_UPDATE_BARRIER_BIT;
+  owed_ |= GL_BUFFER_UPDATE_BARRIER_BIT | GL_SHADER_STORAGE_BARRIER_BIT;
   encode(Copy{{&packed, 0, bytes}, copy.range});
 }
 

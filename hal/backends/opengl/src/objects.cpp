@@ -276,15 +276,18 @@ std::unique_ptr<Timer> GlDevice::create_timer() {
 
 double GlDevice::seconds(Timer& timer) {
   const Current current(gl_);
+  const auto& ours = static_cast<GlTimer&>(timer);
   GLuint64 start = 0;
   GLuint64 stop = 0;
-  gl_.GetQueryObjectui64v(static_cast<GlTimer&>(timer).start, GL_QUERY_RESULT, &start);
-  gl_.GetQueryObjectui64v(static_cast<GlTimer&>(timer).stop, GL_QUERY_RESULT, &stop);
+  gl_.GetQueryObjectui64v(ours.start, GL_QUERY_RESULT, &start);
+  gl_.GetQueryObjectui64v(ours.stop, GL_QUERY_RESULT, &stop);
+  const GLint bits = timestamp_bits(gl_);
+  const bool broken = workspace_.count_clock_breaks(gl_) != ours.clock_breaks;
   check(gl_, "reading a timer");
   // A counter may have as few as 30 bits, and wraps round.
-  const GLuint64 mask = ~GLuint64{0} >> (64 - timestamp_bits(gl_));
+  const GLuint64 mask = ~GLuint64{0} >> (64 - bits);
   const GLuint64 elapsed = (stop - start) & mask;
-  return elapsed >> 63 == 0 ? static_cast<double>(elapsed) * 1e-9 : 0;
+  return !broken && elapsed >> 63 == 0 ? static_cast<double>(elapsed) * 1e-9 : 0;
 }
 
 }  // namespace gimbal::hal::backend::opengl

@@ -90,6 +90,7 @@ struct GlPipeline final : Pipeline {
 struct GlTimer final : Timer {
   Name start;
   Name stop;
+  std::uint64_t clock_breaks = 0;  ///< Before its start.
 };
 
 /// A command list's `data`, as one uniform buffer.

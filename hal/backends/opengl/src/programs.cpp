@@ -1,6 +1,7 @@
 #include "device.hpp"
 #include "glsl_kernel.hpp"
 
+#include <algorithm>
 #include <cstring>
 
 namespace gimbal::hal::backend::opengl {
@@ -69,19 +70,18 @@ Name load_program(const Context& gl, std::span<const std::byte> bytes) {
 }
 
 GlslBindings bindings_of(const Context& gl, GLuint program) {
-  const auto list = [&](GLenum blocks) {
+  const auto list = [&](GLenum blocks, GLenum property) {
     GLint count = 0;
     gl.GetProgramInterfaceiv(program, blocks, GL_ACTIVE_RESOURCES, &count);
-    std::vector<GLint> bindings(count);
-    const GLenum property = GL_BUFFER_BINDING;
-    for (GLint i = 0; i < count; ++i)
-      gl.GetProgramResourceiv(program, blocks, i, 1, &property, 1, nullptr, &bindings[i]);
-    return std::vector<std::uint32_t>(bindings.begin(), bindings.end());
+    std::vector<GLint> values(count);
+    for (GLint i = 0; i < count; ++i) gl.GetProgramResourceiv(program, blocks, i, 1, &property, 1, nullptr, &values[i]);
+    return std::vector<std::uint32_t>(values.begin(), values.end());
   };
   std::array<GLint, 3> size{};
   gl.GetProgramiv(program, GL_COMPUTE_WORK_GROUP_SIZE, size.data());
-  return {static_cast<std::uint64_t>(size[0]) * size[1] * size[2], list(GL_SHADER_STORAGE_BLOCK),
-          list(GL_UNIFORM_BLOCK)};
+  const std::vector<std::uint32_t> bytes = list(GL_UNIFORM_BLOCK, GL_BUFFER_DATA_SIZE);
+  return {static_cast<std::uint64_t>(size[0]) * size[1] * size[2], list(GL_SHADER_STORAGE_BLOCK, GL_BUFFER_BINDING),
+          list(GL_UNIFORM_BLOCK, GL_BUFFER_BINDING), bytes.empty() ? 0 : std::ranges::max(bytes)};
 }
 
 /// Wraps the shader's `main` in one that brings its position to OpenGL's conventions.
