@@ -9,6 +9,15 @@ if(GIMBAL_FUZZ)
   endforeach()
   target_link_libraries(fuzz_kernelc PRIVATE gimbal_kernelc_parts)
   target_include_directories(fuzz_kernelc PRIVATE ../kernelc)
-  target_link_libraries(fuzz_idx PRIVATE Gimbal::ml)
-  target_link_libraries(fuzz_safetensors PRIVATE Gimbal::ml)
+
+  # Only the readers, since instrumenting all the kernels that Gimbal::ml links takes many minutes.
+  set(readers hal/src/files.cpp hal/src/system.cpp ml/src/architecture.cpp ml/src/idx.cpp ml/src/model_file.cpp
+    ml/src/predictor.cpp ml/src/tensors.cpp)
+  list(TRANSFORM readers PREPEND ${PROJECT_SOURCE_DIR}/)
+  find_package(ZLIB REQUIRED)
+  add_library(fuzzed_readers STATIC ${readers})
+  target_include_directories(fuzzed_readers PUBLIC $<TARGET_PROPERTY:Gimbal::ml,INTERFACE_INCLUDE_DIRECTORIES>)
+  target_link_libraries(fuzzed_readers PRIVATE fmt::fmt nlohmann_json::nlohmann_json ZLIB::ZLIB ${CMAKE_DL_LIBS})
+  target_link_libraries(fuzz_idx PRIVATE fuzzed_readers)
+  target_link_libraries(fuzz_safetensors PRIVATE fuzzed_readers)
 endif()
