@@ -20,10 +20,11 @@ send() {
     timeout 90 sh -c 'until [ -s "$0" ]; do sleep 0.05; done' "$shot"
   done
 }
-send mousemove 240 200 keydown d key space
+# Notices of the saved frames cover the lower half.
+send mousemove 240 30 keydown d key space
 send keyup d click 4
 send mousedown 3
-send mousemove 300 200
+send mousemove 300 30
 send mouseup 3 windowsize "$window" 400 300
 send mousemove 500 500 key p
 ffmpeg -v error -y -f x11grab -draw_mouse 0 -video_size 400x300 -i "$DISPLAY" -frames:v 1 screen.png
@@ -39,5 +40,5 @@ assert result["camera_distance"] < 12.9, "the wheel did not zoom in from 13"
 assert abs(result["camera_x"]) > 0.1, "the drag did not turn the camera"
 END
 # The resized frame is what the X server shows.
-similarity=$(ffmpeg -i screen.png -i "$shot" -lavfi ssim -f null - 2>&1 | grep -oE 'All:[0-9.]+')
-[[ $similarity =~ All:(1|0\.9) ]] || { echo "The screen does not show the frame: $similarity"; exit 1; }
+similarity=$(ffmpeg -i screen.png -i "$shot" -lavfi '[0]crop=400:120:0:0[a];[1]crop=400:120:0:0[b];[a][b]ssim' -f null - 2>&1 | grep -oE 'All:[0-9.]+')
+[[ $similarity =~ All:(1|0\.99) ]] || { echo "The screen does not show the frame: $similarity"; exit 1; }
