@@ -103,6 +103,18 @@ TEST(PortingGuide, HasEveryGroupInTheSuitesOrder) {
   EXPECT_EQ(groups, conformance::groups());
 }
 
+TEST(Module, ThatCouldNotWorkIsRefusedByName) {
+  const auto refused = [](const std::string& words, const backend::Module& module) {
+    return fails_with(ErrorCode::unavailable, words, [&] { backend::register_module(module); });
+  };
+  EXPECT_TRUE(refused("'old' was built for version 0", {.version = 0, .name = "old"}));
+  EXPECT_TRUE(refused("'half' lacks", {.name = "half", .list = list_unfinished}));
+  EXPECT_TRUE(refused("lacks a name", {.list = list_unfinished, .open = open_unfinished}));
+  for (const std::string name : {"Metal", "auto", "gl:2", ""})
+    EXPECT_TRUE(refused("'" + name + "' could never be chosen",
+                        {.name = name.c_str(), .list = list_unfinished, .open = open_unfinished}));
+}
+
 using PortingStep = testing::TestWithParam<Milestone>;
 
 TEST_P(PortingStep, PassesItsGroupWithNothingLater) {
