@@ -5,7 +5,7 @@ get_property(components GLOBAL PROPERTY GIMBAL_COMPONENTS)
 # A static library leaves its private parts to the program that links it. This installs those that are Gimbal's own with
 # the component, and names the packages of the others in `result`.
 function(gimbal_install_private_parts component result)
-  set(packages "")
+  set(packages Threads)  # glslang needs it found first.
   set(seen "")
   get_target_property(pending gimbal_${component} LINK_LIBRARIES)
   while(pending)
@@ -45,7 +45,7 @@ foreach(component IN LISTS components)
   string(APPEND component_needs "set(_gimbal_needs_${component} \"${needs}\")\n")
   if(NOT BUILD_SHARED_LIBS)
     gimbal_install_private_parts(${component} packages)
-    string(APPEND component_needs "set(_gimbal_packages_${component} \"Threads;${packages}\")\n")
+    string(APPEND component_needs "set(_gimbal_packages_${component} \"${packages}\")\n")
   endif()
   install(EXPORT Gimbal_${component} NAMESPACE Gimbal:: DESTINATION ${destination} COMPONENT ${component})
 endforeach()
