@@ -15,6 +15,7 @@ struct Cockpit {
   rl::Noise noise{1};
   std::uint32_t steps = 0;  ///< Since the robot was last placed.
   std::uint32_t steps_down = 0;
+  float pace = 1;  ///< Steps of each training environment for each of the robot's on the stage.
 };
 
 rl::Policy chosen_policy(const sandbox::Stage& stage, const rl::Task& task, std::span<const unsigned char> shipped) {
@@ -23,12 +24,10 @@ rl::Policy chosen_policy(const sandbox::Stage& stage, const rl::Task& task, std:
 }
 
 void train_live(sandbox::Stage& stage, Cockpit& cockpit, const rl::Task& task) {
-  // Steps of each environment for each of the robot's on the stage.
-  const unsigned in_real_time = 64 * std::thread::hardware_concurrency() / task.ppo.environments;
-  const std::uint64_t pace = stage.slider("pace", std::clamp(in_real_time, 1U, 200U), 1, 200);
   auto& trainer = stage.keep<rl::Trainer>(stage.compute_device(), task, task.ppo);
-  stage.on_step([=, &stage, &cockpit, &trainer, &task, recent = std::vector<float>()](float) mutable {
-    for (const float total : trainer.train(pace * task.ppo.environments)) recent.push_back(total);
+  stage.on_step([&stage, &cockpit, &trainer, &task, recent = std::vector<float>()](float) mutable {
+    const auto steps = static_cast<std::uint64_t>(std::lround(cockpit.pace)) * task.ppo.environments;
+    for (const float total : trainer.train(steps)) recent.push_back(total);
     cockpit.policy = trainer.policy();
     stage.report("training_steps", static_cast<double>(trainer.steps()));
     if (recent.size() < 16) return;
@@ -52,7 +51,13 @@ link::Mirror& pilot(sandbox::Stage& stage, Robot& robot, const rl::Task& task, s
   stage.step_seconds = Robot::control_seconds;
 
   const bool training = stage.toggle("train");
-  if (training) stage.on_devices([&] { train_live(stage, cockpit, task); });
+  if (training) {
+    const unsigned in_real_time = 64 * std::thread::hardware_concurrency() / task.ppo.environments;
+    cockpit.pace = static_cast<float>(std::clamp(in_real_time, 1U, 200U));
+    stage.tune("pace", cockpit.pace, 1, 200);
+    if (!stage.model_path().empty()) stage.warn("Live training starts from nothing, and not from --model.");
+    stage.on_devices([&] { train_live(stage, cockpit, task); });
+  }
   stage.on_step([=, &robot, &cockpit, &mirror, &task](float) {
     constexpr std::uint32_t steps_to_lie = 60;
     constexpr float farthest = 500;  // Past this, floats blur its steps.

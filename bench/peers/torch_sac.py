@@ -94,14 +94,18 @@ def updates_a_second(device: str, mode: str) -> float:
         with torch.no_grad():
             torch._foreach_lerp_(list(targets.parameters()), list(critics.parameters()), 0.005)
 
-    update = captured(eager_update) if capturable else eager_update
+    def eight_updates() -> None:  # As many as Gimbal has in one recording.
+        for _ in range(8):
+            eager_update()
+
+    updates = captured(eight_updates) if capturable else eight_updates
     wait = getattr(torch, device).synchronize
     times = []
     for _ in range(5):
         wait()
         start = time.perf_counter()
-        for _ in range(200):
-            update()
+        for _ in range(200 // 8):
+            updates()
         wait()
         times.append(time.perf_counter() - start)
     observations = steps[:500, :OBSERVATIONS]

@@ -12,6 +12,8 @@
 namespace gimbal::detail {
 namespace {
 
+namespace fs = std::filesystem;
+
 using hal::detail::open_file;
 
 struct CloseFile {
@@ -30,6 +32,22 @@ std::error_code write_new_file(const std::filesystem::path& path, const Parts& n
     if (std::fwrite(part.data(), 1, part.size(), file.get()) != part.size()) return last_system_error();
   return std::fflush(file.get()) == 0 && hal::detail::sync_file(file.get()) ? std::error_code() : last_system_error();
 }
+
+struct Destination {
+  // The file behind a link is the one to replace, and a device or a folder is never replaced.
+  explicit Destination(const std::string& path) : target(utf8_path(path)) {
+    std::error_code ignored;
+    if (fs::is_symlink(target, ignored)) target = fs::weakly_canonical(target, ignored);
+    old = fs::status(target, ignored);
+    if (fs::exists(old) && !fs::is_regular_file(old))
+      fail(ErrorCode::io, "cannot write {}: it is {}", path, fs::is_directory(old) ? "a folder" : "not a plain file");
+    temporary = fs::path(target) += fmt::format(".{:08x}.tmp", std::random_device()());
+  }
+
+  fs::path target;
+  fs::file_status old;
+  fs::path temporary;
+};
 
 }  // namespace
 
@@ -52,16 +70,9 @@ void write_file(const std::string& path, std::span<const std::byte> contents) {
 }
 
 void write_file_in_parts(const std::string& path, const Parts& next_part) {
-  namespace fs = std::filesystem;
+  const Destination destination(path);
+  const auto& [target, old, temporary] = destination;
   std::error_code error;
-  // The file behind a link is the one to replace, and a device or a folder is never replaced.
-  const fs::path named = utf8_path(path);
-  const fs::path target = fs::is_symlink(named, error) ? fs::weakly_canonical(named, error) : named;
-  const fs::file_status old = fs::status(target, error);
-  if (fs::exists(old) && !fs::is_regular_file(old))
-    fail(ErrorCode::io, "cannot write {}: it is not a plain file", path);
-
-  const fs::path temporary = fs::path(target) += fmt::format(".{:08x}.tmp", std::random_device()());
   std::error_code ignored;
   try {
     error = write_new_file(temporary, next_part);
@@ -79,11 +90,13 @@ void write_file_in_parts(const std::string& path, const Parts& next_part) {
 void check_destination(const std::string& path) {
   if (path.empty()) return;
   std::error_code ignored;
-  const std::filesystem::path folder = std::filesystem::absolute(utf8_path(path), ignored).parent_path();
-  if (std::filesystem::is_directory(utf8_path(path), ignored))
-    fail(ErrorCode::io, "cannot write {}: it is a folder", path);
-  if (!std::filesystem::is_directory(folder, ignored))
+  const fs::path trial = Destination(path).temporary;
+  const fs::path folder = fs::absolute(trial, ignored).parent_path();
+  if (!fs::is_directory(folder, ignored))
     fail(ErrorCode::io, "cannot write {}: there is no folder {}", path, utf8_text(folder));
+  const std::error_code error = write_new_file(trial, [] { return std::span<const std::byte>(); });
+  fs::remove(trial, ignored);
+  if (error) fail(ErrorCode::io, "cannot write {}: {}", path, error.message());
 }
 
 std::string unused_file_name(std::string_view name, std::string_view extension) {

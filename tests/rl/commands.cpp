@@ -91,22 +91,49 @@ TEST_F(Run, AResumedRunWritesTheFileOfOneThatNeverStopped) {
   // As a spreadsheet saves it.
   std::string log = "\xEF\xBB\xBF" + file_bytes(folder / "log");
   log.insert(log.find('\n'), "\r").pop_back();
-  std::ofstream(folder / "log", std::ios::binary) << log;
+  std::ofstream(folder / "log", std::ios::binary) << log << "\r\n,,,,,,,\r\n";
   ASSERT_EQ(run("--resume @cut --save @cut --steps 90 --log @log --eval-every 45"), 0) << errors;
   EXPECT_TRUE(file_bytes(folder / "cut") == file_bytes(folder / "straight"));
   EXPECT_TRUE(file_bytes(folder / "log").starts_with(log + "\n90,"));
 
-  EXPECT_EQ(run("--resume @cut --set discount=0.9"), 1);
-  EXPECT_TRUE(says("its discount is 0.7"));
+  const std::string whole_log = file_bytes(folder / "log");
+  EXPECT_EQ(run("--resume @cut --log @log"), 0);
+  EXPECT_TRUE(says("that far already"));
+  EXPECT_EQ(file_bytes(folder / "log"), whole_log);
+  EXPECT_EQ(run("--resume @cut --steps 1e2 --set learning_rate=0.001 --save @slower"), 0) << errors;
+  EXPECT_EQ(ml::TensorFile::read(folder / "slower").text("gimbal.rl.learning_rate"), "0.001");
+  EXPECT_EQ(run("--policy @slower"), 0) << errors;
+  EXPECT_EQ(run("--resume @cut --set horizon=3"), 1);
+  EXPECT_TRUE(says("its horizon is 2"));
   EXPECT_EQ(run("--resume @cut --log @straight"), 1);
   EXPECT_TRUE(says("rows cannot be added"));
 }
 
-TEST_F(Run, CtrlCSavesACheckpoint) {
-  const Task task(eventful_task([](Outcome&) { std::raise(SIGINT); }));
-  EXPECT_EQ(run("eventful --steps 100000000 --save @cut"), 1);
-  EXPECT_TRUE(says("Go on with --resume"));
-  EXPECT_GE(ml::TensorFile::read(folder / "cut").integer("gimbal.rl.steps"), 50);
+TEST_F(Run, CtrlCSavesACheckpointThatGoesOnToTheSameGoal) {
+  {
+    const Task task(eventful_task([](Outcome&) { std::raise(SIGINT); }));
+    EXPECT_EQ(run("eventful --steps 0200 --eval-every 1000 --save @cut"), 1);
+  }
+  EXPECT_TRUE(says("after step 56. Go on with --resume " + folder / "cut" + " --save"));
+  const Task task(eventful_task([](Outcome&) {}));
+  ASSERT_EQ(run("--resume @cut --json"), 0) << errors;
+  EXPECT_EQ(last("steps"), 200);
+}
+
+TEST_F(Run, AWriteThatFailsOnTheWayIsTriedAgain) {
+  static std::string shelf;
+  shelf = folder / "shelf";
+  std::filesystem::create_directory(shelf);
+  TaskDesc desc = eventful_task([](Outcome&) { std::filesystem::create_directory(shelf); });
+  desc.make = [make = desc.make, first = std::make_shared<bool>(true)] {
+    if (std::exchange(*first, false)) std::filesystem::remove(shelf);
+    return make();
+  };
+  const Task task(desc);
+  ASSERT_EQ(run("eventful --steps 80 --eval-every 40 --episodes 1 --save @shelf/run --log @shelf/log"), 0) << errors;
+  EXPECT_TRUE(says("warning: cannot write"));
+  EXPECT_EQ(std::ranges::count(file_bytes(shelf + "/log"), '\n'), 3);
+  EXPECT_EQ(ml::TensorFile::read(shelf + "/run").integer("gimbal.rl.steps_taken"), 80);
 }
 
 TEST_F(Run, AFaultyEnvironmentEndsItAndTheLastCheckpointStays) {
@@ -117,21 +144,25 @@ TEST_F(Run, AFaultyEnvironmentEndsItAndTheLastCheckpointStays) {
     const Task task(eventful_task(fault));
     EXPECT_EQ(run("eventful --eval-every 20 --save @run"), 1);
     EXPECT_TRUE(says(words));
-    EXPECT_EQ(ml::TensorFile::read(folder / "run").integer("gimbal.rl.steps"), 40);
+    EXPECT_EQ(ml::TensorFile::read(folder / "run").integer("gimbal.rl.steps_taken"), 40);
   }
 }
 
 TEST_F(Run, WrongUsageIsTwoAndAFailureOne) {
-  for (const auto& [flags, words] : std::map<std::string, std::string>{{"nothing", "there is no task 'nothing'"},
-                                                                       {"line --algo dqn", "dqn"},
-                                                                       {"line --steps -5", "--steps"},
-                                                                       {"line --seed -1", "--seed"},
-                                                                       {"line --set batch", "KEY=VALUE"},
-                                                                       {"line --set batch=1.5", "a whole number"},
-                                                                       {"line --set batch=0", "from 1 to"},
-                                                                       {"line --set warmup=1", "ppo has no setting"},
-                                                                       {"line --save @a --log @./a", "of their own"},
-                                                                       {"line --policy @a --save @b", "excludes"}}) {
+  for (const auto& [flags, words] :
+       std::map<std::string, std::string>{{"nothing", "there is no task 'nothing'"},
+                                          {"line --algo dqn", "dqn"},
+                                          {"line --steps -5", "--steps"},
+                                          {"line --seed -1", "--seed"},
+                                          {"line --set batch", "KEY=VALUE"},
+                                          {"line --set batch=1.5", "a whole number"},
+                                          {"line --set batch=0", "from 1 to"},
+                                          {"line --set warmup=1", "ppo has no setting"},
+                                          {"line --save @a --log @./a", "of their own"},
+                                          {"line --policy @a --trace @a", "of their own"},
+                                          {"line --seed 19000000000000000000", "whole number"},
+                                          {"line --set environments=1 --set horizon=1", "at least 2"},
+                                          {"line --policy @a --save @b", "excludes"}}) {
     EXPECT_EQ(run(flags), 2) << flags;
     EXPECT_TRUE(says(words));
   }
@@ -140,6 +171,8 @@ TEST_F(Run, WrongUsageIsTwoAndAFailureOne) {
     EXPECT_EQ(run("line " + flags), 1) << flags;
     EXPECT_TRUE(says("no/a"));
   }
+  EXPECT_EQ(run("line --save-policy /dev/null"), 1);
+  EXPECT_TRUE(says("not a plain file") && output.empty());
   EXPECT_TRUE(std::filesystem::is_empty(folder.path()));
 }
 

@@ -179,7 +179,7 @@ struct PpoReference {
                .discount = 0.9F,
                .lambda = 0.8F,
                .epochs = 1,
-               .clip = 0.1F,
+               .clip_range = 0.1F,
                .entropy_weight = 0.05F,
                .clip_norm = 0};
   Columns columns{spaces};

@@ -91,7 +91,7 @@ TEST(BulletTasks, RepeatAcrossThreadsAndCheckpoints) {
     straight.train(500);
     straight.save(folder / "straight");
     rl::Trainer resumed(host_device(), *task, desc, {.threads = 4});
-    EXPECT_TRUE(resumed.restore(folder / "half"));
+    EXPECT_FALSE(resumed.restore(folder / "half").episodes_differ);
     resumed.train(500);
     resumed.save(folder / "resumed");
     EXPECT_TRUE(ml::file_bytes(folder / "resumed") == ml::file_bytes(folder / "straight")) << task->name;

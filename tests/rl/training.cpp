@@ -40,7 +40,8 @@ TEST_P(Repeats, WhateverTheThreadsTheCutsAndTheCheckpoints) {
       for (const float total : cut.train(steps)) pieced.push_back(total);
       cut.save(folder / "cut", true);
       cut = trainer_for(device, kind, {.threads = 2});
-      ASSERT_TRUE(cut.restore(folder / "cut"));
+      const Restored restored = cut.restore(folder / "cut");
+      ASSERT_FALSE(restored.episodes_differ || restored.replay_missing);
     }
     EXPECT_EQ(pieced, returns);
     EXPECT_TRUE(bytes_of(cut) == bytes_of(straight)) << static_cast<int>(kind);
@@ -88,7 +89,8 @@ TEST(Learning, GoesOnFromACheckpointWithoutItsReplayBuffer) {
   first.train(60);
   first.save(folder / "run");
   Trainer second = trainer_for(host_device(), Kind::sac);
-  EXPECT_TRUE(second.restore(folder / "run"));
+  EXPECT_TRUE(second.restore(folder / "run").replay_missing);
+  EXPECT_TRUE(std::isnan(second.progress().critic_loss));
   second.train(18);
   EXPECT_EQ(second.progress().updates, first.progress().updates);
   second.train(6);
@@ -135,6 +137,20 @@ TEST(Environments, StepAtOnceOnThreadsOfTheirOwn) {
   EXPECT_EQ(trainer.steps(), 6);
 }
 
+TEST(Environments, StepWhileTheDeviceLearnsFromTheRoundBefore) {
+  std::atomic<int> steps = 0;
+  const TaskDesc task = hooked_task([&](int, std::span<float>, Outcome&) { ++steps; });
+  Trainer trainer(host_device(), task, task.ppo);
+  std::vector<std::pair<int, std::uint64_t>> seen;
+  trainer.train(1000, [&] {
+    seen.emplace_back(steps, trainer.progress().updates);
+    return seen.size() < 4;
+  });
+  // A round is 24 steps and 4 updates. The first is learned from during the second.
+  EXPECT_EQ(seen, (decltype(seen){{0, 0}, {24, 0}, {48, 4}, {72, 8}}));
+  EXPECT_EQ(trainer.progress().updates, 12);
+}
+
 TEST(Environments, ThatGiveWhatIsNotFiniteStopTheRunByName) {
   const test::TemporaryFolder folder;
   for (const bool in_reward : {false, true}) {
@@ -153,6 +169,7 @@ TEST(Environments, ThatGiveWhatIsNotFiniteStopTheRunByName) {
       const std::string text = error.what();
       EXPECT_EQ(error.code(), ErrorCode::not_finite);
       EXPECT_TRUE(text.starts_with("task 'line', environment 0, step 5 of the episode")) << text;
+      EXPECT_NE(text.find("at step 58 of training"), std::string::npos) << text;
       EXPECT_NE(text.find(in_reward ? "the reward is infinite" : "observation 1 is NaN"), std::string::npos) << text;
     }
     EXPECT_TRUE(fails_with(ErrorCode::invalid_argument, "stopped at an error", [&] { trainer.save(folder / "run"); }));
@@ -183,7 +200,7 @@ TEST(Environments, ThatDoNotRepeatStillResume) {
   const TaskDesc task =
       hooked_task([](int step, std::span<float>, Outcome& outcome) { outcome.terminated = step == 1; });
   Trainer second(host_device(), task, task.ppo);
-  EXPECT_FALSE(second.restore(folder / "run"));
+  EXPECT_TRUE(second.restore(folder / "run").episodes_differ);
   second.train(30);
   EXPECT_EQ(second.steps(), 60);
 }
@@ -226,6 +243,7 @@ TEST(Refusals, CoverPoliciesAndCheckpointsOfAnotherShape) {
   EXPECT_TRUE(refused("holds no policy", "model", {2, {{1, 3}}}));
   EXPECT_TRUE(fails_with(ErrorCode::bad_file, "3 choices", [&] { evaluate(line_task(true), trainer.policy()); }));
   EXPECT_TRUE(fails_with(ErrorCode::invalid_argument, "takes 2", [&] { trainer.policy()(std::vector<float>(3)); }));
+  EXPECT_TRUE(fails_with(ErrorCode::not_finite, "observation 1", [&] { trainer.policy()(std::array{0.F, NAN}); }));
 
   Trainer ppo = trainer_for(host_device(), Kind::ppo);
   EXPECT_TRUE(fails_with(ErrorCode::bad_file, "its algo is sac", [&] { ppo.restore(folder / "run"); }));
@@ -251,10 +269,10 @@ TEST(Refusals, CoverEveryDamagedTensorAndKeyOfACheckpoint) {
       file.tensors[name].shape.push_back(1);
       EXPECT_TRUE(refused(file)) << name;
     }
-    for (const auto& [key, text] : whole.metadata) {
-      if (!key.starts_with("gimbal.rl.")) continue;
+    for (const std::string key :
+         {"task", "algo", "seed", "environments", "horizon", "hidden", "steps_taken", "updates"}) {
       ml::TensorFile file = whole;
-      file.metadata[key] = "x";
+      file.metadata.at("gimbal.rl." + key) = "x";
       EXPECT_TRUE(refused(file)) << key;
     }
   }
@@ -267,7 +285,7 @@ TEST(Files, OfFormatVersion1StillOpen) {
   for (const Kind kind : kinds) {
     const std::string stem = RL_FIXTURES "/" + names.at(static_cast<std::size_t>(kind));
     Trainer trainer = trainer_for(host_device(), kind);
-    EXPECT_TRUE(trainer.restore(stem + "_checkpoint_v1.safetensors"));
+    EXPECT_FALSE(trainer.restore(stem + "_checkpoint_v1.safetensors").replay_missing);
     trainer.save(folder / "again", true);
     EXPECT_TRUE(file_bytes(folder / "again") == file_bytes(stem + "_checkpoint_v1.safetensors"));
     const TaskDesc task = line_task(kind == Kind::discrete_ppo);

@@ -27,6 +27,7 @@ Collector::Collector(const TaskDesc& task, const Plan& plan)
 
 void Collector::begin_episode(Player& player, std::uint64_t tick) {
   records_[player.index()].drawn.clear();
+  player.training_step = tick * plan_.environments;
   player.reset(seed_for(plan_.options.seed, Use::episodes, player.index(), tick));
 }
 
@@ -47,6 +48,7 @@ void Collector::step(Player& player, Policy& policy, std::uint64_t tick, std::sp
     row[columns_.log_chance] = Actor::draw(policy, player.observation(), noise, drawn);
   Actor::to_action(task_.spaces, drawn, action);
 
+  player.training_step = tick * plan_.environments + player.index() + 1;
   const Outcome outcome = player.step(action);
   const bool ended = outcome.terminated || outcome.truncated;
   std::ranges::copy(player.observation(), &row[columns_.next]);
@@ -91,7 +93,7 @@ void Collector::take_round(std::vector<float>& rows) {
 }
 
 void Collector::add_to(ml::TensorFile& file) const {
-  file.metadata[key_prefix + "steps"] = std::to_string(steps());
+  file.metadata[key_prefix + "steps_taken"] = std::to_string(steps());
   const std::size_t row_count = std::size_t{filled()} * plan_.environments;
   file.tensors["round.rows"] = {{row_count, columns_.width}, {rows_.data(), rows_.data() + row_count * columns_.width}};
   ml::Tensor lengths{{plan_.environments}};
@@ -121,7 +123,7 @@ void Collector::play_again(Player& player) {
 }
 
 bool Collector::restore(const ml::TensorFile& file) {
-  ticks_ = file.integer(key_prefix + "steps") / plan_.environments;
+  ticks_ = file.integer(key_prefix + "steps_taken") / plan_.environments;
   const ml::Shape round_shape{std::uint64_t{filled()} * plan_.environments, columns_.width};
   std::ranges::copy(file.tensor("round.rows", round_shape).values, rows_.begin());
 

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 #include <gimbal/hal/detail/files.hpp>
 #include <gimbal/hal/detail/interrupt.hpp>
+#include <gimbal/hal/detail/paths.hpp>
 #include <gimbal/hal/detail/progress.hpp>
 
 #include <chrono>
@@ -24,6 +25,18 @@ std::vector<Episode> play(const Job& job, const Policy& policy, std::uint32_t ep
   return evaluate(*job.task, policy, {.episodes = episodes, .seed = job.options.seed, .threads = job.options.threads});
 }
 
+void tell(std::string_view text) { fmt::print(stderr, "{}\n", text); }
+
+/// A full disk or a locked file on the way need not cost the run, since the next write may succeed.
+void try_writing(bool last, const std::function<void()>& write) {
+  try {
+    write();
+  } catch (const Error& error) {
+    if (last || error.code() != ErrorCode::io) throw;
+    tell(fmt::format("warning: {}", error.what()));
+  }
+}
+
 class Training {
 public:
   explicit Training(const Job& job)
@@ -31,65 +44,87 @@ public:
         log_(job.log, !job.resume.empty()),
         device_(hal::Device::open({.backend = job.backend, .overrides = !job.portable})),
         trainer_(
-            std::visit([&](const auto& desc) { return Trainer(device_, *job.task, desc, job.options); }, job.method)) {
-    if (!job.resume.empty() && !trainer_.restore(job.resume)) {
-      fmt::print(
-          stderr,
-          "The environments did not repeat their episodes, so this run will differ from one that never stopped\n");
-    }
+            std::visit([&](const auto& desc) { return Trainer(device_, *job.task, desc, job.options); }, job.method)),
+        spare_old_run_(job.resume.empty() && !job.save.empty() && std::filesystem::exists(utf8_path(job.save))) {
+    const Restored restored = job.resume.empty() ? Restored() : trainer_.restore(job.resume);
+    if (restored.episodes_differ)
+      tell("The environments did not repeat their episodes, so this run will differ from one that never stopped");
+    if (restored.replay_missing) tell("The checkpoint has no replay buffer (--save-replay), so that starts empty");
+    first_step_ = trainer_.steps();
   }
 
   bool run() {
     const gimbal::detail::InterruptScope interrupt_scope;
-    fmt::print(stderr, "Training {} with {} on {} ({}), from step {} to {}\n", job_.task->name,
-               algorithm_name(job_.method), device_.info().backend, device_.info().name, trainer_.steps(), job_.steps);
-    if (trainer_.steps() >= job_.steps)
-      fmt::print(stderr, "The checkpoint is that far already; raise --steps to go on\n");
+    announce();
     do {
       const std::uint64_t goal = std::min((trainer_.steps() / job_.eval_every + 1) * job_.eval_every, job_.steps);
       if (!train_until(goal)) {
-        const std::string path =
-            job_.save.empty() ? gimbal::detail::unused_file_name("interrupted", "safetensors") : job_.save;
-        save(path);
-        fmt::print(stderr, "Interrupted after step {}. Go on with --resume {}\n", trainer_.steps(), path);
+        save_interrupted();
         return false;
       }
-      save(job_.save);
       const bool last = trainer_.steps() >= job_.steps;
       if (last && !job_.save_policy.empty()) trainer_.policy().save(job_.save_policy);
-      report(last ? job_.episodes : std::min(job_.episodes, episodes_on_the_way));
+      save_checkpoint(last);
+      report(last);
     } while (trainer_.steps() < job_.steps);
+    if (trainer_.progress().updates == 0) tell("warning: the run ended before its first update; raise --steps");
     return true;
   }
 
 private:
-  /// In spells that grow to about half a second, between which Ctrl-C is seen.
+  void announce() const {
+    tell(fmt::format("Training {} with {} on {} ({}), from step {} to {}", job_.task->name, algorithm_name(job_.method),
+                     device_.info().backend, device_.info().name, first_step_, job_.steps));
+    if (first_step_ >= job_.steps) tell("The checkpoint is that far already; raise --steps to go on");
+    if (job_.save.empty() && job_.save_policy.empty()) tell("To keep the result, give --save or --save-policy");
+    if (spare_old_run_)
+      tell(
+          fmt::format("warning: {} will be replaced; to go on from it, press Ctrl-C now and give --resume", job_.save));
+  }
+
   bool train_until(std::uint64_t goal) {
     const gimbal::detail::ProgressLine line;
+    double next_shown = 0;
+    const auto go_on = [&] {
+      const double now = steady_seconds();
+      if (now > next_shown) {
+        const auto steps = static_cast<double>(trainer_.steps());
+        line.show(steps / static_cast<double>(job_.steps),
+                  fmt::format("step {}, {:.0f} a second", trainer_.steps(),
+                              (steps - static_cast<double>(first_step_)) / (now - start_)));
+        next_shown = now + 0.2;
+      }
+      return !gimbal::detail::interrupted() && (job_.save.empty() || now < next_save_);
+    };
     while (trainer_.steps() < goal) {
       if (gimbal::detail::interrupted()) return false;
-      const double start = steady_seconds();
-      const std::uint64_t before = trainer_.steps();
-      for (const float total : trainer_.train(std::min(spell_, goal - before))) returns_.push_back(total);
-      const double seconds = steady_seconds() - start;
-      const std::uint64_t taken = trainer_.steps() - before;
-      if (seconds < 0.25 && taken >= spell_) spell_ = 2 * taken;
-      if (seconds > 1) spell_ = spell_ / 2 + 1;
-      line.show(static_cast<double>(trainer_.steps()) / static_cast<double>(job_.steps),
-                fmt::format("step {}, {:.0f} a second", trainer_.steps(), static_cast<double>(taken) / seconds));
-      if (steady_seconds() > next_save_) save(job_.save);
+      if (steady_seconds() >= next_save_) save_checkpoint(false);
+      for (const float total : trainer_.train(goal - trainer_.steps(), go_on)) returns_.push_back(total);
     }
     return true;
   }
 
-  void save(const std::string& path) {
+  void save_checkpoint(bool last) {
     const double start = steady_seconds();
-    if (!path.empty()) trainer_.save(path, job_.save_replay);
+    spare_old_run_ = false;
+    if (!job_.save.empty()) try_writing(last, [&] { trainer_.save(job_.save, job_.save_replay); });
     // A large replay buffer takes long to write, and must not take over the run.
     next_save_ = steady_seconds() + std::max(60.0, 10 * (steady_seconds() - start));
   }
 
-  void report(std::uint32_t episodes) {
+  void save_interrupted() const {
+    const std::string path = job_.save.empty() || spare_old_run_
+                                 ? gimbal::detail::unused_file_name("interrupted", "safetensors")
+                                 : job_.save;
+    trainer_.save(path, job_.save_replay);
+    std::string flags = fmt::format("--resume {0} --save {0}", path);
+    if (!job_.save_policy.empty()) flags += " --save-policy " + job_.save_policy;
+    if (!job_.log.empty()) flags += " --log " + job_.log;
+    tell(fmt::format("Interrupted after step {}. Go on with {}", trainer_.steps(), flags));
+  }
+
+  void report(bool last) {
+    const std::uint32_t episodes = last ? job_.episodes : std::min(job_.episodes, episodes_on_the_way);
     const double train_return = returns_.empty() ? NAN
                                                  : std::accumulate(returns_.begin(), returns_.end(), 0.0) /
                                                        static_cast<double>(returns_.size());
@@ -100,7 +135,7 @@ private:
                                              train_return, trainer_.progress()}};
     report.seconds = steady_seconds() - start_;
     print_report(report, job_.json);
-    log_.add(report);
+    if (trainer_.steps() > first_step_) try_writing(last, [&] { log_.add(report); });
   }
 
   const Job& job_;
@@ -109,7 +144,8 @@ private:
   Log log_;
   hal::Device device_;
   Trainer trainer_;
-  std::uint64_t spell_ = 1;
+  bool spare_old_run_;  // Whether --save names a file of another run, which Ctrl-C should leave alone.
+  std::uint64_t first_step_ = 0;
   std::vector<float> returns_;  // Since the last report.
 };
 

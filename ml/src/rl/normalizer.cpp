@@ -39,7 +39,8 @@ void Normalizer::add(std::span<const float> rows) {
     const double offset = sums[i] / added;
     const double shift = rows[i] + offset - mean_[i];
     const double variance = std::max(squares[i] / added - offset * offset, 0.0);
-    variance_[i] = static_cast<float>((1 - share) * (variance_[i] + share * shift * shift) + share * variance);
+    variance_[i] =
+        static_cast<float>(std::min((1 - share) * (variance_[i] + share * shift * shift) + share * variance, 1e38));
     mean_[i] = static_cast<float>(mean_[i] + share * shift);
   }
   return_size_ =

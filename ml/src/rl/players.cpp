@@ -37,8 +37,9 @@ Player::Player(const TaskDesc& task, std::uint32_t index)
 }
 
 void Player::stop(const std::string& fault) const {
-  fail(ErrorCode::not_finite, "task '{}', environment {}, step {} of the episode with seed {}: {}", task_.name, index_,
-       episode_steps_, seed_, fault);
+  fail(ErrorCode::not_finite, "task '{}', environment {}, step {} of the episode with seed {}, {}: {}", task_.name,
+       index_, episode_steps_, seed_,
+       training_step ? fmt::format("at step {} of training", *training_step) : "in an evaluation", fault);
 }
 
 void Player::check_observation() const {

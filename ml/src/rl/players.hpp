@@ -4,6 +4,7 @@
 
 #include <condition_variable>
 #include <mutex>
+#include <optional>
 #include <thread>
 
 // The user's environments, and the threads that step them.
@@ -22,6 +23,8 @@ public:
   std::uint32_t episode_steps() const { return episode_steps_; }
   double episode_return() const { return episode_return_; }
   Figures figures() const { return environment_->figures(); }
+
+  std::optional<std::uint64_t> training_step;  ///< For messages. Empty in an evaluation.
 
 private:
   void check_observation() const;

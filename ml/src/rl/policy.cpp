@@ -101,6 +101,9 @@ std::span<const float> Actor::outputs(Policy& policy, std::span<const float> obs
     fail(ErrorCode::invalid_argument, "the policy takes {} observations, not {}", actor.spaces.observations,
          observation.size());
   }
+  for (std::size_t i = 0; i < observation.size(); ++i)
+    if (!std::isfinite(observation[i]))
+      fail(ErrorCode::not_finite, "the policy's observation {} is {}", i, observation[i]);
   if (actor.mean.empty()) return policy.network_(observation);
   for (std::size_t i = 0; i < observation.size(); ++i)
     policy.inputs_[i] = std::clamp((observation[i] - actor.mean[i]) * actor.scale[i], -largest_input, largest_input);

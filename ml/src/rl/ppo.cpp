@@ -174,7 +174,7 @@ private:
     batch_critic_.forward(commands);
     commands.dispatch(ppo_kernels::clipped_loss, batch_.rows(), batch_actor_.output_gradients(), deviation_terms_,
                       entropies_, batch_, batch_actor_.outputs(), deviations_.values(), shape_,
-                      float2{desc_.clip, desc_.entropy_weight});
+                      float2{desc_.clip_range, desc_.entropy_weight});
     ml::squared_error()(commands, {batch_critic_.outputs(), batch_.column(shape_.notes + notes_of_a_sample - 1),
                                    batches_.row_losses, batch_critic_.output_gradients()});
     batches_.advance(commands);

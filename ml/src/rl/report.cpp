@@ -2,10 +2,10 @@
 
 #include <gimbal/hal/detail/fail.hpp>
 #include <gimbal/hal/detail/files.hpp>
+#include <gimbal/hal/detail/paths.hpp>
 
 #include <algorithm>
 #include <cmath>
-#include <filesystem>
 #include <nlohmann/json.hpp>
 
 #include "settings.hpp"
@@ -88,17 +88,19 @@ void print_tasks(bool json) {
 
 Log::Log(std::string path, bool extend) : path_(std::move(path)), text_(std::string(log_header) + "\n") {
   gimbal::detail::check_destination(path_);
-  if (!extend || path_.empty() || !std::filesystem::exists(path_)) return;
+  if (!extend || path_.empty() || !std::filesystem::exists(utf8_path(path_))) return;
   const std::vector<std::byte> bytes = gimbal::detail::read_file(path_, largest_log);
   std::string old(reinterpret_cast<const char*>(bytes.data()), bytes.size());
   if (old.empty()) return;
   const std::size_t start = old.starts_with("\xEF\xBB\xBF") ? 3 : 0;
-  const std::string first_line = old.substr(start, old.find_first_of("\r\n") - start);
+  std::string first_line = old.substr(start, old.find_first_of("\r\n") - start);
+  std::erase(first_line, '"');
   if (first_line != log_header) {
     fail(ErrorCode::bad_file, "{}: rows cannot be added, as its first line is not '{}'; give --log another file", path_,
          log_header);
   }
-  old.erase(old.find_last_not_of("\r\n") + 1);
+  // A spreadsheet may have left rows of empty cells at the end.
+  old.erase(std::min(old.find_first_of("\r\n", old.find_last_not_of("\r\n, \"")), old.size()));
   text_ = old + "\n";
 }
 
@@ -106,11 +108,10 @@ void Log::add(const Report& report) {
   if (path_.empty()) return;
   const Means means = means_of(report.episodes);
   const TrainingReport& training = *report.training;
-  const std::string train_return =
-      std::isnan(training.train_return) ? "" : fmt::format("{:.6g}", training.train_return);
-  text_ += fmt::format("{},{:.3f},{},{:.6g},{:.6g},{},{:.6g},{:.6g}\n", training.steps, report.seconds, train_return,
-                       means.total_reward, means.steps, training.progress.updates, training.progress.critic_loss,
-                       training.progress.entropy);
+  const auto cell = [](double value) { return std::isnan(value) ? "" : fmt::format("{:.6g}", value); };
+  text_ += fmt::format("{},{:.3f},{},{},{},{},{},{}\n", training.steps, report.seconds, cell(training.train_return),
+                       cell(means.total_reward), cell(means.steps), training.progress.updates,
+                       cell(training.progress.critic_loss), cell(training.progress.entropy));
   gimbal::detail::write_file(path_, std::as_bytes(std::span(text_)));
 }
 

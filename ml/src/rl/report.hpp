@@ -30,6 +30,7 @@ class Log {
 public:
   /// An empty path logs nothing. With `extend`, the rows of a file that is there stay.
   Log(std::string path, bool extend);
+  /// If writing throws, the row is kept for the next try.
   void add(const Report& report);
 
 private:

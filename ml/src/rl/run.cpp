@@ -1,10 +1,11 @@
 // The flags of `gimbal rl`, and of a user's own trainer.
 #include <gimbal/hal/detail/fail.hpp>
+#include <gimbal/hal/detail/paths.hpp>
 #include <gimbal/hal/detail/rounding.hpp>
 #include <gimbal/hal/trace.hpp>
 
 #include <CLI/CLI.hpp>
-#include <filesystem>
+#include <set>
 
 #include "checkpoint.hpp"
 #include "job.hpp"
@@ -26,18 +27,31 @@ struct Flags {
   bool list = false;
 };
 
+/// The flag parser would read 010 as octal, and refuse 2e6.
+CLI::Validator count_between(std::uint64_t low, std::uint64_t high) {
+  return {[=](std::string& text) {
+            const std::optional<std::uint64_t> count = detail::parse_count(text);
+            if (!count || *count < low || *count > high)
+              return fmt::format("'{:.100}' is not a whole number from {} to {}", text, low, high);
+            text = std::to_string(*count);
+            return std::string();
+          },
+          ""};
+}
+
 void add_flags(CLI::App& app, Flags& flags, Job& job) {
-  const CLI::Validator count = CLI::Range(1.0, 1e15).description("");
+  const CLI::Validator count = count_between(1, 1'000'000'000'000'000);
   const auto add_file = [&](const std::string& name, std::string& path, const std::string& help) {
     return app.add_option(name, path, help)->type_name("F");
   };
-  app.add_option("task", flags.task, "Needed unless there is only one, or --resume names it");
+  app.add_option("task", flags.task, "Needed unless there is only one, or a checkpoint names it");
   app.add_flag("--list", flags.list, "List the tasks");
   app.add_option("--algo", flags.algorithm, "By default the task's own")
       ->transform(CLI::IsMember({"sac", "ppo"}, CLI::ignore_case));
-  auto* steps = app.add_option("--steps", job.steps, "The step to stop after; by default the task's own")->check(count);
+  auto* steps =
+      app.add_option("--steps", job.steps, "The step to stop after; by default the task's own")->transform(count);
   app.add_option("--seed", job.options.seed, "Of all random numbers; by default 1")
-      ->check(CLI::Range(0.0, 2e19).description(""));
+      ->transform(count_between(0, ~std::uint64_t{0}));
   auto* set = app.add_option("--set", flags.settings, "Change a member of the task's SacDesc or PpoDesc")
                   ->type_name("KEY=VALUE")
                   ->allow_extra_args(false);
@@ -46,13 +60,14 @@ void add_flags(CLI::App& app, Flags& flags, Job& job) {
   auto* save_policy = add_file("--save-policy", job.save_policy, "Write the policy alone here at the end");
   auto* resume = add_file("--resume", job.resume, "Go on from a checkpoint, with its settings");
   auto* log = add_file("--log", job.log, "Write a CSV row here for each evaluation");
-  app.add_option("--eval-every", job.eval_every, "Steps between evaluations; by default a tenth of all")->check(count);
+  app.add_option("--eval-every", job.eval_every, "Steps between evaluations; by default a tenth of all")
+      ->transform(count);
   app.add_option("--episodes", job.episodes, "In the last evaluation, by default 100; the others have up to 10")
-      ->check(CLI::Range(1, 1'000'000).description(""));
+      ->transform(count_between(1, 1'000'000));
   add_file("--policy", flags.policy, "Only evaluate this policy or checkpoint")
       ->excludes(steps, set, save, save_policy, resume, log);
   app.add_option("--threads", job.options.threads, "That step environments; by default one a core")
-      ->check(CLI::Range(1, 1024).description(""));
+      ->transform(count_between(1, 1024));
   app.add_option("--compute", job.backend, "The back end, as NAME or NAME:INDEX");
   app.add_flag("--portable", job.portable, "Use none of the back end's overrides");
   add_file("--trace", flags.trace, "Write a trace that Perfetto opens");
@@ -72,7 +87,7 @@ const TaskDesc& find_task(const std::string& name) {
                                          all.empty() ? "none is registered" : "the tasks are " + names));
 }
 
-/// Takes what was not given from the checkpoint. What was given must match it, which the trainer checks.
+/// Takes what was not given from the checkpoint.
 ml::TensorFile adopt_checkpoint(const CLI::App& app, Flags& flags, Job& job) {
   ml::TensorReader reader(job.resume);
   ml::TensorFile file = reader.header();
@@ -87,9 +102,9 @@ ml::TensorFile adopt_checkpoint(const CLI::App& app, Flags& flags, Job& job) {
 void adopt_settings(const ml::TensorFile& checkpoint, detail::Method& method) {
   if (checkpoint.text(key_prefix + "algo") != detail::algorithm_name(method)) return;
   for (const auto& [key, own] : detail::settings_of(method)) {
-    const std::string& stored = checkpoint.text(key_prefix + key);
+    const auto stored = checkpoint.metadata.find(key_prefix + key);
     try {
-      detail::apply_setting(method, key, stored);
+      if (stored != checkpoint.metadata.end()) detail::apply_setting(method, key, stored->second);
     } catch (const Error& error) {
       fail(ErrorCode::bad_file, "{}: {}", checkpoint.path, error.what());
     }
@@ -109,28 +124,34 @@ void apply_settings(const std::vector<std::string>& settings, Job& job) {
   }
 }
 
-void check_outputs_apart(const Job& job) {
-  const auto same = [](const std::string& a, const std::string& b) {
-    return !a.empty() && !b.empty() &&
-           std::filesystem::weakly_canonical(std::filesystem::absolute(a)) ==
-               std::filesystem::weakly_canonical(std::filesystem::absolute(b));
+/// Only a resumed checkpoint may also be saved to.
+void check_files_apart(const Flags& flags, const Job& job) {
+  const auto place = [](const std::string& path) {
+    return std::filesystem::weakly_canonical(std::filesystem::absolute(utf8_path(path)));
   };
-  if (same(job.save_policy, job.save) || same(job.save_policy, job.resume) || same(job.log, job.save) ||
-      same(job.log, job.resume) || same(job.log, job.save_policy))
-    throw CLI::ValidationError("the checkpoint, the policy and the log each need a file of their own");
+  std::set<std::filesystem::path> taken;
+  for (const std::string& path : {job.resume, job.save})
+    if (!path.empty()) taken.insert(place(path));
+  for (const std::string& path : {job.save_policy, job.log, flags.trace, flags.policy})
+    if (!path.empty() && !taken.insert(place(path)).second)
+      throw CLI::ValidationError(
+          path + " is named twice; the checkpoint, policy, log and trace each need a file of their own");
 }
 
 void complete_job(const CLI::App& app, Flags& flags, Job& job) {
-  check_outputs_apart(job);
+  check_files_apart(flags, job);
   const ml::TensorFile checkpoint = job.resume.empty() ? ml::TensorFile() : adopt_checkpoint(app, flags, job);
+  if (flags.task.empty() && !flags.policy.empty())
+    flags.task = ml::TensorFile(ml::TensorReader(flags.policy).header()).metadata[key_prefix + "task"];
   job.task = &find_task(flags.task);
   detail::check_task(*job.task);
   const Algorithm named = flags.algorithm == "sac" ? Algorithm::sac : Algorithm::ppo;
   job.method = detail::method_of(*job.task, flags.algorithm.empty() ? job.task->algorithm : named);
   if (!job.resume.empty()) adopt_settings(checkpoint, job.method);
+  if (job.steps != 0) flags.settings.push_back(fmt::format("steps={}", job.steps));
   apply_settings(flags.settings, job);
-  if (job.steps == 0) job.steps = std::visit([](const auto& desc) { return desc.steps; }, job.method);
-  if (job.eval_every == 0) job.eval_every = std::max<std::uint64_t>(divide_up(job.steps, 10), 1);
+  job.steps = std::visit([](const auto& desc) { return desc.steps; }, job.method);
+  if (job.eval_every == 0) job.eval_every = divide_up(job.steps, 10);
 }
 
 int run_flags(int argc, char** argv) {

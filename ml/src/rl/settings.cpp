@@ -6,6 +6,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <limits>
 
 #include "shapes.hpp"
 
@@ -28,7 +29,8 @@ struct Setting {
 };
 
 template <class Desc> std::vector<Setting> with_common(Desc& desc, std::vector<Setting> own) {
-  own.insert(own.end(), {{"environments", &desc.environments, 1, 1U << 16},
+  own.insert(own.end(), {{"steps", &desc.steps, 1, 1e15},
+                         {"environments", &desc.environments, 1, 1U << 16},
                          {"horizon", &desc.horizon, 1, 1U << 14},
                          {"hidden", &desc.hidden, 1, 1U << 14},
                          {"batch", &desc.batch, 1, 1U << 16},
@@ -50,7 +52,7 @@ std::vector<Setting> members_of(Method& method) {
   auto& ppo = std::get<PpoDesc>(method);
   return with_common(ppo, {{"lambda", &ppo.lambda},
                            {"epochs", &ppo.epochs, 1, 1000},
-                           {"clip", &ppo.clip, 0, 100},
+                           {"clip_range", &ppo.clip_range, 0, 100},
                            {"entropy_weight", &ppo.entropy_weight, 0, 100},
                            {"clip_norm", &ppo.clip_norm, 0, 1e30},
                            {"deviation", &ppo.deviation, 1e-6, 100},
@@ -61,7 +63,10 @@ std::string text_of(const Widths* widths) { return fmt::to_string(fmt::join(*wid
 template <class T> std::string text_of(const T* member) { return fmt::to_string(*member); }
 
 template <class T> bool parse_into(T* member, std::string_view text) {
-  const std::optional<T> value = ml::parse_number<T>(text);
+  std::optional<T> value = ml::parse_number<T>(text);
+  if constexpr (std::is_integral_v<T>)
+    if (const auto count = parse_count(text); count && *count <= std::numeric_limits<T>::max())
+      value = static_cast<T>(*count);
   *member = value.value_or(*member);
   return value.has_value();
 }
@@ -96,6 +101,14 @@ void check_value(const Setting& setting, const Widths* widths) {
 
 }  // namespace
 
+std::optional<std::uint64_t> parse_count(std::string_view text) {
+  if (const auto digits = ml::parse_number<std::uint64_t>(text)) return digits;
+  const double value =
+      text.find_first_of("eE") == std::string_view::npos ? -1 : ml::parse_number<double>(text).value_or(-1);
+  if (!(value >= 0 && value <= 1e15) || value != std::floor(value)) return std::nullopt;
+  return static_cast<std::uint64_t>(value);
+}
+
 Method method_of(const TaskDesc& task, Algorithm algorithm) {
   return algorithm == Algorithm::sac ? Method(task.sac) : Method(task.ppo);
 }
@@ -128,6 +141,8 @@ void check_method(Method method, const Spaces& spaces) {
     fail(ErrorCode::invalid_argument, "SAC needs continuous actions, but the task has choices; use PPO");
   const std::uint64_t steps =
       std::visit([](const auto& desc) { return std::uint64_t{desc.environments} * desc.horizon; }, method);
+  if (std::holds_alternative<PpoDesc>(method) && steps < 2)
+    fail(ErrorCode::invalid_argument, "PPO compares the steps of a round, so it needs at least 2; raise 'horizon'");
   if (steps * Columns(spaces).width > largest_round) {
     fail(ErrorCode::invalid_argument,
          "a round of {} steps takes {} floats, which is over the limit of {}; lower 'environments' or 'horizon'", steps,

@@ -2,6 +2,7 @@
 
 #include <gimbal/ml/task.hpp>
 
+#include <optional>
 #include <string_view>
 #include <variant>
 
@@ -10,9 +11,11 @@ namespace gimbal::rl::detail {
 
 using Method = std::variant<SacDesc, PpoDesc>;
 
+/// Decimal digits, or a form such as 2e6.
+std::optional<std::uint64_t> parse_count(std::string_view text);
+
 Method method_of(const TaskDesc& task, Algorithm algorithm);
 std::string algorithm_name(const Method& method);
-/// Every member but `steps`, which decides nothing before the run ends.
 std::map<std::string, std::string> settings_of(Method method);
 
 // These throw ErrorCode::invalid_argument.

@@ -48,11 +48,12 @@ public:
         collector_(task_, {desc.environments, desc.horizon, warmup_of(desc), options}),
         acting_(latest_) {}
 
-  std::vector<float> train(std::uint64_t steps) {
+  std::vector<float> train(std::uint64_t steps, const std::function<bool()>& go_on) {
     require_sound();
     sound_ = false;
     std::vector<float> returns;
     for (std::uint64_t left = steps / environments_ + (steps % environments_ != 0 ? 1 : 0); left > 0;) {
+      if (go_on && !go_on()) break;
       const std::uint32_t in_round = collector_.steps_left_in_round();
       const auto count = static_cast<std::uint32_t>(std::min<std::uint64_t>(left, in_round));
       collector_.collect(acting_, count, returns, [this] { catch_up(); });
@@ -68,12 +69,16 @@ public:
   }
 
   std::uint64_t steps() const { return collector_.steps(); }
-  Progress progress() const { return learner_->progress(); }
+  Progress progress() const {
+    const Progress progress = learner_->progress();
+    return progress.updates == restored_updates_ ? Progress{progress.updates, NAN, NAN} : progress;
+  }
   const Policy& policy() const { return latest_; }
 
   void save(const std::string& path, bool with_replay) const {
     require_sound();
     ml::TensorFile file;
+    for (const auto& [key, text] : detail::settings_of(method_)) file.metadata[key_prefix + key] = text;
     for (const auto& [key, text] : identity()) file.metadata[key_prefix + key] = text;
     Actor::of(latest_).add_to(file);
     Actor::of(acting_).add_to(file, acting_prefix);
@@ -82,7 +87,7 @@ public:
     detail::write_checkpoint(file, path, with_replay ? learner_->replay() : nullptr);
   }
 
-  bool restore(const std::string& path) {
+  Restored restore(const std::string& path) {
     require_sound();
     if (collector_.steps() != 0) fail(ErrorCode::invalid_argument, "only a trainer that has taken no step can restore");
     ml::TensorReader reader(path);
@@ -99,10 +104,13 @@ public:
     acting_ = std::move(acting);
     learner_->restore(file);
     latest_ = Actor::policy_of(learner_->actor());
-    if (ReplayBuffer* replay = learner_->replay()) detail::read_replay(reader, path, *replay);
-    const bool same = collector_.restore(file);
+    restored_updates_ = learner_->progress().updates;
+    ReplayBuffer* replay = learner_->replay();
+    if (replay != nullptr) detail::read_replay(reader, path, *replay);
+    const Restored restored{.episodes_differ = !collector_.restore(file),
+                            .replay_missing = replay != nullptr && reader.shape(detail::replay_tensor) == nullptr};
     sound_ = true;
-    return same;
+    return restored;
   }
 
 private:
@@ -110,7 +118,8 @@ private:
   std::vector<std::pair<std::string, std::string>> identity() const {
     std::vector<std::pair<std::string, std::string>> all{
         {"task", task_.name}, {"algo", detail::algorithm_name(method_)}, {"seed", std::to_string(seed_)}};
-    for (const auto& setting : detail::settings_of(method_)) all.emplace_back(setting);
+    const auto settings = detail::settings_of(method_);
+    for (const char* key : {"environments", "horizon", "hidden"}) all.emplace_back(key, settings.at(key));
     return all;
   }
 
@@ -144,6 +153,7 @@ private:
   std::vector<float> unlearned_;
   bool behind_ = false;  // Never between calls, so a checkpoint need not hold `unlearned_`.
   bool sound_ = true;
+  std::uint64_t restored_updates_ = 0;
 };
 
 Trainer::Trainer(const hal::Device& device, const TaskDesc& task, const SacDesc& desc, const TrainerOptions& options)
@@ -154,11 +164,13 @@ Trainer::Trainer(Trainer&&) noexcept = default;
 Trainer& Trainer::operator=(Trainer&&) noexcept = default;
 Trainer::~Trainer() = default;
 
-std::vector<float> Trainer::train(std::uint64_t steps) { return impl_->train(steps); }
+std::vector<float> Trainer::train(std::uint64_t steps, const std::function<bool()>& go_on) {
+  return impl_->train(steps, go_on);
+}
 std::uint64_t Trainer::steps() const { return impl_->steps(); }
 Progress Trainer::progress() const { return impl_->progress(); }
 Policy Trainer::policy() const { return impl_->policy(); }
 void Trainer::save(const std::string& path, bool with_replay) const { impl_->save(path, with_replay); }
-bool Trainer::restore(const std::string& path) { return impl_->restore(path); }
+Restored Trainer::restore(const std::string& path) { return impl_->restore(path); }
 
 }  // namespace gimbal::rl

@@ -46,7 +46,7 @@ public:
   virtual Figures figures() const { return {}; }
 };
 
-/// The same numbers on every platform, which the standard library's distributions do not promise.
+/// Random numbers from a seed, for `reset`. `bits` are the same on every platform, and the others but for rounding.
 class Noise {
 public:
   /// Each stream of a seed is independent of the others.

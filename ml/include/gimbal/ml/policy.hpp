@@ -18,7 +18,7 @@ public:
   /// The network, with the normalisation of its observations and the ranges of its actions.
   void save(const std::string& path) const;
 
-  /// The likeliest action, which stays valid until the next call.
+  /// The likeliest action, which stays valid until the next call. An observation that is not finite is an error.
   std::span<const float> operator()(std::span<const float> observation);
 
 private:

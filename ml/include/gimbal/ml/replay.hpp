@@ -14,7 +14,8 @@ public:
 
   /// Sends whole rows through host-mapped memory, after all earlier submissions. Once full, they replace the oldest.
   void append(std::span<const float> rows);
-  /// Records a uniform draw, with replacement, of each row of `batch`. Every submit draws anew from the rows held then.
+  /// Records a uniform draw, with replacement, of each row of `batch`. Every submit draws anew from the rows held then,
+  /// and gives zeros while there are none.
   void sample(hal::Commands& commands, const ml::Floats& batch) const;
 
   std::uint64_t size() const { return held_.get().y; }

@@ -13,8 +13,14 @@ struct TrainerOptions {
 
 struct Progress {
   std::uint64_t updates = 0;
-  double critic_loss = 0;  ///< In the last update.
+  double critic_loss = 0;  ///< In the last update. NaN, as is `entropy`, until this trainer has made one.
   double entropy = 0;      ///< Of the policy's actions in the last update, in nats.
+};
+
+/// If either is set, the run is sound but will differ from one that never stopped.
+struct Restored {
+  bool episodes_differ = false;  ///< An environment did not repeat its episode.
+  bool replay_missing = false;   ///< SAC was saved without its replay buffer.
 };
 
 /// Steps a task's environments on the processor's cores, while the device learns from the round before.
@@ -27,18 +33,19 @@ public:
   ~Trainer();
 
   /// Takes that many steps, rounded up to the same number for each environment, and gives the returns of the episodes
-  /// that ended. How a run is cut into calls changes nothing. What an environment throws comes out here; after any
+  /// that ended. How a run is cut into calls changes no result, but the last round of each is learned with no overlap.
+  /// `go_on` is asked before each round, and may call `steps`. What an environment throws comes out here; after any
   /// exception the trainer can neither go on nor save.
-  std::vector<float> train(std::uint64_t steps);
+  std::vector<float> train(std::uint64_t steps, const std::function<bool()>& go_on = {});
   std::uint64_t steps() const;
   Progress progress() const;
   Policy policy() const;
 
   /// Writes a checkpoint, which loads as a Policy too. SAC needs its replay buffer to go on exactly.
   void save(const std::string& path, bool with_replay = false) const;
-  /// Goes on from a checkpoint of the same task, description and seed. The unfinished episodes are played again from
-  /// their actions; returns false if one came out differently, in which case the run is sound but not the same.
-  bool restore(const std::string& path);
+  /// Goes on from a checkpoint of the same task, algorithm, seed, `environments`, `horizon` and `hidden`. The
+  /// unfinished episodes are played again from their actions.
+  Restored restore(const std::string& path);
 
 private:
   class Impl;

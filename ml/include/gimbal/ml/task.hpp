@@ -38,7 +38,7 @@ struct PpoDesc {
   float discount = 0.99F;
   float lambda = 0.95F;       ///< Of generalised advantage estimation.
   std::uint32_t epochs = 10;  ///< Passes over each round's steps.
-  float clip = 0.2F;
+  float clip_range = 0.2F;
   float entropy_weight = 0;
   float clip_norm = 0.5F;         ///< Of each network's gradients; 0 for no limit.
   float deviation = 0.6F;         ///< Of continuous actions at the start, as a share of half their range.
