@@ -27,6 +27,11 @@ function(gimbal_test name)
     PROPERTIES LABELS ${name} TIMEOUT 600)
 endfunction()
 
+# Tests that name an API stand with its back end.
+foreach(backend cuda opencl vulkan)
+  add_subdirectory(${PROJECT_SOURCE_DIR}/hal/backends/${backend}/tests ${backend})
+endforeach()
+
 file(GLOB folders CONFIGURE_DEPENDS */CMakeLists.txt)
 foreach(file IN LISTS folders)
   cmake_path(GET file PARENT_PATH folder)

@@ -16,7 +16,7 @@ template <class Field, class Of> void print(Field Of::*member) {
   if constexpr (std::is_function_v<Field>)
     std::cout << ' ' << std::bit_cast<std::array<std::size_t, 2>>(member)[0] / sizeof(void*);
   else
-    std::cout << ' ' << std::bit_cast<std::ptrdiff_t>(member) << '+' << sizeof(Field);
+    std::cout << ' ' << std::bit_cast<std::ptrdiff_t>(member) << '+' << sizeof(Field);  // NOLINT(*-sizeof-expression)
 }
 
 void print(auto number) { std::cout << ' ' << static_cast<std::uint64_t>(number); }

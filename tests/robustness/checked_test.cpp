@@ -125,7 +125,7 @@ TEST(EveryKernel, RunsCleanWhenChecked) {
   for (const kernelc::Input& file : kernelc::project_files()) {
     const std::string path = file.path.substr(std::string_view(GIMBAL_SOURCE_FOLDER).size());
     // The conformance suite runs on "check" as on any back end, and the examples are programs of their own.
-    if (path.starts_with("/tests/") || path.starts_with("/hal/conformance/") || path.starts_with("/examples/"))
+    if (path.find("/tests/") != path.npos || path.starts_with("/hal/conformance/") || path.starts_with("/examples/"))
       continue;
     const kernelc::Program program = kernelc::parse(file);
     for (const kernelc::Kernel& kernel : program.kernels) {

@@ -1,7 +1,7 @@
 if(NOT TARGET gimbal_backend_vulkan)
   return()
 endif()
-gimbal_test(vulkan)
+gimbal_test(vulkan SOURCES vulkan_test.cpp)
 if(NOT CMAKE_SYSTEM_NAME STREQUAL "Linux")
   return()
 endif()
