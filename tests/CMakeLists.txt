@@ -7,6 +7,12 @@ target_include_directories(gimbal_test_support PUBLIC support)
 target_link_libraries(gimbal_test_support PUBLIC Gimbal::hal GTest::gtest_main PRIVATE nlohmann_json::nlohmann_json)
 gimbal_warnings(gimbal_test_support)
 
+if(CMAKE_CXX_FLAGS MATCHES "sanitize=address")
+  add_library(keep_loaded MODULE support/keep_loaded.cpp)
+  target_compile_options(keep_loaded PRIVATE -fno-sanitize=all)
+  target_link_options(keep_loaded PRIVATE -fno-sanitize=all)
+endif()
+
 # gimbal_test(NAME [SOURCES files...] [LINK deps...])
 # Makes build/bin/NAME_tests, by default from every .cpp in the folder.
 function(gimbal_test name)
