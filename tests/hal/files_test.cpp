@@ -51,7 +51,7 @@ TEST(Files, ErrorsNameTheFileAndTheCause) {
   detail::write_file(folder / "a", bytes_of(10, 1));
   EXPECT_TRUE(fails_with(ErrorCode::io, "{}: No such file", [&] { detail::read_file(folder / "{}", 1); }));
   EXPECT_TRUE(fails_with(ErrorCode::limit_exceeded, "limit of 9", [&] { detail::read_file(folder / "a", 9); }));
-  EXPECT_TRUE(fails_with(ErrorCode::io, "not a plain file", [&] { detail::write_file(folder.path(), {}); }));
+  EXPECT_TRUE(fails_with(ErrorCode::io, "it is a folder", [&] { detail::write_file(folder.path(), {}); }));
 }
 
 class KernelCache : public testing::Test {

@@ -160,9 +160,8 @@ TEST(Bullet, AMultibodyLinkTurnsAboutItsJointUnderAnImpulse) {
   tip.setCollisionShape(&ball);
   tip.setWorldTransform(to_bullet(Pose{{3, 0, 0}}));
   arm.getLink(0).m_collider = &tip;
-  demos::BulletParts<btDefaultCollisionConfiguration> parts;
-  btMultiBodyConstraintSolver solver;
-  btMultiBodyDynamicsWorld world(&parts.dispatcher, &parts.broadphase, &solver, &parts.configuration);
+  demos::BulletParts<btDefaultCollisionConfiguration, btMultiBodyConstraintSolver> parts;
+  btMultiBodyDynamicsWorld world(&parts.dispatcher, &parts.broadphase, &parts.solver, &parts.configuration);
   world.addMultiBody(&arm);
   world.addCollisionObject(&tip);
 
