@@ -1,4 +1,4 @@
-#include <gimbal/compute/gemm.hpp>
+#include <gimbal/compute/detail/gemm_pair.hpp>
 #include <gimbal/hal/backend_overrides.hpp>
 #include <gimbal/hal/detail/fail.hpp>
 #include <gimbal/hal/detail/rounding.hpp>
@@ -121,31 +121,103 @@ bool try_gemm_override(hal::Commands& commands, const Floats& c, const Floats& a
   return true;
 }
 
-void multiply_portably(hal::Commands& commands, const Floats& c, const Floats& a, const Floats& b,
-                       const GemmOptions& options) {
+std::uint64_t squares_in(const Floats& c, std::uint64_t side) {
+  return divide_up(c.rows(), side) * divide_up(c.columns(), side);
+}
+
+std::uint64_t square_side(const hal::DeviceInfo& info, const Floats& c) {
   // A chip that does not say how wide it is, is taken to be as wide as today's largest.
-  const hal::DeviceInfo& info = commands.device().info();
   const bool gpu = info.kind < hal::DeviceKind::cpu;
   const std::uint64_t units = info.compute_units != 0 ? info.compute_units : gpu ? 128 : 2;
-  const auto squares = [&](std::uint64_t side) { return divide_up(c.rows(), side) * divide_up(c.columns(), side); };
   // Larger squares load less for each sum, but must fill the chip and not be mostly empty.
   const auto suits = [&](std::uint64_t side) {
-    return squares(side) * 4 >= units * 3 && squares(side) * side * side <= 2 * c.size();
+    return squares_in(c, side) * 4 >= units * 3 && squares_in(c, side) * side * side <= 2 * c.size();
   };
-  const bool software = info.kind == hal::DeviceKind::software;
-  const std::uint64_t side = software ? 32 : suits(128) ? 128 : suits(64) ? 64 : 32;
+  return info.kind == hal::DeviceKind::software ? 32 : suits(128) ? 128 : suits(64) ? 64 : 32;
+}
+
+void multiply_portably(hal::Commands& commands, const Floats& c, const Floats& a, const Floats& b,
+                       const GemmOptions& options) {
+  const bool software = commands.device().info().kind == hal::DeviceKind::software;
+  const std::uint64_t side = square_side(commands.device().info(), c);
   const auto& kernel = software      ? gemm_kernels::multiply_briefly
                        : side == 128 ? gemm_kernels::multiply_128
                        : side == 64  ? gemm_kernels::multiply_64
                                      : gemm_kernels::multiply_32;
   const Factor rows(a);
   const Factor columns(b.transposed());
-  commands.dispatch(kernel, squares(side), rows.floats, rows.quads, columns.floats, columns.quads, c.view(),
+  commands.dispatch(kernel, squares_in(c, side), rows.floats, rows.quads, columns.floats, columns.quads, c.view(),
                     view_or_empty(options.bias, c), view_or_empty(options.slope_at, c), rows.lines, columns.lines,
-                    ending_of(c, options), narrow(a.columns()));
+                    ending_of(c, options), narrow(a.columns()), uint4{});
+}
+
+/// One view over a matrix of each of two products, and how many floats the second lies after the first.
+struct Twins {
+  hal::View<float> view;
+  std::uint32_t hop = 0;
+};
+
+/// Empty unless the two are of one form and buffer, in order, and aligned alike.
+std::optional<Twins> twins_of(const detail::Region& first, const detail::Region& second) {
+  detail::Region moved = first;
+  moved.offset = second.offset;
+  const hal::ByteView from = first.bytes();
+  const hal::ByteView to = second.bytes();
+  const std::uint64_t apart = to.offset - from.offset;
+  if (moved != second || from.buffer != to.buffer || to.offset < from.offset || apart % sizeof(float4) != 0 ||
+      apart + to.size > first.device().info().limits.view_bytes / 2)
+    return std::nullopt;
+  return Twins{{{from.buffer, from.offset, apart + to.size}}, narrow(apart / sizeof(float))};
+}
+
+bool try_both_at_once(hal::Commands& commands, const detail::Product& first, const detail::Product& second) {
+  const hal::DeviceInfo& info = commands.device().info();
+  const GemmOptions& options = first.options;
+  const Ending ending = ending_of(first.c, options);
+  const Ending second_ending = ending_of(second.c, second.options);
+  const auto same = [&](auto... members) { return (... && (ending.*members == second_ending.*members)); };
+  if (info.kind >= hal::DeviceKind::cpu || square_side(info, first.c) != 32 || first.c.size() == 0 ||
+      first.a.size() == 0 || first.a.columns() > info.limits.loop_iterations / 16 ||
+      (options.bias && options.slope_at) ||
+      !same(&Ending::alpha, &Ending::beta, &Ending::has_bias, &Ending::has_gate, &Ending::kind, &Ending::parameter))
+    return false;
+
+  const auto extra_of = [](const detail::Product& product) -> const detail::Region& {
+    const GemmOptions& own = product.options;
+    return own.bias ? own.bias->region() : own.slope_at ? own.slope_at->region() : product.a.region();
+  };
+  const auto a = twins_of(first.a.region(), second.a.region());
+  const auto b = twins_of(first.b.region(), second.b.region());
+  const auto c = twins_of(first.c.region(), second.c.region());
+  const auto extra = twins_of(extra_of(first), extra_of(second));
+  if (!a || !b || !c || !extra) return false;
+  const auto meets_c = [&](const Twins& input) {
+    const hal::ByteView x = input.view, y = c->view;
+    return x.buffer == y.buffer && x.offset < y.offset + y.size && y.offset < x.offset + x.size;
+  };
+  if (meets_c(*a) || meets_c(*b) || meets_c(*extra)) return false;
+
+  const Factor rows(first.a);
+  const Factor columns(first.b.transposed());
+  const auto quads = [](const Factor& factor, const Twins& twins) {
+    return factor.lines.aligned != 0 ? twins.view.as<float4>() : factor.quads;
+  };
+  commands.dispatch(gemm_kernels::multiply_32_twice, 2 * squares_in(first.c, 32), a->view, quads(rows, *a), b->view,
+                    quads(columns, *b), c->view, extra->view, extra->view, rows.lines, columns.lines, ending,
+                    narrow(first.a.columns()), uint4{a->hop, b->hop, c->hop, extra->hop});
+  return true;
 }
 
 }  // namespace
+
+void detail::gemm_pair(hal::Commands& commands, const Product& first, const Product& second) {
+  for (const Product* each : {&first, &second}) check_product(commands, each->c, each->a, each->b, each->options);
+  const bool overridden = first.c.size() != 0 && first.a.size() != 0 &&
+                          try_gemm_override(commands, first.c, first.a, first.b, first.options);
+  if (!overridden && try_both_at_once(commands, first, second)) return;
+  if (!overridden) gemm(commands, first.c, first.a, first.b, first.options);
+  gemm(commands, second.c, second.a, second.b, second.options);
+}
 
 void detail::activate(hal::Commands& commands, const Floats& values, Activation activation,
                       const std::optional<Floats>& slope_at) {

@@ -1,5 +1,6 @@
 // Every kernel of the libraries, demos and benchmarks runs clean on the back end "check". A trace shows which ran.
 #include <gimbal/compute/compute.hpp>
+#include <gimbal/compute/detail/gemm_pair.hpp>
 #include <gimbal/hal/trace.hpp>
 
 #include <set>
@@ -109,6 +110,32 @@ void run_benchmarks_and_demos() {
   const Outcome ran = run_sandbox({"fountain", "--render", "fake", "--compute", "check", "--validate", "--headless",
                                    "--frames", "3", "--set", "particles=2000"});
   EXPECT_EQ(ran.status, 0) << ran.err;
+}
+
+// Only a GPU joins the two, so this poses as one.
+TEST(APairOfProducts, GivesTheBitsOfTwo) {
+  using compute::detail::Product;
+  const hal::Device device = open_checker_as(Kind::discrete_gpu);
+  const compute::Random random(device, 1);
+  const compute::Matrix<float> a(device, 37, 2 * 20), b(device, 2 * 36, 20), bias(device, 1, 2 * 36);
+  const compute::Matrix<float> gate(device, 2 * 37, 36), paired(device, 2 * 37, 36), apart(device, 2 * 37, 36);
+  for (const bool gated : {false, true}) {
+    hal::Commands commands = device.record();
+    for (const auto* matrix : {&a, &b, &bias, &gate}) random.normal(commands, *matrix);
+    const auto product = [&](const compute::Matrix<float>& c, std::uint64_t twin) {
+      compute::GemmOptions options{.activation = {compute::Activation::Kind::relu}};
+      if (gated) options.slope_at.emplace(gate.slice_rows(twin * 37, 37));
+      if (!gated) options.bias.emplace(bias.flat().slice(twin * 36, 36));
+      return Product{c.slice_rows(twin * 37, 37), a.slice_columns(twin * 20, 20),
+                     b.slice_rows(twin * 36, 36).transposed(), options};
+    };
+    compute::detail::gemm_pair(commands, product(paired, 0), product(paired, 1));
+    for (const Product& one : {product(apart, 0), product(apart, 1)})
+      compute::gemm(commands, one.c, one.a, one.b, one.options);
+    device.submit(commands);
+    EXPECT_EQ(paired.read(), apart.read());
+    EXPECT_GT(compute::max(paired.slice_rows(37)), 1);
+  }
 }
 
 TEST(EveryKernel, RunsCleanWhenChecked) {

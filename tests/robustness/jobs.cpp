@@ -90,7 +90,7 @@ Numbers run_training(const hal::Device& device) {
 Numbers run_sac(const hal::Device& device) {
   const rl::SacDesc desc{.environments = 3,
                          .horizon = 2,
-                         .hidden = {9, 7},
+                         .hidden = {12, 8, 7},
                          .batch = 5,
                          .updates_per_step = 0.2F,
                          .warmup = 6,

@@ -1,5 +1,6 @@
 #include "critics.hpp"
 
+#include <gimbal/compute/detail/gemm_pair.hpp>
 #include <gimbal/hal/detail/rounding.hpp>
 
 #include <cmath>
@@ -11,6 +12,7 @@
 namespace gimbal::rl::detail {
 namespace {
 
+using compute::detail::Product;
 using ml::Floats;
 
 constexpr std::uint32_t terms_of_a_row = 8;
@@ -31,6 +33,10 @@ ml::Tensors first_critics(const Columns& columns, const SacDesc& desc, std::uint
   }
   both[log_temperature] = {{1}, {std::log(desc.temperature)}};
   return both;
+}
+
+template <class OfTwin> void multiply_both(hal::Commands& commands, const OfTwin& product_of) {
+  compute::detail::gemm_pair(commands, product_of(0), product_of(1));
 }
 
 }  // namespace
@@ -119,22 +125,22 @@ void Critics::forward(hal::Commands& commands, const ml::Parameters& parameters,
   compute::GemmOptions options{
       .bias = biases, .activation = {compute::Activation::Kind::relu}, .precision = precision_};
   if (layer == 0) return compute::gemm(commands, values[0], inputs, both.transposed(), options);
-  for (std::uint32_t twin = 0; twin < 2; ++twin) {
+  multiply_both(commands, [&](std::uint32_t twin) {
     options.bias.emplace(biases.slice(twin * desc_.hidden[layer], desc_.hidden[layer]));
-    compute::gemm(commands, side(values, layer, twin), side(values, layer - 1, twin), weights(both, twin).transposed(),
-                  options);
-  }
+    return Product{side(values, layer, twin), side(values, layer - 1, twin), weights(both, twin).transposed(), options};
+  });
 }
 
 /// From the gradients of a hidden layer to those of the one before.
 void Critics::backward(hal::Commands& commands, std::size_t layer) const {
-  for (std::uint32_t twin = 0; twin < 2; ++twin) {
-    compute::gemm(commands, side(gradients_, layer - 1, twin), side(gradients_, layer, twin),
-                  weights(parameters_.values(weights_of(layer)), twin),
-                  {.activation = {compute::Activation::Kind::relu},
-                   .slope_at = side(values_, layer - 1, twin),
-                   .precision = precision_});
-  }
+  multiply_both(commands, [&](std::uint32_t twin) {
+    return Product{side(gradients_, layer - 1, twin),
+                   side(gradients_, layer, twin),
+                   weights(parameters_.values(weights_of(layer)), twin),
+                   {.activation = {compute::Activation::Kind::relu},
+                    .slope_at = side(values_, layer - 1, twin),
+                    .precision = precision_}};
+  });
 }
 
 void Critics::learn(hal::Commands& commands, const Floats& batch, const Floats& next_inputs,
@@ -150,11 +156,12 @@ void Critics::learn(hal::Commands& commands, const Floats& batch, const Floats& 
                     critic_kernels::Lesson{ml::stride_of(batch), columns_.reward, columns_.terminated, desc_.discount,
                                            desc_.target_entropy * static_cast<float>(columns_.actions)});
   for (std::size_t layer = values_.size() - 1; layer > 0; --layer) {
-    for (std::uint32_t twin = 0; twin < 2; ++twin) {
-      compute::gemm(commands, weights(parameters_.gradients(weights_of(layer)), twin),
-                    side(gradients_, layer, twin).transposed(), side(values_, layer - 1, twin),
-                    {.precision = precision_});
-    }
+    multiply_both(commands, [&](std::uint32_t twin) {
+      return Product{weights(parameters_.gradients(weights_of(layer)), twin),
+                     side(gradients_, layer, twin).transposed(),
+                     side(values_, layer - 1, twin),
+                     {.precision = precision_}};
+    });
     backward(commands, layer);
   }
   compute::gemm(commands, parameters_.gradients(weights_of(0)), gradients_[0].transposed(), inputs,
