@@ -7,6 +7,9 @@ target_include_directories(gimbal_test_support PUBLIC support)
 target_link_libraries(gimbal_test_support PUBLIC Gimbal::hal GTest::gtest_main PRIVATE nlohmann_json::nlohmann_json)
 gimbal_warnings(gimbal_test_support)
 
+add_library(gimbal_allocation_counter STATIC support/allocations.cpp)
+gimbal_warnings(gimbal_allocation_counter)
+
 if(CMAKE_CXX_FLAGS MATCHES "sanitize=address")
   add_library(keep_loaded MODULE support/keep_loaded.cpp)
   target_compile_options(keep_loaded PRIVATE -fno-sanitize=all)

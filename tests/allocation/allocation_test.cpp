@@ -1,5 +1,5 @@
 #include "accumulate.kernel.hpp"
-#include "counter.hpp"
+#include "allocations.hpp"
 #include "support.hpp"
 
 namespace gimbal {
@@ -31,15 +31,15 @@ protected:
     for (std::uint32_t i = 0; i < frames; ++i) {
       if (i == frames / 2) {
         device.wait();
-        before = allocations();
+        before = test::allocations();
       }
       amount.set(i);
       frame();
     }
     device.wait();
-    const std::size_t made = allocations() - before;
+    const std::size_t made = test::allocations() - before;
     EXPECT_EQ(device.read(copy), std::vector(count, frames * (frames + 1) / 2));
-    EXPECT_GT(allocations(), before + made) << "the count does not see allocations";
+    EXPECT_GT(test::allocations(), before + made) << "the count does not see allocations";
     return made;
   }
 

@@ -221,12 +221,12 @@ TEST_P(Picture, ASteadyFrameAllocatesNothing) {
     mirrors.emplace_back(*links.emplace_back(world.make_link()), scene);
   }
   const auto frames = [&](int count) {
-    const std::uint64_t before = allocations();
+    const std::uint64_t before = test::allocations();
     for (int i = 0; i < count; ++i) {
       for (Mirror& mirror : mirrors) mirror.advance(0.011);
       draw();
     }
-    return allocations() - before;
+    return test::allocations() - before;
   };
   EXPECT_GT(frames(12), 0U);
   EXPECT_EQ(frames(8), 0U);

@@ -7,6 +7,7 @@ find_package(nlohmann_json CONFIG QUIET)
 if(NOT assimp_FOUND OR NOT nlohmann_json_FOUND)
   list(FILTER sources EXCLUDE REGEX "import_test")
 endif()
-gimbal_test(render SOURCES ${sources} LINK Gimbal::render $<TARGET_NAME_IF_EXISTS:assimp::assimp>)
+gimbal_test(render SOURCES ${sources} LINK Gimbal::render gimbal_allocation_counter
+  $<TARGET_NAME_IF_EXISTS:assimp::assimp>)
 gimbal_add_shaders(render_tests FILES halves.frag probe.frag banner.frag)
 gimbal_add_kernels(render_tests FILES lift.kernel)

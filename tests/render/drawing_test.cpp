@@ -1,22 +1,9 @@
-#include <cstdlib>
-
+#include "allocations.hpp"
 #include "banner.frag.hpp"
 #include "halves.frag.hpp"
 #include "lift.kernel.hpp"
 #include "probe.frag.hpp"
 #include "studio.hpp"
-
-namespace {
-thread_local std::size_t allocations = 0;
-}
-
-void* operator new(std::size_t size) {
-  ++allocations;
-  if (void* memory = std::malloc(std::max<std::size_t>(size, 1))) return memory;
-  throw std::bad_alloc();
-}
-[[gnu::noinline]] void operator delete(void* memory) noexcept { std::free(memory); }
-[[gnu::noinline]] void operator delete(void* memory, std::size_t) noexcept { std::free(memory); }
 
 namespace gimbal::render {
 namespace {
@@ -102,13 +89,13 @@ TEST_P(Drawing, ASteadyFrameAllocatesNothingAndItsCallsDoNotGrow) {
     poses.resize(count);
     std::size_t before = 0;
     for (int frame = 0; frame < 24; ++frame) {
-      if (frame == 16) before = allocations;
+      if (frame == 16) before = test::allocations();
       for (Pose& pose : poses) pose.position = dice.point() * 4;
       scene.set_poses(ids, poses);
       steady.render(scene, camera, 16, 16);
       quiet.wait();
     }
-    EXPECT_EQ(allocations - before, 0U);
+    EXPECT_EQ(test::allocations() - before, 0U);
     calls.push_back(steady.stats().draw_calls);
   }
   EXPECT_EQ(calls[0], calls[1]);

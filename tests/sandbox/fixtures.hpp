@@ -64,7 +64,4 @@ inline bool mentions(const std::string& text, const std::string& words) {
   return text.find(words) != std::string::npos;
 }
 
-/// How often this thread has called operator new.
-std::uint64_t allocations();
-
 }  // namespace gimbal::test

@@ -1,3 +1,4 @@
+#include "allocations.hpp"
 #include "fixtures.hpp"
 
 namespace gimbal::test {

@@ -1,4 +1,5 @@
-#include <cstdint>
+#include "allocations.hpp"
+
 #include <cstdlib>
 #include <new>
 
@@ -10,6 +11,7 @@ namespace gimbal::test {
 std::uint64_t allocations() { return calls_to_new; }
 }  // namespace gimbal::test
 
+// AddressSanitizer has its own of this form too, whose memory `free` must not be given.
 void* operator new(std::size_t size, const std::nothrow_t&) noexcept {
   ++calls_to_new;
   return std::malloc(size + (size == 0));
