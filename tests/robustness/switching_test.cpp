@@ -35,8 +35,9 @@ public:
     for (const std::size_t end = done_ + count; done_ < end; ++done_) show(done_ + 1);
   }
 
-  /// Always of the same demo on the same back ends.
+  /// Always of the same demo on the same back ends, newly opened.
   Footprint footprint() {
+    show(1);
     show(0);
     malloc_trim(0);
     const struct mallinfo2 heap = mallinfo2();
