@@ -4,8 +4,8 @@
 #include "video.hpp"
 
 #include <fmt/core.h>
-#include <gimbal/hal/detail/files.hpp>
 #include <CLI/CLI.hpp>
+#include <gimbal/hal/detail/files.hpp>
 
 #include <charconv>
 #include <filesystem>

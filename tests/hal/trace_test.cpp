@@ -84,7 +84,8 @@ TEST_P(TracedDrawing, APassIsOneSpanWithItsLabel) {
   hal::Trace trace(folder / "trace.json");
   hal::Commands commands = device.record();
   for (const char* label : {"\"sky\" {} %s\\", ""}) {
-    commands.begin_pass({.colors = {{{.image = {texture}, .clear = std::array{1.0F, 1.0F, 1.0F, 1.0F}}}}, .label = label});
+    commands.begin_pass(
+        {.colors = {{{.image = {texture}, .clear = std::array{1.0F, 1.0F, 1.0F, 1.0F}}}}, .label = label});
     commands.end_pass();
   }
   device.submit(commands);

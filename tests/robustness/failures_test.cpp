@@ -69,9 +69,9 @@ TEST_P(UnderALibrary, TheDeviceIsLostAtEachCall) {
 }
 
 INSTANTIATE_TEST_SUITE_P(, UnderALibrary,
-                         testing::Values(Job{"arrays", run_arrays}, Job{"training", run_training},
-                                         Job{"sac", run_sac}, Job{"ppo", run_ppo}, Job{"fluid", run_fluid}, Job{"deformables", run_deformables},
-                                         Job{"rendering", run_rendering}),
+                         testing::Values(Job{"arrays", run_arrays}, Job{"training", run_training}, Job{"sac", run_sac},
+                                         Job{"ppo", run_ppo}, Job{"fluid", run_fluid},
+                                         Job{"deformables", run_deformables}, Job{"rendering", run_rendering}),
                          [](const auto& job) { return job.param.name; });
 
 /// A linked world, and drops that a formula moves on one device and the other draws.

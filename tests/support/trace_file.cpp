@@ -10,7 +10,8 @@ TraceFile::TraceFile(const std::string& path) {
   std::map<int, std::string> tracks;
   for (const nlohmann::json& event : file.at("traceEvents")) {
     if (event.at("ph") == "X")
-      spans_.push_back({event.at("name"), event.at("tid"), tracks.at(event.at("tid")), event.at("ts"), event.at("dur")});
+      spans_.push_back(
+          {event.at("name"), event.at("tid"), tracks.at(event.at("tid")), event.at("ts"), event.at("dur")});
     else if (event.at("name") == "thread_name")
       tracks[event.at("tid")] = event.at("args").at("name");
   }
