@@ -1,7 +1,3 @@
-if(NOT UNIX)
-  gimbal_report(benchmarks "left out: they start their peers through POSIX")
-  return()
-endif()
 find_package(CLI11 REQUIRED)
 find_package(nlohmann_json REQUIRED)
 
@@ -19,17 +15,17 @@ target_link_libraries(gimbal_bench PUBLIC Gimbal::hal PRIVATE CLI11::CLI11 nlohm
   $<TARGET_NAME_IF_EXISTS:Gimbal::compute> $<TARGET_NAME_IF_EXISTS:Gimbal::ml> $<TARGET_NAME_IF_EXISTS:Gimbal::particles>)
 target_link_libraries(gimbal_bench PRIVATE ${scene_libraries})
 gimbal_add_kernels(gimbal_bench FILES ${kernels})
-gimbal_warnings(gimbal_bench)
+gimbal_build_settings(gimbal_bench)
 if(CMAKE_CXX_COMPILER_ID MATCHES "GNU|Clang")
   # Flags and JSON take the optimiser longer than it saves.
   set_source_files_properties(bench.cpp output.cpp peers.cpp PROPERTIES COMPILE_OPTIONS -O0)
 endif()
 
 # The program looks for its peers in ../lib/gimbal/peers.
-set(GIMBAL_PEER_DIRECTORY ${PROJECT_BINARY_DIR}/lib/gimbal/peers)
+set(GIMBAL_PEER_DIRECTORY ${gimbal_output}/lib/gimbal/peers)
 file(GLOB scripts CONFIGURE_DEPENDS peers/*.py)
 foreach(script IN LISTS scripts)
   cmake_path(GET script FILENAME name)
-  configure_file(${script} ${GIMBAL_PEER_DIRECTORY}/${name} COPYONLY)
+  file(GENERATE OUTPUT ${GIMBAL_PEER_DIRECTORY}/${name} INPUT ${script})
 endforeach()
 add_subdirectory(peers)

@@ -2,8 +2,9 @@
 
 #include "harness.hpp"
 
-#include <fmt/core.h>
-#include <CLI/CLI.hpp>
+#include <fmt/format.h>
+#include <gimbal/hal/detail/console.hpp>
+#include <gimbal/hal/detail/flags.hpp>
 #include <gimbal/hal/trace.hpp>
 
 #include <cstdio>
@@ -38,10 +39,9 @@ int run_and_print(const Request& request, bool json) {
   std::vector<Row> rows;
   const bool passed = run_request(request, [&](const Row& row) {
     rows.push_back(row);
-    if (json) fmt::print("{}\n", json_line(row));
-    std::fflush(stdout);
+    if (json) gimbal::detail::print_line(json_line(row));
   });
-  if (!json) fmt::print("{}", table(rows));
+  if (!json) std::fputs(table(rows).c_str(), stdout);
   return passed ? 0 : 1;
 }
 
@@ -74,26 +74,29 @@ int run(int argc, char** argv) {
       "--no-peers", [&] { request.peers = false; }, "Run no other implementation");
   app.add_flag_callback(
       "--no-cpu", [&] { request.cpu = false; }, "With --compute, do not run the CPU to compare");
-  app.add_option("--trace", trace_path, "Write a trace that Perfetto opens; it slows the runs")->type_name("F.json");
+  gimbal::detail::add_trace_flag(app, trace_path);
   app.add_flag("--json", json, "Print one JSON object a line");
   app.add_flag("--list", list, "Name the workloads");
   try {
     app.parse(argc, argv);
     request.workloads = find_workloads(names);
     request.settings = parse_settings(settings, request.workloads);
+    if (const auto plot = request.settings.find("plot"); plot != request.settings.end())
+      gimbal::detail::check_files_apart({}, {{"--set plot", plot->second}, {"--trace", trace_path}});
   } catch (const CLI::ParseError& error) {
     return app.exit(error) == 0 ? 0 : 2;
   }
   if (!size.empty()) request.small = size == "small";
   if (list) {
-    for (const Workload& workload : workloads()) fmt::print("{}\n", json ? json_line(workload) : list_line(workload));
-    return 0;
+    for (const Workload& workload : workloads())
+      gimbal::detail::print_line(json ? json_line(workload) : list_line(workload));
+    return gimbal::detail::exit_status(0);
   }
   try {
     hal::Trace trace(trace_path);
     const int status = run_and_print(request, json);
     trace.finish();
-    return status;
+    return gimbal::detail::exit_status(status);
   } catch (const Error& error) {
     note(fmt::format("gimbal: {}", error.what()));
     return error.code() == ErrorCode::unknown_backend ? 2 : 1;

@@ -30,12 +30,22 @@ double Ceilings::peak_flops(const Trial& trial) {
   if (peak_flops_ != 0) return peak_flops_;
   constexpr std::uint64_t lanes = 256;
   constexpr double flops_a_round = 2 * 512;
-  const std::uint64_t groups = trial.on_gpu() ? 16384 : 256;
-  const std::uint32_t rounds = trial.on_gpu() ? 64 : 8;
-  const auto result = trial.device.own(trial.device.create_buffer<float>({.count = groups * lanes, .label = "peak"}));
-  const Timing timing = trial.time(
-      [&](hal::Commands& commands) { commands.dispatch(kernels::multiply_add, groups, result, 0.999F, 0.5F, rounds); });
-  peak_flops_ = flops_a_round * static_cast<double>(groups * lanes * rounds) / timing.device;
+  const std::uint64_t most_groups = trial.on_gpu() ? 16384 : 256;
+  const auto result =
+      trial.device.own(trial.device.create_buffer<float>({.count = most_groups * lanes, .label = "peak"}));
+  const auto rate = [&](std::uint64_t groups, std::uint32_t rounds) {
+    const Timing timing = trial.time([&](hal::Commands& commands) {
+      commands.dispatch(kernels::multiply_add, groups, result, 0.999F, 0.5F, rounds);
+    });
+    return flops_a_round * static_cast<double>(groups * lanes * rounds) / timing.device;
+  };
+
+  // What a large GPU needs to reach its rate would keep a laptop's busy for seconds, so a short run comes first.
+  constexpr double longest_seconds = 0.1;
+  const double affordable_rounds =
+      rate(most_groups / 16, 1) * longest_seconds / (flops_a_round * static_cast<double>(most_groups * lanes));
+  peak_flops_ =
+      rate(most_groups, static_cast<std::uint32_t>(std::clamp<double>(affordable_rounds, 1, trial.on_gpu() ? 64 : 8)));
   return peak_flops_;
 }
 

@@ -20,12 +20,15 @@ struct Request {
   bool cpu = true;  ///< Run the CPU too, to compare, where `backends` leaves it out.
 };
 
+/// A reduced size is one that was cut to suit the device.
+enum class Size : std::uint8_t { small, reduced, full };
+
 /// A result with all that the harness adds to it.
 struct Row {
   const Workload* workload = nullptr;
   std::string backend;
   std::string device;
-  bool small = false;
+  Size size = Size::full;
   Result result;
   std::optional<double> bandwidth_share;
   std::optional<double> peak_share;

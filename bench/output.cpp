@@ -1,6 +1,6 @@
 #include "harness.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <nlohmann/json.hpp>
 
 #include <algorithm>
@@ -8,6 +8,8 @@
 
 namespace gimbal::bench {
 namespace {
+
+const char* size_name(Size size) { return size == Size::small ? "small" : size == Size::reduced ? "reduced" : "full"; }
 
 /// Three significant digits, but never an exponent for a large number.
 std::string figure(double value) {
@@ -39,7 +41,7 @@ std::vector<std::string> cells(const Row& row) {
     figures += fmt::format("{}{} {}", figures.empty() ? "" : ", ", key, figure(value));
   return {row.workload->name + (result.variant.empty() ? "" : " " + result.variant),
           row.backend,
-          row.small ? "small" : "full",
+          size_name(row.size),
           figure(result.value) + " " + row.workload->unit,
           result.verified ? "ok" : "WRONG",
           duration(result.timing.device),
@@ -95,13 +97,10 @@ std::string json_line(const Workload& workload) {
 
 std::string json_line(const Row& row) {
   const Result& result = row.result;
-  nlohmann::ordered_json object{{"workload", row.workload->name},
-                                {"backend", row.backend},
-                                {"device", row.device},
-                                {"value", result.value},
-                                {"unit", row.workload->unit},
-                                {"verified", result.verified},
-                                {"size", row.small ? "small" : "full"}};
+  nlohmann::ordered_json object{{"workload", row.workload->name}, {"backend", row.backend},
+                                {"device", row.device},           {"value", result.value},
+                                {"unit", row.workload->unit},     {"verified", result.verified},
+                                {"size", size_name(row.size)}};
   if (!result.variant.empty()) object["variant"] = result.variant;
   if (result.timing.device > 0) object["device_seconds"] = result.timing.device;
   if (result.timing.wall > 0) object["wall_seconds"] = result.timing.wall;

@@ -1,76 +1,53 @@
 #include "harness.hpp"
 
-#include <fcntl.h>
-#include <fmt/core.h>
-#include <spawn.h>
-#include <sys/wait.h>
-#include <unistd.h>
 #include <gimbal/hal/detail/fail.hpp>
+#include <gimbal/hal/detail/files.hpp>
+#include <gimbal/hal/detail/process.hpp>
+#include <gimbal/hal/detail/system.hpp>
 #include <nlohmann/json.hpp>
-
-#include <cstdio>
-#include <cstring>
-#include <filesystem>
-
-extern char** environ;
 
 namespace gimbal::bench {
 namespace {
 
-using TemporaryFile = std::unique_ptr<std::FILE, int (*)(std::FILE*)>;
+using gimbal::detail::Process;
 
-std::vector<std::string> lines_of(const TemporaryFile& file) {
-  std::rewind(file.get());
-  std::vector<std::string> lines(1);
-  for (int letter = 0; (letter = std::fgetc(file.get())) != EOF;) {
-    if (letter != '\n')
-      lines.back() += static_cast<char>(letter);
-    else if (!lines.back().empty())
-      lines.emplace_back();
+/// The lines that are not empty.
+std::vector<std::string> lines_of(std::string_view text) {
+  std::vector<std::string> lines;
+  while (!text.empty()) {
+    const std::string_view line = text.substr(0, text.find_first_of("\r\n"));
+    if (!line.empty()) lines.emplace_back(line);
+    text.remove_prefix(std::min(text.size(), line.size() + 1));
   }
-  if (lines.back().empty()) lines.pop_back();
   return lines;
 }
 
-/// Runs a command without a shell and returns its lines of output. A failure throws its last line of errors.
-std::vector<std::string> output_of(std::vector<std::string> command) {
-  const TemporaryFile output(std::tmpfile(), std::fclose);
-  const TemporaryFile errors(std::tmpfile(), std::fclose);
-  if (!output || !errors) fail(ErrorCode::io, "no temporary file: {}", std::strerror(errno));
-  std::vector<char*> words(command.size() + 1);
-  for (std::size_t i = 0; i < command.size(); ++i) words[i] = command[i].data();
+/// Runs a command and returns its lines of output. A failure throws its last line of errors.
+std::vector<std::string> output_of(const std::vector<std::string>& command) {
+  Process::Ending ending;
+  try {
+    ending = Process(command, Process::CtrlC::shared).finish();
+  } catch (const std::system_error& error) {
+    fail(ErrorCode::io, "cannot start {}: {}", command[0], error.code().message());
+  }
+  if (ending.failure.empty()) return lines_of(ending.output);
 
-  posix_spawn_file_actions_t files;
-  posix_spawn_file_actions_init(&files);
-  posix_spawn_file_actions_addopen(&files, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
-  posix_spawn_file_actions_adddup2(&files, fileno(output.get()), STDOUT_FILENO);
-  posix_spawn_file_actions_adddup2(&files, fileno(errors.get()), STDERR_FILENO);
-  pid_t child = 0;
-  const int failure = posix_spawnp(&child, words[0], &files, nullptr, words.data(), environ);
-  posix_spawn_file_actions_destroy(&files);
-  if (failure != 0) fail(ErrorCode::io, "cannot start {}: {}", command[0], std::strerror(failure));
-
-  int status = 0;
-  while (waitpid(child, &status, 0) < 0 && errno == EINTR) continue;
-  if (status == 0) return lines_of(output);
-  if (WIFSIGNALED(status)) fail(ErrorCode::io, "it ended with signal {}", WTERMSIG(status));
-  const std::vector<std::string> said = lines_of(errors);
-  throw Error(ErrorCode::io, said.empty() ? fmt::format("it ended with status {}", WEXITSTATUS(status)) : said.back());
+  const std::vector<std::string> said = lines_of(ending.errors);
+  throw Error(ErrorCode::io, said.empty() ? ending.failure : said.back());
 }
 
 }  // namespace
 
 Peers::Peers(std::string folder) : folder_(std::move(folder)) {
-  if (!folder_.empty()) return;
-  std::error_code unknown;  // Then each peer is reported as missing.
-  folder_ = std::filesystem::read_symlink("/proc/self/exe", unknown).parent_path().parent_path() / "lib/gimbal/peers";
+  if (folder_.empty()) folder_ = utf8_text(gimbal::detail::program_folder().parent_path() / "lib/gimbal/peers");
 }
 
 Peers::Figures Peers::run(const std::string& program, const std::vector<std::string>& arguments) const {
-  const std::string path = folder_ + "/" + program;
-  if (!std::filesystem::exists(path)) throw Error(ErrorCode::io, path + " was not built");
+  const bool script = program.ends_with(".py");
+  const std::string path = fmt::format("{}/{}{}", folder_, program, script ? "" : gimbal::detail::program_suffix);
+  if (!gimbal::detail::file_exists(path)) throw Error(ErrorCode::io, path + " was not built");
   std::vector<std::string> command{path};
-  if (program.ends_with(".py")) command.insert(command.begin(), "python3");
+  if (script) command.emplace(command.begin(), gimbal::detail::python_program);
   command.insert(command.end(), arguments.begin(), arguments.end());
 
   Figures figures;

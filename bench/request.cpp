@@ -1,6 +1,7 @@
 #include "harness.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
+#include <gimbal/hal/detail/console.hpp>
 
 #include <algorithm>
 #include <cstdio>
@@ -16,7 +17,6 @@ struct Target {
 
 /// The tuned one, that is, and no checking back end.
 bool is_cpu(const hal::Adapter& adapter) { return adapter.kind == hal::DeviceKind::cpu && adapter.automatic; }
-bool is_gpu(const hal::Adapter& adapter) { return adapter.kind < hal::DeviceKind::cpu; }
 
 std::string backend_name(const hal::Adapter& adapter) {
   return adapter.index == 0 ? adapter.backend : fmt::format("{}:{}", adapter.backend, adapter.index);
@@ -45,10 +45,11 @@ public:
   }
 
   double copy_rate() override { return target_.ceilings.copy_rate(*this); }
+  double peak_flops() override { return target_.ceilings.peak_flops(*this); }
 
   std::optional<Peer> peer(const std::string& program, const std::vector<std::string>& arguments,
                            const std::string& key) override {
-    if (!request_.peers || !target_.shown) return std::nullopt;
+    if (!request_.peers || !target_.shown || reduced) return std::nullopt;
     return peers_.best(program, arguments, key, workload_.higher_is_better);
   }
 
@@ -58,7 +59,11 @@ public:
   }
 
   void report(Result result) override {
-    rows.push_back({&workload_, backend_name(device.info()), device.info().name, small, std::move(result)});
+    rows.push_back({&workload_, backend_name(device.info()), device.info().name,
+                    reduced ? Size::reduced
+                    : small ? Size::small
+                            : Size::full,
+                    std::move(result)});
   }
 
   /// After the workload has returned, so that its buffers are out of the way.
@@ -67,7 +72,7 @@ public:
       const Result& result = row.result;
       if (result.timing.device <= 0) continue;
       if (result.bytes > 0) row.bandwidth_share = result.bytes / result.timing.device / copy_rate();
-      if (result.flops > 0) row.peak_share = result.flops / result.timing.device / target_.ceilings.peak_flops(*this);
+      if (result.flops > 0) row.peak_share = result.flops / result.timing.device / peak_flops();
     }
   }
 
@@ -105,7 +110,8 @@ public:
       std::vector<Row> rows = measure(workload, target);
       for (Row& row : rows) {
         for (const Row& cpu : cpu_rows)
-          if (cpu.result.verified && cpu.small == row.small && cpu.result.variant == row.result.variant)
+          if (cpu.result.verified && cpu.size == row.size && row.size != Size::reduced &&
+              cpu.result.variant == row.result.variant)
             row.cpu_value = cpu.result.value;
         if (target.shown) take(row);
       }
@@ -169,7 +175,7 @@ private:
 
 }  // namespace
 
-void note(const std::string& text) { fmt::print(stderr, "{}\n", text); }
+void note(const std::string& text) { gimbal::detail::tell(text); }
 
 bool run_request(const Request& request, const std::function<void(const Row&)>& take) {
   Runner runner(request);

@@ -65,7 +65,31 @@ Registration::Registration(Workload workload) {
 
 const std::vector<Workload>& workloads() { return registry(); }
 
+std::uint64_t Trial::fit(std::uint64_t size, const std::function<Cost(double size)>& cost) {
+  // At the device's best rates. A workload that reaches a tenth of them still takes only a second.
+  constexpr double longest_ideal_run = 0.1;
+  const bool watched = !small && device.info().kind != hal::DeviceKind::cpu;
+  const auto fits = [&](const Cost& run) {
+    if (run.view_bytes > static_cast<double>(device.info().limits.view_bytes)) return false;
+    if (watched && run.bytes > 0 && run.bytes / copy_rate() > longest_ideal_run) return false;
+    return !watched || run.flops == 0 || run.flops / peak_flops() <= longest_ideal_run;
+  };
+
+  for (; size > 1 && !fits(cost(static_cast<double>(size))); size /= 2) reduced = true;
+  return size;
+}
+
 Timing Trial::time(const std::function<void(hal::Commands&)>& record, std::uint32_t repeats) const {
+  std::uint64_t trial_runs = 0;
+  if (repeats > 1) {
+    constexpr double longest_submission = 0.25;
+    hal::Commands once = device.record();
+    record(once);
+    double seconds = 0;
+    for (; trial_runs < 3; ++trial_runs) seconds = wall_seconds([&] { device.wait(device.submit(once)); });
+    repeats = static_cast<std::uint32_t>(std::clamp<double>(longest_submission / seconds, 1, repeats));
+  }
+
   const auto timer = device.own(device.info().capabilities.timers ? device.create_timer("bench") : hal::Timer{});
   hal::Commands commands = device.record();
   if (timer) commands.start(timer);
@@ -77,7 +101,7 @@ Timing Trial::time(const std::function<void(hal::Commands&)>& record, std::uint3
   // The second submit builds the replay.
   const Timing rounds = time_rounds(
       2, [&] { device.wait(device.submit(commands)); }, device_seconds);
-  return {.device = rounds.device / repeats, .wall = rounds.wall / repeats, .runs = rounds.runs * repeats};
+  return {.device = rounds.device / repeats, .wall = rounds.wall / repeats, .runs = trial_runs + rounds.runs * repeats};
 }
 
 Timing Trial::time_calls(const std::function<void()>& call) const {

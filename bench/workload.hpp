@@ -40,6 +40,17 @@ struct Result {
   std::vector<std::pair<std::string, double>> figures;  ///< Further JSON keys.
 };
 
+inline bool is_gpu(const hal::Adapter& adapter) {
+  return adapter.kind == hal::DeviceKind::discrete_gpu || adapter.kind == hal::DeviceKind::integrated_gpu;
+}
+
+/// What one run of a workload asks of a device.
+struct Cost {
+  double view_bytes = 0;  ///< Of the largest buffer that a kernel sees.
+  double bytes = 0;       ///< Read plus written.
+  double flops = 0;
+};
+
 /// One workload on one device.
 class Trial {
 public:
@@ -51,16 +62,23 @@ public:
   hal::Device device;
   bool small = false;     ///< Use sizes that take a second or two on two processor cores.
   bool portable = false;  ///< The device was opened without overrides.
-  bool on_gpu() const { return device.info().kind < hal::DeviceKind::cpu; }
+  bool reduced = false;   ///< The size was cut to suit the device, so no other figure compares with the result.
+  bool on_gpu() const { return is_gpu(device.info()); }
+
+  /// Halves `size` until the device's limits allow it and, since a display's driver resets a GPU that is busy for about
+  /// two seconds, until a run is far shorter than that. Sets `reduced` if it had to.
+  std::uint64_t fit(std::uint64_t size, const std::function<Cost(double size)>& cost);
 
   /// Records the work `repeats` times over, warms up, and times several replays. Repeat work that takes less than a
-  /// millisecond, so that the cost of submitting does not count.
+  /// millisecond, so that the cost of submitting does not count. A slow device gets fewer repeats.
   Timing time(const std::function<void(hal::Commands&)>& record, std::uint32_t repeats = 1) const;
   /// For work that submits by itself: wall time until the device is idle, after one call to warm up.
   Timing time_calls(const std::function<void()>& call) const;
 
   /// Bytes read plus written a second by the faster of the device's copy command and a kernel that copies.
   virtual double copy_rate() = 0;
+  /// FP32 operations a second, in a portable kernel of multiply-adds.
+  virtual double peak_flops() = 0;
   /// Runs a program or Python script of bench/peers/, once a call for the same arguments. It prints lines such as
   /// {"key": "expr", "peer": "PyTorch eager", "value": 704}; this returns the best with that key. If the peer cannot
   /// run, it leaves a note that says why and returns nothing.

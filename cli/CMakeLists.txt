@@ -5,7 +5,7 @@ add_executable(gimbal main.cpp hal_commands.cpp)
 target_link_libraries(gimbal PRIVATE gimbal_demos Gimbal::conformance CLI11::CLI11 nlohmann_json::nlohmann_json fmt::fmt)
 set_source_files_properties(main.cpp PROPERTIES COMPILE_DEFINITIONS GIMBAL_VERSION="${PROJECT_VERSION}")
 add_dependencies(gimbal gimbal_backends)
-gimbal_warnings(gimbal)
+gimbal_build_settings(gimbal)
 set_target_properties(gimbal PROPERTIES INSTALL_RPATH "${gimbal_origin}/../${CMAKE_INSTALL_LIBDIR}"
   INSTALL_RPATH_USE_LINK_PATH ON)
 install(TARGETS gimbal COMPONENT program)
@@ -15,8 +15,9 @@ if(WIN32)
 endif()
 
 if(CMAKE_CXX_COMPILER_ID MATCHES "GNU|Clang")
-  # Nothing here is hot, and optimising the flag parser takes a long time.
+  # Optimising the flag parser takes a long time. Only the fingerprint of a data set is hot.
   target_compile_options(gimbal PRIVATE -O0)
+  set_source_files_properties(training_data.cpp PROPERTIES COMPILE_OPTIONS -O1)
 endif()
 
 # A command is left out with the library that it needs.
@@ -28,6 +29,6 @@ if(TARGET gimbal_bench)
   target_link_libraries(gimbal PRIVATE gimbal_bench)
 endif()
 if(TARGET Gimbal::ml)
-  target_sources(gimbal PRIVATE ml_commands.cpp training.cpp rl_command.cpp)
+  target_sources(gimbal PRIVATE ml_commands.cpp training.cpp training_data.cpp rl_command.cpp)
   target_link_libraries(gimbal PRIVATE Gimbal::ml)
 endif()

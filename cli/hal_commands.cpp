@@ -1,10 +1,9 @@
 // gimbal devices and gimbal conformance.
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <gimbal/conformance/conformance.hpp>
+#include <gimbal/hal/detail/flags.hpp>
 #include <gimbal/hal/info.hpp>
 #include <gimbal/hal/trace.hpp>
-
-#include <CLI/CLI.hpp>
 
 #include "command.hpp"
 #include "output.hpp"
@@ -25,10 +24,11 @@ void print_adapter(const hal::Adapter& adapter, bool json) {
     line.update({{"render", adapter.render}, {"compute", adapter.compute}});
     print_json(line);
   } else if (available) {
-    fmt::print("{:<12}{:<8}{:<9}{} [{}]\n", fmt::format("{}:{}", adapter.backend, adapter.index),
-               adapter.render ? "render" : "", adapter.compute ? "compute" : "", adapter.name, kind_name(adapter.kind));
+    print_line(fmt::format("{:<12}{:<8}{:<9}{} [{}]", fmt::format("{}:{}", adapter.backend, adapter.index),
+                           adapter.render ? "render" : "", adapter.compute ? "compute" : "", adapter.name,
+                           kind_name(adapter.kind)));
   } else {
-    fmt::print("{:<12}unavailable: {}\n", adapter.backend, adapter.reason);
+    print_line(fmt::format("{:<12}unavailable: {}", adapter.backend, adapter.reason));
   }
 }
 
@@ -53,7 +53,7 @@ int run_conformance(int argc, char** argv) {
   bool json = false;
   app.add_option("--backend", backend, "The back end to test, as NAME or NAME:INDEX")->required();
   app.add_option("--only", prefix, "Run the cases whose names start so, such as 'buffers'");
-  app.add_option("--trace", trace_path, "Write a trace that Perfetto opens")->type_name("F.json");
+  detail::add_trace_flag(app, trace_path);
   app.add_flag("--json", json, "Print one JSON object a line");
   try {
     app.parse(argc, argv);
@@ -70,18 +70,18 @@ int run_conformance(int argc, char** argv) {
     if (json)
       print_json({{"case", result.name}, {"result", word}, {"message", result.message}});
     else
-      fmt::print(stderr, "{:<8}{}{}{}\n", word, result.name, result.message.empty() ? "" : ": ", result.message);
+      tell(fmt::format("{:<8}{}{}{}", word, result.name, result.message.empty() ? "" : ": ", result.message));
   });
   trace.finish();
   const auto [passed, failed, skipped] = counts;
   if (passed + failed + skipped == 0) {
-    fmt::print(stderr, "gimbal: no case's name starts with '{}'\n", prefix);
+    tell(fmt::format("gimbal: no case's name starts with '{}'", prefix));
     return exit_usage;
   }
   if (json)
     print_json({{"backend", backend}, {"passed", passed}, {"failed", failed}, {"skipped", skipped}});
   else
-    fmt::print("{} passed, {} failed, {} skipped\n", passed, failed, skipped);
+    print_line(fmt::format("{} passed, {} failed, {} skipped", passed, failed, skipped));
   return failed == 0 ? 0 : exit_failure;
 }
 

@@ -1,4 +1,5 @@
-#include <fmt/core.h>
+#include <fmt/format.h>
+#include <gimbal/hal/detail/console.hpp>
 #include <gimbal/hal/error.hpp>
 
 #include <algorithm>
@@ -20,10 +21,10 @@ std::map<std::string_view, Entry>& commands() {
   return all;
 }
 
-void print_usage(std::FILE* stream) {
-  fmt::print(stream, "Usage: gimbal COMMAND [OPTIONS]\n\nCommands:\n");
-  for (const auto& [name, entry] : commands()) fmt::print(stream, "  {:<13}{}\n", name, entry.summary);
-  fmt::print(stream, "\n'gimbal COMMAND --help' lists a command's options.\n");
+std::string usage() {
+  std::string text = "Usage: gimbal COMMAND [OPTIONS]\n\nCommands:\n";
+  for (const auto& [name, entry] : commands()) text += fmt::format("  {:<13}{}\n", name, entry.summary);
+  return text + "\n'gimbal COMMAND --help' lists a command's options.";
 }
 
 int run_program(int argc, char** argv) {
@@ -33,11 +34,11 @@ int run_program(int argc, char** argv) {
     return run_program(argc, std::array{argv[0], argv[2], flag.data()}.data());
   }
   if (first == "--help" || first == "-h" || first == "help") {
-    print_usage(stdout);
+    detail::print_line(usage());
     return 0;
   }
   if (first == "--version") {
-    fmt::print("gimbal {}\n", GIMBAL_VERSION);
+    detail::print_line(fmt::format("gimbal {}", GIMBAL_VERSION));
     return 0;
   }
   // Options may also stand before the command, as in `gimbal --json devices`.
@@ -46,8 +47,8 @@ int run_program(int argc, char** argv) {
                           ? argv + 1
                           : std::find_if(argv + 1, end, [](const char* text) { return commands().contains(text); });
   if (word >= end || !commands().contains(*word)) {
-    if (word < end) fmt::print(stderr, "gimbal: there is no command '{}'\n\n", *word);
-    print_usage(stderr);
+    if (word < end) detail::tell(fmt::format("gimbal: there is no command '{}'\n", *word));
+    detail::tell(usage());
     return exit_usage;
   }
   std::rotate(argv + 1, word, word + 1);
@@ -68,12 +69,12 @@ Command::Command(std::string_view name, std::string_view summary, int (*run)(int
 int main(int argc, char** argv) {
   using namespace gimbal;
   try {
-    return cli::run_program(argc, argv);
+    return detail::exit_status(cli::run_program(argc, argv));
   } catch (const Error& error) {
-    fmt::print(stderr, "gimbal: {}\n", error.what());
+    detail::tell(fmt::format("gimbal: {}", error.what()));
     return error.code() == ErrorCode::unknown_backend ? cli::exit_usage : cli::exit_failure;
   } catch (const std::exception& error) {
-    fmt::print(stderr, "gimbal: {}\n", error.what());
+    detail::tell(fmt::format("gimbal: {}", error.what()));
     return cli::exit_failure;
   }
 }

@@ -1,11 +1,11 @@
 // The flags of gimbal train and gimbal eval.
+#include <gimbal/hal/detail/flags.hpp>
 #include <gimbal/hal/trace.hpp>
-
-#include <CLI/CLI.hpp>
 
 #include "command.hpp"
 #include "output.hpp"
 #include "training.hpp"
+#include "training_data.hpp"
 
 namespace gimbal::cli {
 namespace {
@@ -22,24 +22,27 @@ std::string layer_complaint(const std::string& text) {
 void add_common_flags(CLI::App& app, std::string& data, std::string& backend, std::string& trace, bool& json) {
   app.option_defaults()->always_capture_default();
   data = ml::detail::fashion_mnist_folder;
-  app.add_option("--data", data, "A folder of IDX files named as MNIST's");
+  detail::add_file_flag(app, "--data", data, "A folder of IDX files named as MNIST's", "FOLDER");
   app.add_option("--compute", backend, "The back end, as NAME or NAME:INDEX");
-  app.add_option("--trace", trace, "Write a trace that Perfetto opens")->type_name("F.json");
+  detail::add_trace_flag(app, trace);
   app.add_flag("--json", json, "Print one JSON object a line");
 }
 
 void add_recipe_flags(CLI::App& app, Recipe& recipe) {
-  const CLI::Range count(1, 1 << 24);
-  const CLI::Validator amount = CLI::Range(0.0, 1e30).description("");
-  app.add_option("--hidden", recipe.hidden, "The widths of the hidden layers")->delimiter(',')->check(count);
+  const CLI::Validator count = detail::count_between(1, 1 << 24);
+  const CLI::Validator amount = detail::amount_between(0, 1e30);
+  app.add_option("--hidden", recipe.hidden, "The widths of the hidden layers")->delimiter(',')->transform(count);
   app.add_option("--activation", recipe.activation, "relu, leaky_relu[:SLOPE], tanh, sigmoid or elu[:ALPHA]")
       ->check(layer_complaint);
-  app.add_option("--dropout", recipe.dropout, "The chance of dropping a hidden unit")->check(CLI::Range(0.0, 0.99));
+  app.add_option("--dropout", recipe.dropout, "The chance of dropping a hidden unit")
+      ->check(detail::amount_between(0, 0.99));
   app.add_flag("--layer-norm", recipe.layer_norm, "Normalise each hidden layer");
-  app.add_option("--classes", recipe.classes, "Labels run from 0 to below this")->check(CLI::Range(1, 256));
-  app.add_option("--batch", recipe.batch, "Samples a step")->check(count);
-  app.add_option("--epochs", recipe.epochs, "The epoch to stop after")->check(count);
-  app.add_option("--seed", recipe.seed, "Of the first weights, the shuffles and dropout")->check(amount);
+  app.add_option("--classes", recipe.classes, "Labels run from 0 to below this")
+      ->transform(detail::count_between(1, 256));
+  app.add_option("--batch", recipe.batch, "Samples a step")->transform(count);
+  app.add_option("--epochs", recipe.epochs, "The epoch to stop after")->transform(count);
+  app.add_option("--seed", recipe.seed, "Of the first weights, the shuffles and dropout")
+      ->transform(detail::count_between(0, UINT64_MAX));
   app.add_option("--optimizer", recipe.optimizer, "How gradients become steps")
       ->check(CLI::IsMember({"sgd", "adam", "adamw"}));
   app.add_option("--learning-rate", recipe.learning_rate, "At the start of the schedule")->check(amount);
@@ -70,6 +73,19 @@ void adopt_recipe(CLI::App& app, const Recipe& recipe, const ml::TensorFile& che
   }
 }
 
+/// The files of a data folder, and one more.
+std::vector<detail::FlaggedFile> files_read(const std::string& folder, detail::FlaggedFile other) {
+  std::vector<detail::FlaggedFile> files{std::move(other)};
+  for (const char* part : {"train", "t10k"}) {
+    try {
+      for (const std::string& path : ml::detail::idx_files(folder, part)) files.push_back({"--data", path});
+    } catch (const Error&) {
+      continue;  // A part that is missing is reported if it is read.
+    }
+  }
+  return files;
+}
+
 int run_train(int argc, char** argv) {
   CLI::App app("Trains a classifier on images.", "gimbal train");
   TrainingJob job;
@@ -79,12 +95,16 @@ int run_train(int argc, char** argv) {
   add_common_flags(app, job.data, job.backend, trace_path, json);
   add_recipe_flags(app, job.recipe);
   app.add_flag("--portable", job.portable, "Use none of the back end's overrides");
-  app.add_option("--save", job.save, "Write a checkpoint here after each epoch, and on Ctrl-C");
-  app.add_option("--save-weights", job.save_weights, "Write the weights alone here at the end");
-  app.add_option("--resume", resume, "Go on from a checkpoint, with its settings");
+  detail::add_file_flag(app, "--save", job.save, "Write a checkpoint here after each epoch, and on Ctrl-C");
+  detail::add_file_flag(app, "--save-weights", job.save_weights, "Write the weights alone here at the end");
+  detail::add_file_flag(app, "--resume", resume, "Go on from a checkpoint, with its settings");
   try {
     app.parse(argc, argv);
     if (!resume.empty()) adopt_recipe(app, job.recipe, job.resume.emplace(ml::TensorFile::read(resume)));
+    job.data_given = app.count("--data") != 0;
+    if (job.resume && !job.data_given) job.data = data_folder_of(*job.resume);
+    detail::check_files_apart(files_read(job.data, {"--resume", resume}),
+                              {{"--save", job.save}, {"--save-weights", job.save_weights}, {"--trace", trace_path}});
   } catch (const CLI::ParseError& error) {
     return app.exit(error) == 0 ? 0 : exit_usage;
   }
@@ -99,9 +119,8 @@ int run_train(int argc, char** argv) {
                   {"train_seconds", done.train_seconds}});
       return;
     }
-    fmt::print("epoch {:>2}  loss {:.4f}  test accuracy {:.2f}%  {:.3f} s\n", done.epoch, done.loss,
-               done.test_accuracy * 100, done.train_seconds);
-    std::fflush(stdout);
+    print_line(fmt::format("epoch {:>2}  loss {:.4f}  test accuracy {:.2f}%  {:.3f} s", done.epoch, done.loss,
+                           done.test_accuracy * 100, done.train_seconds));
   };
   hal::Trace trace(trace_path);
   const bool finished = train(job);
@@ -118,13 +137,14 @@ int run_eval(int argc, char** argv) {
   std::vector<std::string> activations;
   bool json = false;
   add_common_flags(app, data, backend, trace_path, json);
-  app.add_option("--weights", weights, "A safetensors file or a checkpoint")->required();
+  detail::add_file_flag(app, "--weights", weights, "A safetensors file or a checkpoint")->required();
   app.add_option("--activations,--activation", activations,
                  "For a file from PyTorch: the activation after each hidden layer, or all modules without weights")
       ->delimiter(',')
       ->check(layer_complaint);
   try {
     app.parse(argc, argv);
+    detail::check_files_apart(files_read(data, {"--weights", weights}), {{"--trace", trace_path}});
   } catch (const CLI::ParseError& error) {
     return app.exit(error) == 0 ? 0 : exit_usage;
   }
@@ -140,7 +160,7 @@ int run_eval(int argc, char** argv) {
   if (json)
     print_json({{"test_accuracy", accuracy}, {"samples", samples.targets.size()}, {"compute", device.info().backend}});
   else
-    fmt::print("test accuracy {:.2f}% on {} images\n", accuracy * 100, samples.targets.size());
+    print_line(fmt::format("test accuracy {:.2f}% on {} images", accuracy * 100, samples.targets.size()));
   return 0;
 }
 

@@ -1,9 +1,13 @@
 #include "training.hpp"
 
+#include "training_data.hpp"
+
 #include <fmt/format.h>
+#include <fmt/ranges.h>
+#include <gimbal/hal/detail/console.hpp>
 #include <gimbal/hal/detail/files.hpp>
 #include <gimbal/hal/detail/interrupt.hpp>
-#include <gimbal/hal/detail/progress.hpp>
+#include <gimbal/ml/detail/checkpoint_path.hpp>
 
 #include <chrono>
 #include <numeric>
@@ -12,6 +16,7 @@ namespace gimbal::cli {
 namespace {
 
 using detail::interrupted;
+using detail::tell;
 
 ml::Architecture architecture_of(const Recipe& recipe, std::uint32_t inputs) {
   ml::Architecture architecture{inputs, {}};
@@ -68,11 +73,42 @@ double train_epoch(ml::Trainer& trainer, std::uint32_t epochs, std::uint64_t& sp
   return seconds;
 }
 
-void save_checkpoint(const ml::Trainer& trainer, const Recipe& recipe, const std::string& path) {
-  if (path.empty()) return;
-  ml::TensorFile checkpoint = trainer.checkpoint();
-  for (const auto& [flag, value] : recipe.flags()) checkpoint.metadata[recipe_prefix + flag] = value;
-  checkpoint.write(path);
+/// Trains up to the recipe's last epoch. Returns false if Ctrl-C cut it short.
+bool train_epochs(const TrainingJob& job, ml::Trainer& trainer, const ml::Network& network, const ml::Dataset& test,
+                  const ml::detail::CheckpointPath::Writer& write) {
+  ml::detail::CheckpointPath checkpoint(job.save, job.resume ? job.resume->path : "");
+  checkpoint.announce();
+  ml::detail::warn_of_replacing(job.save_weights);
+
+  const std::uint64_t length = trainer.steps_per_epoch();
+  const std::uint64_t last_step = job.recipe.epochs * length;
+  const auto save = [&] {
+    const bool last = trainer.steps() >= last_step;
+    detail::attempt_all({[&] { checkpoint.save(last, write); },
+                         [&] {
+                           if (last && !job.save_weights.empty()) network.model().save(job.save_weights);
+                         }});
+  };
+  if (trainer.steps() >= last_step) {
+    tell(fmt::format("The checkpoint has finished epoch {}; raise --epochs to go on", trainer.steps() / length));
+    save();
+  }
+
+  for (std::uint64_t spell = 1; trainer.steps() < last_step;) {
+    const std::uint64_t epoch = trainer.steps() / length + 1;
+    const double seconds = train_epoch(trainer, job.recipe.epochs, spell);
+    if (trainer.steps() < epoch * length) {
+      const std::string path = checkpoint.save_interrupted(write);
+      tell(fmt::format("\nInterrupted after step {0}. Go on with --resume {1} --save {1}", trainer.steps(), path));
+      return false;
+    }
+
+    save();
+    const std::vector<float> losses = trainer.losses();
+    job.report({epoch, std::accumulate(losses.begin(), losses.end(), 0.0) / static_cast<double>(losses.size()),
+                ml::accuracy(network, test), seconds});
+  }
+  return true;
 }
 
 }  // namespace
@@ -108,39 +144,28 @@ bool train(const TrainingJob& job) {
   const Recipe& recipe = job.recipe;
   detail::check_destination(job.save);
   detail::check_destination(job.save_weights);
+
   const hal::Device device = hal::Device::open({.backend = job.backend, .overrides = !job.portable});
-  const auto data = ml::Dataset::upload(device, ml::read_idx(job.data, "train", recipe.classes));
-  const ml::Architecture architecture = architecture_of(recipe, static_cast<std::uint32_t>(data.inputs.columns()));
+  const TrainingData data(job, device);
+  const ml::Floats& inputs = data.samples().inputs;
+  const ml::Architecture architecture = architecture_of(recipe, static_cast<std::uint32_t>(inputs.columns()));
   const auto test = ml::Dataset::upload(device, read_test_samples(job.data, architecture, "the train images"));
   const ml::Network network(device, ml::Model::random(architecture, recipe.seed));
-  ml::Trainer trainer(network, data, trainer_desc(recipe, data.inputs.rows()));
-  if (job.resume) trainer.restore(*job.resume);
+  ml::Trainer trainer(network, data.samples(), trainer_desc(recipe, inputs.rows()));
+  if (job.resume) {
+    trainer.restore(*job.resume);
+    data.check_against_losses(job, network, trainer.losses());
+  }
 
   const detail::InterruptScope interrupt_scope;
-  fmt::print(stderr, "Training {} on {} ({}), {} steps an epoch\n", architecture.text(), device.info().backend,
-             device.info().name, trainer.steps_per_epoch());
-  const std::uint64_t last_step = std::uint64_t{recipe.epochs} * trainer.steps_per_epoch();
-  if (trainer.steps() >= last_step) {
-    fmt::print(stderr, "The checkpoint has finished epoch {}; raise --epochs to go on\n",
-               trainer.steps() / trainer.steps_per_epoch());
-    save_checkpoint(trainer, recipe, job.save);
-  }
-  for (std::uint64_t spell = 1; trainer.steps() < last_step;) {
-    const std::uint64_t epoch = trainer.steps() / trainer.steps_per_epoch() + 1;
-    const double seconds = train_epoch(trainer, recipe.epochs, spell);
-    if (trainer.steps() < epoch * trainer.steps_per_epoch()) {
-      const std::string path = job.save.empty() ? detail::unused_file_name("interrupted", "safetensors") : job.save;
-      save_checkpoint(trainer, recipe, path);
-      fmt::print(stderr, "\nInterrupted after step {}. Go on with --resume {}\n", trainer.steps(), path);
-      return false;
-    }
-    save_checkpoint(trainer, recipe, job.save);
-    const std::vector<float> losses = trainer.losses();
-    job.report({epoch, std::accumulate(losses.begin(), losses.end(), 0.0) / static_cast<double>(losses.size()),
-                ml::accuracy(network, test), seconds});
-  }
-  if (!job.save_weights.empty()) network.model().save(job.save_weights);
-  return true;
+  tell(fmt::format("Training {} on {} ({}), {} steps an epoch", architecture.text(), device.info().backend,
+                   device.info().name, trainer.steps_per_epoch()));
+  return train_epochs(job, trainer, network, test, [&](const std::string& path) {
+    ml::TensorFile checkpoint = trainer.checkpoint();
+    for (const auto& [flag, value] : recipe.flags()) checkpoint.metadata[recipe_prefix + flag] = value;
+    data.note_in(checkpoint);
+    checkpoint.write(path);
+  });
 }
 
 }  // namespace gimbal::cli

@@ -38,6 +38,7 @@ struct EpochReport {
 struct TrainingJob {
   Recipe recipe;
   std::string data;
+  bool data_given = false;  ///< By --data, and not by default or by the checkpoint.
   std::string backend;
   bool portable = false;
   std::string save;

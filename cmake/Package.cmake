@@ -50,6 +50,7 @@ foreach(component IN LISTS components)
   install(EXPORT Gimbal_${component} NAMESPACE Gimbal:: DESTINATION ${destination} COMPONENT ${component})
 endforeach()
 
+set(bullet_scalar "${gimbal_bullet_scalar}")
 include(CMakePackageConfigHelpers)
 configure_file(${CMAKE_CURRENT_LIST_DIR}/GimbalConfig.cmake.in GimbalConfig.cmake @ONLY)
 write_basic_package_version_file(${PROJECT_BINARY_DIR}/GimbalConfigVersion.cmake COMPATIBILITY AnyNewerVersion)

@@ -11,9 +11,18 @@ set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_WINDOWS_EXPORT_ALL_SYMBOLS ON)
 set(CMAKE_LINK_DEPENDS_NO_SHARED ON)
 set(CMAKE_BUILD_RPATH_USE_ORIGIN ON)
-set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
-set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
-set(CMAKE_ARCHIVE_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+
+# Each configuration has its own bin and lib, since the program finds its modules and peers by that layout.
+get_property(gimbal_many_configurations GLOBAL PROPERTY GENERATOR_IS_MULTI_CONFIG)
+if(gimbal_many_configurations)
+  set(gimbal_output ${PROJECT_BINARY_DIR}/$<CONFIG>)
+else()
+  set(gimbal_output ${PROJECT_BINARY_DIR})
+endif()
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${gimbal_output}/bin)
+set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${gimbal_output}/lib)
+set(CMAKE_ARCHIVE_OUTPUT_DIRECTORY ${gimbal_output}/lib)
 
 # The hal looks for its modules in gimbal/ beside its own library, which on Windows is with the programs.
 if(WIN32)
@@ -32,6 +41,9 @@ endif()
 # Adds a line to the configure summary: "built", or "left out" with what is missing.
 function(gimbal_report part status)
   set_property(GLOBAL APPEND PROPERTY GIMBAL_SUMMARY "${part}: ${status}")
+  if(status MATCHES "^left out" AND NOT all IN_LIST GIMBAL_MAY_LACK AND NOT part IN_LIST GIMBAL_MAY_LACK)
+    message(SEND_ERROR "${part} is ${status}. It is not in GIMBAL_MAY_LACK.")
+  endif()
 endfunction()
 
 function(gimbal_print_summary)
@@ -40,13 +52,32 @@ function(gimbal_print_summary)
   message(STATUS "Gimbal ${PROJECT_VERSION}\n     ${text}")
 endfunction()
 
-function(gimbal_warnings target)
-  if(CMAKE_CXX_COMPILER_ID MATCHES "GNU|Clang")
-    # Descriptors are meant to be filled in part.
+# How all of Gimbal's own code is compiled: warnings, the system's dialect, and batches.
+function(gimbal_build_settings target)
+  if(MSVC)
+    # Left off: the warnings about narrowing, which GCC and Clang are not asked for either.
+    target_compile_options(${target} PRIVATE /W3 /wd4244 /wd4267 /wd4305 /utf-8 /permissive- /Zc:preprocessor /bigobj)
+    target_compile_definitions(${target} PRIVATE _CRT_SECURE_NO_WARNINGS)
+  else()
+    # Descriptors are meant to be filled in part. GCC takes the sources of a batch for headers.
     target_compile_options(${target} PRIVATE
-      "$<$<COMPILE_LANGUAGE:CXX>:-Wall;-Wextra;-Wpedantic;-Wno-missing-field-initializers>")
+      "$<$<COMPILE_LANGUAGE:CXX>:-Wall;-Wextra;-Wpedantic;-Wno-missing-field-initializers>"
+      $<$<COMPILE_LANG_AND_ID:CXX,GNU>:-Wno-subobject-linkage>)
+  endif()
+  if(WIN32)
+    target_compile_definitions(${target} PRIVATE NOMINMAX=1 WIN32_LEAN_AND_MEAN)
   endif()
   set_target_properties(${target} PROPERTIES COMPILE_WARNING_AS_ERROR ${GIMBAL_WERROR})
+
+  # Most of a file's time goes on the standard library's and fmt's templates, which a batch compiles once.
+  if(GIMBAL_UNITY_BUILD AND NOT CMAKE_UNITY_BUILD)
+    set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 16)
+  endif()
+endfunction()
+
+# Keeps files that include a system's headers out of the batches, where its macros would meet the other files.
+function(gimbal_compile_alone)
+  set_source_files_properties(${ARGN} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 endfunction()
 
 # Gives the target `std::span<const unsigned char> NAMESPACE::FUNCTION()`: the file's bytes, or none if it was not found.
@@ -67,20 +98,26 @@ function(gimbal_library name)
   cmake_parse_arguments(PARSE_ARGV 1 arg "" FOLDER "PUBLIC;PRIVATE")
   get_filename_component(folder "./${arg_FOLDER}" ABSOLUTE)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${folder}/src/*.cpp)
+  if(WIN32)
+    list(FILTER sources EXCLUDE REGEX "/src/system/posix[^/]*$")
+  else()
+    list(FILTER sources EXCLUDE REGEX "/src/system/windows[^/]*$")
+  endif()
   set(target gimbal_${name})
   add_library(${target} ${sources})
   add_library(Gimbal::${name} ALIAS ${target})
   # With no NAME_EXPORTS macro, shared and static builds compile alike, and can share a compiler cache.
   set_target_properties(${target} PROPERTIES EXPORT_NAME ${name} INSTALL_RPATH ${gimbal_origin}
-    VISIBILITY_INLINES_HIDDEN ON DEFINE_SYMBOL "")
+    INSTALL_RPATH_USE_LINK_PATH ON VISIBILITY_INLINES_HIDDEN ON DEFINE_SYMBOL "")
   target_compile_features(${target} PUBLIC cxx_std_20)
   target_include_directories(${target} PRIVATE ${folder}/src
     PUBLIC $<BUILD_INTERFACE:${folder}/include> $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
   target_link_libraries(${target} PUBLIC ${arg_PUBLIC} PRIVATE ${arg_PRIVATE})
-  gimbal_warnings(${target})
+  gimbal_build_settings(${target})
   install(TARGETS ${target} EXPORT Gimbal_${name} COMPONENT ${name})
-  # These headers serve Gimbal's libraries alone, and the first needs fmt.
-  install(DIRECTORY ${folder}/include/ TYPE INCLUDE COMPONENT ${name} REGEX "/detail/(fail|paths|rounding)\\.hpp$" EXCLUDE)
+  # These headers serve Gimbal's libraries alone, and some need fmt or CLI11.
+  install(DIRECTORY ${folder}/include/ TYPE INCLUDE COMPONENT ${name}
+    REGEX "/detail/(fail|flags|numbers|paths|rounding|system)\\.hpp$" EXCLUDE)
   set_property(GLOBAL APPEND PROPERTY GIMBAL_COMPONENTS ${name})
 endfunction()
 
@@ -102,7 +139,7 @@ function(gimbal_backend name)
     set_property(GLOBAL APPEND PROPERTY GIMBAL_LINKED_BACKENDS ${name})
   endif()
   target_link_libraries(${target} PRIVATE fmt::fmt ${arg_LINK})
-  gimbal_warnings(${target})
+  gimbal_build_settings(${target})
   add_dependencies(gimbal_backends ${target})
   gimbal_report("${name} back end" built)
 endfunction()

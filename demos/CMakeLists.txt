@@ -33,7 +33,7 @@ endfunction()
 
 add_library(gimbal_demos OBJECT)
 target_link_libraries(gimbal_demos PUBLIC $<TARGET_NAME_IF_EXISTS:Gimbal::sandbox> PRIVATE fmt::fmt)
-gimbal_warnings(gimbal_demos)
+gimbal_build_settings(gimbal_demos)
 
 file(GLOB policies CONFIGURE_DEPENDS policies/*.safetensors)
 foreach(policy IN LISTS policies)
@@ -65,7 +65,7 @@ foreach(source IN LISTS sources)
     # Jolt brings instruction-set flags, which must not reach the other demos.
     add_library(gimbal_demo_${name} OBJECT ${source})
     target_link_libraries(gimbal_demo_${name} PRIVATE ${needed} Gimbal::sandbox)
-    gimbal_warnings(gimbal_demo_${name})
+    gimbal_build_settings(gimbal_demo_${name})
     target_link_libraries(gimbal_demos INTERFACE $<TARGET_OBJECTS:gimbal_demo_${name}> $<LINK_ONLY:gimbal_demo_${name}>)
   else()
     target_sources(gimbal_demos PRIVATE ${source})

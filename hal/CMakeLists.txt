@@ -1,5 +1,8 @@
 find_package(nlohmann_json REQUIRED)
-gimbal_library(hal PRIVATE fmt::fmt $<BUILD_INTERFACE:nlohmann_json::nlohmann_json> ${CMAKE_DL_LIBS})
+gimbal_library(hal PRIVATE fmt::fmt $<BUILD_INTERFACE:nlohmann_json::nlohmann_json> Threads::Threads ${CMAKE_DL_LIBS})
+if(WIN32)
+  gimbal_compile_alone(src/system/windows.cpp src/system/windows_interrupt.cpp src/system/windows_process.cpp)
+endif()
 add_custom_target(gimbal_backends)
 
 add_subdirectory(backends/common/spirv)
@@ -16,6 +19,7 @@ elseif(CMAKE_CROSSCOMPILING AND NOT CMAKE_CROSSCOMPILING_EMULATOR)
 else()
   add_subdirectory(kernelc)
   add_subdirectory(shader_tool)
+  add_subdirectory(spill_tool)
 endif()
 
 file(GLOB backends CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}/backends backends/*/CMakeLists.txt)

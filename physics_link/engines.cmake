@@ -1,12 +1,55 @@
 # Finds the physics engines, as the imported targets Gimbal::bullet_sdk, Gimbal::ode_sdk and Jolt::Jolt. It stands alone
 # so that an installed package can include it too.
 
+# Bullet's headers do not say which precision its libraries have, and the wrong one corrupts memory. The names of its
+# functions do, so this sets `result` to the type that links: float, double or nothing.
+function(_gimbal_find_bullet_scalar result)
+  set(${result} "" PARENT_SCOPE)
+  set(definition "")
+  foreach(scalar float double)
+    if(scalar STREQUAL double)
+      set(definition -DBT_USE_DOUBLE_PRECISION)
+    endif()
+    try_compile(links SOURCE_FROM_CONTENT precision.cpp [[
+        #include <BulletCollision/CollisionShapes/btCapsuleShape.h>
+        int main() { return btCapsuleShape(1, 1).getUpAxis(); }
+      ]] NO_CACHE CMAKE_FLAGS "-DINCLUDE_DIRECTORIES=${BULLET_INCLUDE_DIRS}" COMPILE_DEFINITIONS ${definition}
+      LINK_LIBRARIES ${ARGN})
+    if(links)
+      set(${result} ${scalar} PARENT_SCOPE)
+      return()
+    endif()
+  endforeach()
+endfunction()
+
 find_package(Bullet MODULE QUIET)
+set(gimbal_bullet_problem "Bullet was not found (libbullet-dev)")
 if(BULLET_FOUND AND NOT TARGET Gimbal::bullet_sdk)
-  add_library(Gimbal::bullet_sdk INTERFACE IMPORTED GLOBAL)
-  target_include_directories(Gimbal::bullet_sdk INTERFACE ${BULLET_INCLUDE_DIRS})
-  target_link_libraries(Gimbal::bullet_sdk INTERFACE ${BULLET_SOFTBODY_LIBRARY} ${BULLET_DYNAMICS_LIBRARY}
-    ${BULLET_COLLISION_LIBRARY} ${BULLET_MATH_LIBRARY})
+  set(gimbal_bullet_libraries "")
+  foreach(gimbal_part SOFTBODY DYNAMICS COLLISION MATH)
+    # MSVC cannot mix debug and release libraries.
+    if(BULLET_${gimbal_part}_LIBRARY_DEBUG)
+      list(APPEND gimbal_bullet_libraries
+        "$<IF:$<CONFIG:Debug>,${BULLET_${gimbal_part}_LIBRARY_DEBUG},${BULLET_${gimbal_part}_LIBRARY}>")
+    else()
+      list(APPEND gimbal_bullet_libraries ${BULLET_${gimbal_part}_LIBRARY})
+    endif()
+  endforeach()
+
+  if(NOT gimbal_bullet_probed STREQUAL gimbal_bullet_libraries)
+    _gimbal_find_bullet_scalar(gimbal_found_scalar ${gimbal_bullet_libraries})
+    set(gimbal_bullet_scalar "${gimbal_found_scalar}" CACHE INTERNAL "Bullet's btScalar")
+    set(gimbal_bullet_probed "${gimbal_bullet_libraries}" CACHE INTERNAL "The libraries that it is of")
+  endif()
+
+  set(gimbal_bullet_problem "${BULLET_COLLISION_LIBRARY} links in neither single nor double precision")
+  if(gimbal_bullet_scalar)
+    add_library(Gimbal::bullet_sdk INTERFACE IMPORTED GLOBAL)
+    target_include_directories(Gimbal::bullet_sdk INTERFACE ${BULLET_INCLUDE_DIRS})
+    target_link_libraries(Gimbal::bullet_sdk INTERFACE ${gimbal_bullet_libraries})
+    target_compile_definitions(Gimbal::bullet_sdk INTERFACE
+      $<$<STREQUAL:${gimbal_bullet_scalar},double>:BT_USE_DOUBLE_PRECISION>)
+  endif()
 endif()
 
 find_path(ODE_INCLUDE_DIR ode/ode.h)

@@ -17,13 +17,6 @@ endif()
 
 file(GLOB shaders CONFIGURE_DEPENDS shaders/*.vert shaders/*.frag)
 gimbal_add_shaders(gimbal_render FILES ${shaders} NAMESPACE gimbal::render::shaders)
-# Each generated file is little but its includes, so they compile far faster as one.
-get_target_property(generated gimbal_render SOURCES)
-list(FILTER generated INCLUDE REGEX "(vert|frag)\\.cpp$")
-set_source_files_properties(${generated} PROPERTIES UNITY_GROUP shaders)
-if(NOT CMAKE_UNITY_BUILD)
-  set_target_properties(gimbal_render PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
-endif()
 gimbal_report(renderer built)
 
 find_package(assimp CONFIG QUIET)

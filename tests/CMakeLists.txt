@@ -1,14 +1,18 @@
-find_package(GTest REQUIRED)
+find_package(GTest QUIET)
+if(NOT GTest_FOUND)
+  gimbal_report(tests "left out: GoogleTest was not found")
+  return()
+endif()
 find_package(nlohmann_json REQUIRED)
 include(GoogleTest)
 
 add_library(gimbal_test_support STATIC support/support.cpp support/trace_file.cpp)
 target_include_directories(gimbal_test_support PUBLIC support)
 target_link_libraries(gimbal_test_support PUBLIC Gimbal::hal GTest::gtest_main PRIVATE nlohmann_json::nlohmann_json)
-gimbal_warnings(gimbal_test_support)
+gimbal_build_settings(gimbal_test_support)
 
 add_library(gimbal_allocation_counter STATIC support/allocations.cpp)
-gimbal_warnings(gimbal_allocation_counter)
+gimbal_build_settings(gimbal_allocation_counter)
 
 if(CMAKE_CXX_FLAGS MATCHES "sanitize=address")
   add_library(keep_loaded MODULE support/keep_loaded.cpp)
@@ -26,11 +30,10 @@ function(gimbal_test name)
   add_executable(${name}_tests ${arg_SOURCES})
   target_link_libraries(${name}_tests PRIVATE gimbal_test_support ${arg_LINK})
   add_dependencies(${name}_tests gimbal_backends)
-  gimbal_warnings(${name}_tests)
+  gimbal_build_settings(${name}_tests)
   if(CMAKE_CXX_COMPILER_ID MATCHES "GNU|Clang")
     # Assertion macros take the optimiser longer than it saves.
-    set_source_files_properties(${arg_SOURCES} PROPERTIES COMPILE_OPTIONS
-      "$<$<CONFIG:Release>:-O1>;$<$<CONFIG:Debug>:-O0>")
+    target_compile_options(${name}_tests PRIVATE $<$<CONFIG:Release>:-O1> $<$<CONFIG:Debug>:-O0>)
   endif()
   gtest_discover_tests(${name}_tests DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 NO_PRETTY_VALUES
     PROPERTIES LABELS ${name} TIMEOUT 600)

@@ -1,7 +1,7 @@
 #include "arithmetic.kernel.hpp"
 #include "workload.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <gimbal/compute/array.hpp>
 
 #include <algorithm>

@@ -1,6 +1,6 @@
 #include "workload.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <gimbal/compute/compute.hpp>
 #include <gimbal/hal/detail/files.hpp>
 #include <gimbal/particles/fluid.hpp>
@@ -73,8 +73,17 @@ bool densities_are_full_sums(const hal::Device& device, const Fluid& fluid) {
 void run_fluid(Trial& trial) {
   const hal::Device& device = trial.device;
   const float spacing = trial.small ? 0.125F : 0.02F;
-  const Vec3 block{2, 1, trial.small ? 1.0F : 4.0F};
   const int frames = trial.small ? 30 : 120;
+
+  // The block is cut across, in slices one particle thick, until ten of it fit. The figures are for a particle: its
+  // list of neighbours, and what a frame's substeps read and write.
+  const double in_ten_slices = 10 * std::round(2 / spacing) * std::round(1 / spacing);
+  const auto cost = [&](double slices) {
+    return Cost{.view_bytes = 104 * in_ten_slices * slices, .bytes = 8e3 * in_ten_slices * slices};
+  };
+  const std::uint64_t slices = std::max<std::uint64_t>(trial.fit(trial.small ? 8 : 200, cost), 4);
+  const Vec3 block{2, 1, static_cast<float>(slices) * spacing};
+
   const auto early_seconds = [&](float width) {
     Fluid fluid = dam(device, {block.x, block.y, block.z * width}, spacing);
     seconds_to_run(device, fluid, 2);

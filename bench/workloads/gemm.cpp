@@ -26,7 +26,8 @@ bool product_is_right(const std::vector<float>& a, const std::vector<float>& b, 
 
 void run_gemm(Trial& trial) {
   const bool native = trial.device.info().kind == hal::DeviceKind::cpu && !trial.portable;
-  const std::size_t side = !trial.small ? 4096 : native ? 1024 : 384;
+  const auto cost = [](double n) { return Cost{.view_bytes = 4 * n * n, .flops = 2 * n * n * n}; };
+  const std::size_t side = trial.fit(!trial.small ? 4096 : native ? 1024 : 384, cost);
   const std::vector<float> a_values = random_floats(side * side, 1, -1, 1);
   const std::vector<float> b_values = random_floats(side * side, 2, -1, 1);
   const compute::Matrix<float> a(trial.device, side, side, a_values);
@@ -47,7 +48,8 @@ void run_gemm(Trial& trial) {
                   .verified = product_is_right(a_values, b_values, product, side, tf32 ? 1e-4 : 1e-6),
                   .timing = timing,
                   .flops = tf32 ? 0 : flops,
-                  .peer = trial.on_gpu() ? trial.peer("cublas_gemm", {std::to_string(side)}, variant) : std::nullopt});
+                  .peer = trial.on_gpu() ? trial.peer("cublas_gemm", {std::to_string(side)}, variant) : std::nullopt,
+                  .figures = {{"side", side}}});
     exact = std::move(product);
   }
 }

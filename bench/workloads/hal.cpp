@@ -9,8 +9,8 @@ namespace {
 
 void bandwidth(Trial& trial) {
   const hal::Device& device = trial.device;
-  const std::size_t count =
-      std::min<std::uint64_t>(trial.small ? 1U << 22 : 1U << 26, device.info().limits.view_bytes / 4);
+  const auto cost = [](double floats) { return Cost{.view_bytes = 4 * floats, .bytes = 12 * floats}; };
+  const std::size_t count = trial.fit(trial.small ? 1U << 22 : 1U << 26, cost);
   const float s = 0.75F;
   const std::vector<float> host_b = random_floats(count, 1);
   const std::vector<float> host_c = random_floats(count, 2);

@@ -9,33 +9,37 @@ namespace {
 
 using WordArray = compute::Array<std::uint32_t>;
 
-std::vector<std::uint32_t> primitive_input(const Trial& trial) {
-  return random_words(trial.small ? 1U << 17 : 1U << 26, 1);
+/// `bytes_each` is what a run reads and writes for each word.
+std::vector<std::uint32_t> primitive_input(Trial& trial, double bytes_each) {
+  const auto cost = [=](double words) { return Cost{.view_bytes = 4 * words, .bytes = bytes_each * words}; };
+  return random_words(trial.fit(trial.small ? 1U << 17 : 1U << 26, cost), 1);
 }
 
-void report_primitive(Trial& trial, const std::string& key, const Timing& timing, bool verified, double bytes) {
+void report_primitive(Trial& trial, const std::string& key, const Timing& timing, bool verified, std::size_t words,
+                      double bytes_each) {
   trial.report({.value = timing.device * 1e3,
                 .verified = verified,
                 .timing = timing,
-                .bytes = bytes,
-                .peer = trial.on_gpu() && !trial.small ? trial.peer("cub_primitives", {}, key) : std::nullopt});
+                .bytes = bytes_each * static_cast<double>(words),
+                .peer = trial.on_gpu() && !trial.small ? trial.peer("cub_primitives", {}, key) : std::nullopt,
+                .figures = {{"words", words}}});
 }
 
 void run_reduce(Trial& trial) {
-  const std::vector<std::uint32_t> data = primitive_input(trial);
+  const std::vector<std::uint32_t> data = primitive_input(trial, 4);
   const WordArray x(trial.device, data), total(trial.device, 1);
   const Timing timing = trial.time([&](hal::Commands& commands) { sum(commands, total, x); }, trial.on_gpu() ? 20 : 1);
   report_primitive(trial, "reduce", timing, total.read()[0] == std::accumulate(data.begin(), data.end(), 0U),
-                   4.0 * data.size());
+                   data.size(), 4);
 }
 
 void run_scan(Trial& trial) {
-  std::vector<std::uint32_t> data = primitive_input(trial);
+  std::vector<std::uint32_t> data = primitive_input(trial, 8);
   const WordArray x(trial.device, data), y(trial.device, data.size());
   const Timing timing =
       trial.time([&](hal::Commands& commands) { exclusive_scan(commands, y, x); }, trial.on_gpu() ? 20 : 1);
   std::exclusive_scan(data.begin(), data.end(), data.begin(), 0U);
-  report_primitive(trial, "scan", timing, y.read() == data, 8.0 * data.size());
+  report_primitive(trial, "scan", timing, y.read() == data, data.size(), 8);
 }
 
 std::uint64_t pair_hash(std::uint64_t key, std::uint64_t place) {
@@ -56,7 +60,7 @@ bool is_stable_sort(const std::vector<std::uint32_t>& input, const std::vector<s
 }
 
 void run_sort(Trial& trial) {
-  const std::vector<std::uint32_t> data = primitive_input(trial);
+  const std::vector<std::uint32_t> data = primitive_input(trial, 64);
   const WordArray input(trial.device, data), keys(trial.device, data.size()), places(trial.device, data.size());
   // The sort is in place, so each run first restores the random keys. That is timed by itself and taken off.
   const auto restore = [&](hal::Commands& commands) {
@@ -70,7 +74,7 @@ void run_sort(Trial& trial) {
   timing.device -= restoring.device;
   timing.wall -= restoring.device;
   // Any sort of four 8-bit passes reads and writes each pair four times.
-  report_primitive(trial, "sort", timing, is_stable_sort(data, keys.read(), places.read()), 64.0 * data.size());
+  report_primitive(trial, "sort", timing, is_stable_sort(data, keys.read(), places.read()), data.size(), 64);
 }
 
 const Registration reduce_entry{

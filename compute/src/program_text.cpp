@@ -1,6 +1,6 @@
 #include "program.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 // A program as neutral text, for the back ends that compile kernels at run time.
 namespace gimbal::compute::detail {

@@ -1,6 +1,6 @@
 #include "storage.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <gimbal/hal/detail/fail.hpp>
 #include <gimbal/hal/detail/rounding.hpp>
 

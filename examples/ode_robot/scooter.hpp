@@ -4,6 +4,7 @@
 
 #include <array>
 #include <cmath>
+#include <numbers>
 #include <span>
 
 /// A mast on two wheels, which falls over unless it drives. This file knows only ODE, where z is up.
@@ -24,7 +25,8 @@ public:
     for (int i = 0; i < 2; ++i) {
       const double y = i == 0 ? -0.19 : 0.19;
       axles_[i] = dJointCreateHinge(world, nullptr);
-      dJointAttach(axles_[i], add(dCreateCylinder(space, 0.15, 0.05), mass, {0, y, 0.15}, {1, 0, 0, M_PI / 2}), mast);
+      dJointAttach(axles_[i],
+                   add(dCreateCylinder(space, 0.15, 0.05), mass, {0, y, 0.15}, {1, 0, 0, std::numbers::pi / 2}), mast);
       dJointSetHingeAnchor(axles_[i], 0, y, 0.15);
       dJointSetHingeAxis(axles_[i], 0, 1, 0);
     }

@@ -1,6 +1,6 @@
 #include "shader_tool.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <gimbal/hal/error.hpp>
 #include <spirv.hpp>
 

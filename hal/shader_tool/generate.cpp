@@ -1,7 +1,7 @@
 #include "outputs.hpp"
 #include "shader_tool.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace gimbal::shader_tool {
 namespace {

@@ -9,7 +9,7 @@ namespace gimbal::hal::detail {
 /// An open device: its back end, its resources and its one queue.
 class Core {
 public:
-  Core(std::unique_ptr<backend::Device> backend, bool overrides);
+  Core(std::unique_ptr<backend::Device> backend, bool overrides, bool validate);
   Core(const Core&) = delete;
   Core& operator=(const Core&) = delete;
   ~Core();
@@ -19,6 +19,7 @@ public:
   /// Such as "vulkan (llvmpipe)".
   std::string name() const;
   Resources& resources() { return resources_; }
+  bool validates() const { return validates_; }
 
   // The queue.
   /// Submits the waiting transfers and then `list`.
@@ -96,6 +97,7 @@ private:
   std::unordered_map<std::uint64_t, std::unique_ptr<backend::Kernel>> kernels_;
   std::unordered_map<std::string, Slot> overrides_;
   bool use_overrides_;
+  bool validates_;
   KernelNames kernel_names_;
   std::optional<DeviceTracer> tracer_;  // From the first submission that is traced.
 
@@ -108,5 +110,8 @@ private:
   std::uint64_t chunk_used_ = 0;  // 0 when no chunk is being filled.
   Slot* spare_ = nullptr;
 };
+
+/// Throws unless it has the handles that its window system needs.
+void check_surface(const SurfaceDesc& desc);
 
 }  // namespace gimbal::hal::detail

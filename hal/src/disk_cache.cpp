@@ -2,10 +2,9 @@
 #include <gimbal/hal/backend.hpp>
 #include <gimbal/hal/detail/fail.hpp>
 #include <gimbal/hal/detail/files.hpp>
+#include <gimbal/hal/detail/system.hpp>
 
 #include <cstring>
-
-#include "system.hpp"
 
 namespace gimbal::hal::backend {
 namespace {
@@ -13,8 +12,8 @@ namespace {
 constexpr std::uint64_t largest_cache_file = 256U << 20;
 
 std::filesystem::path cache_folder() {
-  if (const std::string chosen = detail::environment("GIMBAL_CACHE"); !chosen.empty()) return utf8_path(chosen);
-  const std::filesystem::path user = detail::user_cache_folder();
+  if (const std::string chosen = gimbal::detail::environment("GIMBAL_CACHE"); !chosen.empty()) return utf8_path(chosen);
+  const std::filesystem::path user = gimbal::detail::user_cache_folder();
   return user.empty() ? user : user / "gimbal";
 }
 

@@ -1,64 +1,63 @@
+#include <gimbal/hal/detail/console.hpp>
 #include <gimbal/hal/detail/fail.hpp>
 #include <gimbal/hal/detail/files.hpp>
+#include <gimbal/hal/detail/system.hpp>
 
 #include <algorithm>
 #include <cerrno>
-#include <memory>
 #include <random>
 #include <utility>
-
-#include "system.hpp"
 
 namespace gimbal::detail {
 namespace {
 
 namespace fs = std::filesystem;
 
-using hal::detail::open_file;
-
 struct CloseFile {
   void operator()(std::FILE* file) const { std::fclose(file); }
 };
-using OpenFile = std::unique_ptr<std::FILE, CloseFile>;
 
-std::error_code last_system_error() { return {errno, std::generic_category()}; }
+/// The file that writing to `path` replaces: the one behind a link, and never a device or a folder.
+fs::path target_of(const std::string& path) {
+  std::error_code ignored;
+  fs::path target = utf8_path(path);
+  if (fs::is_symlink(target, ignored)) target = fs::weakly_canonical(target, ignored);
 
-using Parts = std::function<std::span<const std::byte>()>;
-
-std::error_code write_new_file(const std::filesystem::path& path, const Parts& next_part) {
-  const OpenFile file(open_file(path, true));
-  if (!file) return last_system_error();
-  for (auto part = next_part(); !part.empty(); part = next_part())
-    if (std::fwrite(part.data(), 1, part.size(), file.get()) != part.size()) return last_system_error();
-  return std::fflush(file.get()) == 0 && hal::detail::sync_file(file.get()) ? std::error_code() : last_system_error();
+  const fs::file_status old = fs::status(target, ignored);
+  if (fs::exists(old) && !fs::is_regular_file(old))
+    fail(ErrorCode::io, "cannot write {}: it is {}", path, fs::is_directory(old) ? "a folder" : "not a plain file");
+  return target;
 }
 
-struct Destination {
-  // The file behind a link is the one to replace, and a device or a folder is never replaced.
-  explicit Destination(const std::string& path) : target(utf8_path(path)) {
-    std::error_code ignored;
-    if (fs::is_symlink(target, ignored)) target = fs::weakly_canonical(target, ignored);
-    old = fs::status(target, ignored);
-    if (fs::exists(old) && !fs::is_regular_file(old))
-      fail(ErrorCode::io, "cannot write {}: it is {}", path, fs::is_directory(old) ? "a folder" : "not a plain file");
-    temporary = fs::path(target) += fmt::format(".{:08x}.tmp", std::random_device()());
-  }
+/// TARGET.XXXXXXXX.tmp, with eight random hexadecimal digits.
+fs::path draft_name(fs::path target) { return target += fmt::format(".{:08x}.tmp", std::random_device()()); }
 
-  fs::path target;
-  fs::file_status old;
-  fs::path temporary;
-};
+bool is_draft_of(const fs::path& target, const fs::path& file) {
+  const std::string digits = utf8_text(file.stem().extension());
+  return file.extension() == ".tmp" && file.stem().stem() == target.filename() && digits.size() == 9 &&
+         digits.find_first_not_of("0123456789abcdef", 1) == std::string::npos;
+}
+
+/// Turns the system's failures into Errors that name the file.
+void writing(const std::string& path, const std::function<void()>& work) {
+  try {
+    work();
+  } catch (const std::system_error& error) {
+    fail(ErrorCode::io, "cannot write {}: {}", path, error.code().message());
+  }
+}
 
 }  // namespace
 
 std::vector<std::byte> read_file(const std::string& path, std::uint64_t max_bytes) {
   std::error_code error;
-  const std::uint64_t size = std::filesystem::file_size(utf8_path(path), error);
+  const std::uint64_t size = fs::file_size(utf8_path(path), error);
   if (error) fail(ErrorCode::io, "cannot read {}: {}", path, error.message());
   if (size > max_bytes)
     fail(ErrorCode::limit_exceeded, "{} has {} bytes, which is over the limit of {}", path, size, max_bytes);
-  const OpenFile file(open_file(utf8_path(path), false));
-  if (!file) fail(ErrorCode::io, "cannot read {}: {}", path, last_system_error().message());
+
+  const std::unique_ptr<std::FILE, CloseFile> file(open_to_read(utf8_path(path)));
+  if (!file) fail(ErrorCode::io, "cannot read {}: {}", path, std::generic_category().message(errno));
   std::vector<std::byte> contents(size);
   if (size != 0 && std::fread(contents.data(), 1, size, file.get()) != size)
     fail(ErrorCode::io, "cannot read all {} bytes of {}", size, path);
@@ -69,34 +68,60 @@ void write_file(const std::string& path, std::span<const std::byte> contents) {
   write_file_in_parts(path, [&] { return std::exchange(contents, {}); });
 }
 
-void write_file_in_parts(const std::string& path, const Parts& next_part) {
-  const Destination destination(path);
-  const auto& [target, old, temporary] = destination;
-  std::error_code error;
-  std::error_code ignored;
-  try {
-    error = write_new_file(temporary, next_part);
-  } catch (...) {
-    fs::remove(temporary, ignored);
-    throw;
-  }
-  if (!error && fs::exists(old)) fs::permissions(temporary, old.permissions(), error);
-  if (!error) fs::rename(temporary, target, error);
-  if (!error) return;
-  fs::remove(temporary, ignored);
-  fail(ErrorCode::io, "cannot write {}: {}", path, error.message());
+void write_file_in_parts(const std::string& path, const std::function<std::span<const std::byte>()>& next_part) {
+  const fs::path target = target_of(path);
+  writing(path, [&] {
+    DraftFile draft(draft_name(target), false);
+    for (auto part = next_part(); !part.empty(); part = next_part()) draft.write(part);
+    draft.rename(target);
+  });
+}
+
+struct ForeignDraft::State {
+  std::string path;
+  fs::path target = target_of(path);
+  DraftFile draft{draft_name(target), true};
+};
+
+ForeignDraft::ForeignDraft(const std::string& path) {
+  writing(path, [&] { state_.reset(new State{path}); });
+}
+
+ForeignDraft::~ForeignDraft() = default;
+
+std::string ForeignDraft::name() const { return utf8_text(state_->draft.name()); }
+
+void ForeignDraft::commit() {
+  writing(state_->path, [&] { state_->draft.rename(state_->target); });
 }
 
 void check_destination(const std::string& path) {
   if (path.empty()) return;
   std::error_code ignored;
-  const fs::path trial = Destination(path).temporary;
-  const fs::path folder = fs::absolute(trial, ignored).parent_path();
+  const fs::path target = target_of(path);
+  const fs::path folder = fs::absolute(target, ignored).parent_path();
   if (!fs::is_directory(folder, ignored))
     fail(ErrorCode::io, "cannot write {}: there is no folder {}", path, utf8_text(folder));
-  const std::error_code error = write_new_file(trial, [] { return std::span<const std::byte>(); });
-  fs::remove(trial, ignored);
-  if (error) fail(ErrorCode::io, "cannot write {}: {}", path, error.message());
+
+  for (const fs::directory_entry& entry : fs::directory_iterator(folder, ignored))
+    if (is_draft_of(target, entry.path())) DraftFile::remove_if_abandoned(entry.path());
+
+  // A draft with a name, since that may be too long.
+  const ForeignDraft trial(path);
+}
+
+bool same_file(const std::string& first, const std::string& second) {
+  if (first.empty() || second.empty()) return false;
+  std::error_code ignored;
+  const fs::path one = fs::weakly_canonical(fs::absolute(utf8_path(first), ignored), ignored);
+  const fs::path other = fs::weakly_canonical(fs::absolute(utf8_path(second), ignored), ignored);
+  // The second test finds two spellings on a file system that ignores letter case.
+  return (!one.empty() && one == other) || fs::equivalent(one, other, ignored);
+}
+
+bool file_exists(const std::string& path) {
+  std::error_code ignored;
+  return fs::exists(utf8_path(path), ignored);
 }
 
 std::string unused_file_name(std::string_view name, std::string_view extension) {
@@ -105,7 +130,31 @@ std::string unused_file_name(std::string_view name, std::string_view extension) 
       stem, [](char c) { return c == '/' || c == '\\' || c == ':'; }, '-');
   for (int number = 1;; ++number) {
     const std::string path = fmt::format("{}-{:03}.{}", stem, number, extension);
-    if (!std::filesystem::exists(utf8_path(path))) return utf8_text(std::filesystem::absolute(utf8_path(path)));
+    if (!file_exists(path)) return utf8_text(fs::absolute(utf8_path(path)));
+  }
+}
+
+void attempt_all(std::initializer_list<std::function<void()>> steps) {
+  std::exception_ptr first;
+  for (const std::function<void()>& step : steps) {
+    try {
+      step();
+    } catch (const std::exception& error) {
+      if (first)
+        tell(fmt::format("error: {}", error.what()));
+      else
+        first = std::current_exception();
+    }
+  }
+  if (first) std::rethrow_exception(first);
+}
+
+void write_or_warn(const std::function<void()>& write) {
+  try {
+    write();
+  } catch (const Error& error) {
+    if (error.code() != ErrorCode::io) throw;
+    tell(fmt::format("warning: {}", error.what()));
   }
 }
 

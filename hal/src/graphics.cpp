@@ -285,11 +285,15 @@ Pipeline Device::create_pipeline(const PipelineDesc& desc) const {
                                [&] { return core().backend().create_pipeline(desc); })};
 }
 
-Surface Device::create_surface(const SurfaceDesc& desc) const {
+void detail::check_surface(const SurfaceDesc& desc) {
   const Demand demand{"surface", desc.label};
   demand(desc.system <= WindowSystem::android, unknown_enumerator);
   demand(desc.window != 0, "its window is null");
   demand(desc.display != nullptr || desc.system > WindowSystem::win32, "its display is null");
+}
+
+Surface Device::create_surface(const SurfaceDesc& desc) const {
+  check_surface(desc);
   return {add_drawing_resource(core(), SurfaceFacts{}, desc.label, 0,
                                [&] { return core().backend().create_surface(desc); })};
 }

@@ -1,5 +1,7 @@
 // Lists adapters, and chooses and opens one.
+#include <gimbal/hal/detail/console.hpp>
 #include <gimbal/hal/detail/fail.hpp>
+#include <gimbal/hal/detail/system.hpp>
 
 #include <algorithm>
 #include <cctype>
@@ -7,7 +9,6 @@
 
 #include "core.hpp"
 #include "registry.hpp"
-#include "system.hpp"
 
 namespace gimbal::hal {
 
@@ -22,7 +23,7 @@ struct Choice {
 
 Choice parse_choice(const DeviceDesc& desc) {
   std::string text(desc.backend);
-  if (text.empty()) text = environment(desc.render ? "GIMBAL_RENDER" : "GIMBAL_COMPUTE");
+  if (text.empty()) text = gimbal::detail::environment(desc.render ? "GIMBAL_RENDER" : "GIMBAL_COMPUTE");
   if (text.empty()) text = "auto";
   const std::size_t colon = text.find(':');
   Choice choice{text.substr(0, colon), {}};
@@ -70,10 +71,14 @@ std::shared_ptr<Core> open_adapter(const Adapter& adapter, const DeviceDesc& des
          desc.render ? "render" : "compute", adapter.name);
   }
   backend::Options options{adapter.index, desc.render, desc.validate, desc.subgroups, desc.log};
-  if (!options.log) options.log = [](std::string_view message) { fmt::print(stderr, "gimbal: {}\n", message); };
+  if (desc.render && desc.window) options.window = &*desc.window;
+  if (!options.log)
+    options.log = [](std::string_view message) { gimbal::detail::tell(fmt::format("gimbal: {}", message)); };
   std::unique_ptr<backend::Device> device;
   try {
     device = backend_module(adapter.backend).open(options);
+    // Only making a surface tells for certain whether the window can be shown.
+    if (options.window) device->create_surface(*options.window);
   } catch (const Error& error) {
     fail(error.code(), "cannot open {} ({}): {}", adapter.backend, adapter.name, error.what());
   }
@@ -83,7 +88,7 @@ std::shared_ptr<Core> open_adapter(const Adapter& adapter, const DeviceDesc& des
   // Buffers are padded to 16 bytes, and the padding must fit too.
   info.limits.buffer_bytes = std::min({info.limits.buffer_bytes, desc.buffer_limit, past_any_buffer - 1}) / 16 * 16;
   info.limits.view_bytes = std::min(info.limits.view_bytes, info.limits.buffer_bytes);
-  return std::make_shared<Core>(std::move(device), desc.overrides);
+  return std::make_shared<Core>(std::move(device), desc.overrides, desc.validate);
 }
 
 std::shared_ptr<Core> open_best(const DeviceDesc& desc, std::optional<std::uint32_t> index) {
@@ -100,6 +105,22 @@ std::shared_ptr<Core> open_best(const DeviceDesc& desc, std::optional<std::uint3
        index ? fmt::format(" at index {}", *index) : "", reasons);
 }
 
+/// Of one back end's adapters. Only a window is a reason to go on to the next: the best one may have no display.
+std::shared_ptr<Core> open_first_able(const std::vector<Adapter>& adapters, const DeviceDesc& desc) {
+  std::exception_ptr first_failure;
+  for (const Adapter& adapter : adapters) {
+    if (desc.render ? !adapter.render : !adapter.compute) continue;
+    try {
+      return open_adapter(adapter, desc);
+    } catch (const Error&) {
+      if (!desc.window) throw;
+      if (!first_failure) first_failure = std::current_exception();
+    }
+  }
+  if (first_failure) std::rethrow_exception(first_failure);
+  return open_adapter(adapters.front(), desc);  // Which says why it cannot.
+}
+
 }  // namespace
 
 std::vector<Adapter> list_adapters() {
@@ -113,6 +134,7 @@ std::vector<Adapter> list_adapters() {
 Device Device::open(const DeviceDesc& desc) {
   const Trace::Span span("open a device");
   const Choice choice = parse_choice(desc);
+  if (desc.window) check_surface(*desc.window);
   if (choice.backend == "auto") return Device(open_best(desc, choice.index));
   std::vector<Adapter> adapters = adapters_of(choice.backend);
   if (choice.index && adapters.front().reason.empty()) {
@@ -123,8 +145,7 @@ Device Device::open(const DeviceDesc& desc) {
     return Device(open_adapter(adapters[*choice.index], desc));
   }
   sort_best_first(adapters);
-  const auto able = std::ranges::find(adapters, true, desc.render ? &Adapter::render : &Adapter::compute);
-  return Device(open_adapter(able != adapters.end() ? *able : adapters.front(), desc));
+  return Device(open_first_able(adapters, desc));
 }
 
 }  // namespace gimbal::hal

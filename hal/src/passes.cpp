@@ -69,6 +69,27 @@ struct TargetCollector {
   }
 };
 
+template <class Target> void note_discards(backend::BeginPass& begin, const Target& target, std::uint32_t bit) {
+  if (!target.load && !target.clear) begin.skip_load |= bit;
+  if (!target.store) begin.skip_store |= bit;
+}
+
+/// A desktop GPU keeps the pixels that a pass discards, so a program that relies on them would fail only on a phone.
+/// Under validation, the targets in `mask` are overwritten: colours with magenta, and depth with a half.
+void spoil(ListBuilder& list, backend::BeginPass pass, std::uint32_t mask) {
+  if (mask == 0) return;
+
+  for (std::uint32_t i = 0; i < pass.color_count; ++i) {
+    pass.colors[i] = {pass.colors[i].image};
+    if ((mask & (1U << i)) != 0) pass.colors[i].clear = {{1, 0, 1, 1}};
+  }
+  pass.clear_depth = (mask & backend::BeginPass::depth_bit) != 0 ? std::optional(0.5F) : std::nullopt;
+  pass.skip_load = pass.skip_store = 0;
+
+  list.add_fence(pass);
+  list.add_in_pass(backend::EndPass{});
+}
+
 /// Turns a Draw into a backend::Draw, listing the resources that it reads.
 struct DrawResolver {
   Resources& resources;
@@ -177,6 +198,17 @@ backend::Slice record_uniforms(Recording& state, std::size_t block, std::span<co
 
 }  // namespace
 
+void Uniforms::keep(std::span<const std::byte> bytes) {
+  if (bytes.size() <= small_.size()) {
+    std::ranges::copy(bytes, small_.begin());
+    small_size_ = bytes.size();
+    return;
+  }
+  const auto copy = std::make_shared<const std::vector<std::byte>>(bytes.begin(), bytes.end());
+  bytes_ = *copy;
+  large_ = copy;
+}
+
 void Commands::begin_pass(const PassDesc& pass) {
   Recording& state = recording();
   state.require_no_pass("begin a pass");
@@ -187,10 +219,12 @@ void Commands::begin_pass(const PassDesc& pass) {
     if (i != begin.color_count++)
       fail(ErrorCode::invalid_argument, "pass '{}' has a gap before colour target {}", pass.label, i);
     begin.colors[i] = targets.add_color(pass.colors[i], i);
+    note_discards(begin, pass.colors[i], 1U << i);
   }
   if (pass.depth.image.texture) {
     begin.depth = targets.add(pass.depth.image, true, false).image;
     begin.clear_depth = pass.depth.clear;
+    note_discards(begin, pass.depth, backend::BeginPass::depth_bit);
     targets.pass.layout.depth = Format::depth32f;
     if (const float depth = pass.depth.clear.value_or(0); !(depth >= 0 && depth <= 1))
       fail(ErrorCode::out_of_range, "pass '{}' clears depth to {}, but depth runs from 0 to 1", pass.label, depth);
@@ -202,6 +236,10 @@ void Commands::begin_pass(const PassDesc& pass) {
   ListBuilder& list = state.edit();
   begin.label = {list.add_data(pass.label.size() + 1).offset, static_cast<std::uint32_t>(pass.label.size())};
   std::ranges::copy(std::as_bytes(std::span(pass.label)), list.data(begin.label));
+  if (state.core->validates()) {
+    spoil(list, begin, begin.skip_load);
+    if (begin.skip_store != 0) targets.pass.to_spoil = begin;
+  }
   list.add_fence(begin);
   for (Slot* slot : std::span(targets.slots).first(targets.count)) state.use(*slot, true);
   state.pass = targets.pass;
@@ -211,6 +249,7 @@ void Commands::end_pass() {
   Recording& state = recording();
   if (!state.pass) fail(ErrorCode::invalid_argument, "there is no pass to end; call begin_pass first");
   state.edit().add_in_pass(backend::EndPass{});
+  if (const auto& begin = state.pass->to_spoil) spoil(state.edit(), *begin, begin->skip_store);
   state.pass.reset();
 }
 
@@ -229,7 +268,7 @@ void Commands::draw(const Draw& draw) {
     resolver.textures();
     resolver.rectangles(state.core->info().limits.texture_size);
     for (std::size_t i = 0; i < max_uniform_blocks; ++i) {
-      const std::size_t given = draw.uniforms[i].bytes_.size();
+      const std::size_t given = draw.uniforms[i].bytes().size();
       if (round_up(given, 16) >= pipeline->uniform_bytes[i]) continue;
       fail(ErrorCode::invalid_argument, "uniform block {} has {} bytes in the shader, but the draw gives {}", i,
            pipeline->uniform_bytes[i], given);
@@ -245,8 +284,8 @@ void Commands::draw(const Draw& draw) {
   resolved.instances = draw.instances;
   for (std::size_t i = 0; i < max_uniform_blocks; ++i) {
     const Uniforms& given = draw.uniforms[i];
-    const std::size_t size = std::min<std::size_t>(given.bytes_.size(), pipeline->uniform_bytes[i]);
-    if (size != 0) resolved.uniforms[i] = record_uniforms(state, i, given.bytes_.first(size), given.live_);
+    const std::size_t size = std::min<std::size_t>(given.bytes().size(), pipeline->uniform_bytes[i]);
+    if (size != 0) resolved.uniforms[i] = record_uniforms(state, i, given.bytes().first(size), given.live_);
   }
   state.edit().add_in_pass(resolved);
   state.use(pipeline.slot, false);

@@ -5,8 +5,8 @@
 
 namespace gimbal::hal::detail {
 
-Core::Core(std::unique_ptr<backend::Device> backend, bool overrides)
-    : backend_(std::move(backend)), use_overrides_(overrides) {
+Core::Core(std::unique_ptr<backend::Device> backend, bool overrides, bool validate)
+    : backend_(std::move(backend)), use_overrides_(overrides), validates_(validate) {
   retired_.reserve(64);
 }
 

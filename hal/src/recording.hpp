@@ -28,6 +28,7 @@ public:
     Rect area;
     std::array<const Slot*, 2 * max_color_targets + 1> targets{};
     std::array<backend::Slice, max_uniform_blocks> last_uniforms{};  ///< Shared by draws that repeat them.
+    std::optional<backend::BeginPass> to_spoil;  ///< Set if validation must overwrite what it does not store.
   };
   struct Timing {
     Timer timer;

@@ -1,15 +1,16 @@
 #include "registry.hpp"
 
 #include <gimbal/hal/detail/fail.hpp>
+#include <gimbal/hal/detail/system.hpp>
 
 #include <map>
 #include <mutex>
 
-#include "system.hpp"
-
 namespace gimbal::hal {
 namespace detail {
 namespace {
+
+using namespace gimbal::detail;
 
 constexpr std::string_view module_prefix = "gimbal_backend_";
 

@@ -1,6 +1,7 @@
 // Gathers spans as text in the Trace Event Format, and writes the file.
 #include "trace_log.hpp"
 
+#include <gimbal/hal/detail/console.hpp>
 #include <gimbal/hal/detail/fail.hpp>
 #include <gimbal/hal/detail/files.hpp>
 
@@ -102,7 +103,7 @@ Trace::~Trace() {
   try {
     finish();
   } catch (const std::exception& error) {
-    std::fprintf(stderr, "gimbal: %s\n", error.what());
+    gimbal::detail::tell(fmt::format("gimbal: {}", error.what()));
   }
 }
 
@@ -125,8 +126,8 @@ void Trace::finish() {
       dropped);
   gimbal::detail::write_file(path, std::as_bytes(std::span(text)));
   if (dropped != 0)
-    fmt::print(stderr, "gimbal: {} is full at {} MiB, and lacks the last {} spans\n", path, most_trace_bytes >> 20,
-               dropped);
+    gimbal::detail::tell(fmt::format("gimbal: {} is full at {} MiB, and lacks the last {} spans", path,
+                                     most_trace_bytes >> 20, dropped));
 }
 
 Trace::Span::Span(std::string_view name) {

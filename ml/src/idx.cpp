@@ -89,9 +89,14 @@ private:
 
 }  // namespace
 
+std::array<std::string, 2> detail::idx_files(const std::string& folder, const std::string& part) {
+  return {find_idx_file(folder, part + "-images", 3), find_idx_file(folder, part + "-labels", 1)};
+}
+
 Samples read_idx(const std::string& folder, const std::string& part, std::uint32_t classes) {
-  IdxFile images(find_idx_file(folder, part + "-images", 3));
-  IdxFile labels(find_idx_file(folder, part + "-labels", 1));
+  const std::array<std::string, 2> paths = detail::idx_files(folder, part);
+  IdxFile images(paths[0]);
+  IdxFile labels(paths[1]);
   if (labels.columns != 1)
     fail(ErrorCode::bad_file, "{} has {} values for each sample, so it holds no labels", labels.path, labels.columns);
   if (images.rows != labels.rows)

@@ -1,8 +1,7 @@
 #pragma once
 
+#include <gimbal/hal/detail/numbers.hpp>
 #include <gimbal/ml/network.hpp>
-
-#include <charconv>
 
 namespace gimbal::ml {
 
@@ -32,13 +31,6 @@ inline std::uint32_t columns_of(const Floats& matrix) { return static_cast<std::
 /// Where a matrix starts in its array.
 inline std::uint32_t offset_of(const Floats& matrix) {
   return static_cast<std::uint32_t>(matrix.view().bytes.offset / sizeof(float));
-}
-
-/// The whole of `text` as a number.
-template <class T> std::optional<T> parse_number(std::string_view text) {
-  T value{};
-  const auto [stop, error] = std::from_chars(text.data(), text.data() + text.size(), value);
-  return error == std::errc() && stop == text.data() + text.size() ? std::optional(value) : std::nullopt;
 }
 
 }  // namespace gimbal::ml

@@ -3,6 +3,9 @@
 #include <gimbal/hal/detail/fail.hpp>
 #include <gimbal/hal/device.hpp>
 #include <gimbal/hal/math.hpp>
+#include <gimbal/particles/colliders.hpp>
+
+#include <optional>
 
 // What the solvers share on the host.
 namespace gimbal::particles::detail {
@@ -36,6 +39,26 @@ inline void require_capacity(std::string_view who, const hal::Device& device, st
     fail(ErrorCode::limit_exceeded, "{}: {} particles do not fit on {}, which takes at most {}", who, capacity,
          device.info().name, most);
 }
+
+/// The colliders that a solver was given, if it was given any. They are followed when their owner moves them.
+class GivenColliders {
+public:
+  explicit GivenColliders(Colliders* given) {
+    if (given) tether_.emplace(*given, "the colliders that this solver uses were destroyed or assigned to");
+  }
+
+  explicit operator bool() const { return tether_.has_value(); }
+  /// Null if none were given. Throws if they are gone.
+  Colliders* get() const { return tether_ ? &**tether_ : nullptr; }
+  Colliders* operator->() const { return get(); }
+  /// Null if they are gone, too.
+  Colliders* address() const { return tether_ && *tether_ ? get() : nullptr; }
+  /// Call it before submitting a recording that names their buffers.
+  void require_present() const { get(); }
+
+private:
+  std::optional<gimbal::detail::Tether<Colliders>> tether_;
+};
 
 template <class T>
 hal::Owned<hal::Buffer<T>> owned_buffer(const hal::Device& device, std::uint64_t count, std::string_view label) {

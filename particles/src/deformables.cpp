@@ -105,7 +105,7 @@ public:
         rotations_(deformable::upload(device, std::vector<float4>(model.tetrahedra.size(), {0, 0, 0, 1}), "rotations")),
         vertices_(deformable::upload(device, model.vertices, "vertices")),
         commands_(device.record()) {
-    if (colliders_ == nullptr) no_colliders_.emplace(device, CollidersDesc{.capacity = 1, .mesh_bytes = 256});
+    if (!colliders_) no_colliders_.emplace(device, CollidersDesc{.capacity = 1, .mesh_bytes = 256});
     positions = storage(desc.positions, "positions");
     normals = storage(desc.normals, "normals");
     velocities = storage({}, "velocities");
@@ -122,6 +122,7 @@ public:
 
   void step(float seconds) {
     detail::require_positive("deformables: the time step", seconds);
+    colliders_.require_present();
     if (seconds != recorded_seconds_) record(seconds);
     send_pins();
     const float4 wind = wind_.get();
@@ -173,10 +174,10 @@ private:
     deformable::require(substeps <= deformable::max_substeps && dt >= 1e-7F,
                         "deformables: a step of {} s takes {} substeps; there may be {}, of at least 1e-7 s", seconds,
                         substeps, deformable::max_substeps);
-    const Colliders& colliders = colliders_ != nullptr ? *colliders_ : *no_colliders_;
+    const Colliders& colliders = colliders_ ? *colliders_.get() : *no_colliders_;
     recorded_seconds_ = 0;
     commands_.clear();
-    if (colliders_ != nullptr) colliders.begin_step(commands_, seconds);
+    if (colliders_) colliders.begin_step(commands_, seconds);
     commands_.dispatch(deformable::start_step, count_, velocities, vertices_, positions, pin_buffer_, gravity_, wind_,
                        blown_, dt, 1 / substeps);
     for (int i = 1; i <= static_cast<int>(substeps); ++i) {
@@ -185,7 +186,7 @@ private:
       commands_.dispatch(deformable::end_substep, count_, positions, velocities, vertices_, pin_buffer_,
                          colliders.shapes(), colliders.meshes(), colliders.impulses(), gravity_, dt, done / substeps,
                          done < substeps ? (done + 1) / substeps : 0.F);
-      if (colliders_ != nullptr) colliders.advance(commands_, dt);
+      if (colliders_) colliders.advance(commands_, dt);
     }
     record_normals();
     recorded_seconds_ = seconds;
@@ -210,7 +211,7 @@ private:
   std::size_t count_;
   float4 gravity_;
   float substep_rate_;
-  Colliders* colliders_;
+  detail::GivenColliders colliders_;
   std::optional<Colliders> no_colliders_;
   deformable::Elements<deformable::Edge> edges_;
   deformable::Elements<deformable::Tetrahedron> tetrahedra_;

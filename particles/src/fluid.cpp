@@ -67,6 +67,7 @@ struct Fluid::Impl {
   Impl(const hal::Device& on, const FluidDesc& description)
       : device(on),
         desc(checked(on, description)),
+        colliders(desc.colliders),
         grid(on, {.capacity = desc.capacity, .radius = 2 * desc.spacing, .bounds = desc.tank}),
         placed(owned_buffer<float4>(on, desc.capacity, "fluid placed")),
         moving(owned_buffer<float4>(on, desc.capacity, "fluid moving")),
@@ -137,7 +138,6 @@ struct Fluid::Impl {
 
   void record_substep(const kernels::FluidStep& step) {
     const std::uint64_t slots = desc.capacity;
-    const Colliders* colliders = desc.colliders;
     grid.build(commands, positions);
     if (colliders)
       commands.dispatch(kernels::fluid_touch, slots, covers, grid.sorted(), colliders->shapes(), colliders->meshes(),
@@ -159,7 +159,7 @@ struct Fluid::Impl {
     const std::uint32_t count = substeps(seconds);
     recorded_seconds = 0;
     commands.clear();
-    if (desc.colliders) desc.colliders->begin_step(commands, seconds);
+    if (colliders) colliders->begin_step(commands, seconds);
     for (std::uint32_t i = 0; i < count; ++i) record_substep(constants(seconds / static_cast<float>(count)));
     if (born)
       commands.dispatch(kernels::fluid_emit, device.count(born) / 2, positions, velocities, counter_words, born,
@@ -195,6 +195,7 @@ struct Fluid::Impl {
 
   hal::Device device;
   FluidDesc desc;
+  detail::GivenColliders colliders;
   NeighborGrid grid;
   hal::Owned<hal::Buffer<float4>> own_positions, own_velocities, placed, moving, drains, born;
   hal::Owned<hal::Buffer<float2>> covers;
@@ -266,7 +267,7 @@ std::uint64_t Fluid::fill(const Bounds& block, Vec3 velocity) {
 
 void Fluid::carve() {
   Impl& self = *impl_;
-  const Colliders* colliders = self.desc.colliders;
+  const Colliders* colliders = self.colliders.get();
   if (!colliders) return;
   hal::Commands commands = self.device.record();
   commands.dispatch(kernels::fluid_touch, self.desc.capacity, self.covers, self.positions, colliders->shapes(),
@@ -313,6 +314,7 @@ void Fluid::on_substep(std::function<void(hal::Commands&, float)> record) {
 void Fluid::step(float seconds) {
   Impl& self = *impl_;
   self.substeps(seconds);  // Refuses a bad step before anything changes.
+  self.colliders.require_present();
   self.make_room_for_emitters(seconds);
   if (seconds != self.recorded_seconds) self.record(seconds);
   const std::span<const float4> born = self.nozzles.emit(seconds, self.desc);
@@ -326,8 +328,12 @@ std::uint32_t Fluid::substeps(float seconds) const { return impl_->substeps(seco
 hal::View<float4> Fluid::positions() const { return impl_->positions; }
 hal::View<float4> Fluid::velocities() const { return impl_->velocities; }
 const NeighborGrid& Fluid::grid() const { return impl_->grid; }
-const FluidDesc& Fluid::desc() const { return impl_->desc; }
 std::uint64_t Fluid::count() const { return impl_->slots_used(); }
+
+const FluidDesc& Fluid::desc() const {
+  impl_->desc.colliders = impl_->colliders.address();
+  return impl_->desc;
+}
 
 FluidStats Fluid::stats() const {
   const std::vector<float4> positions = impl_->device.read(impl_->positions);

@@ -6,17 +6,25 @@
 #include <cstdint>
 #include <cstring>
 
+#if defined(__aarch64__)
+#include <arm_neon.h>
+#endif
+
+// Unless a function that only prefetches is inlined, GCC takes it for one with no effect and drops the call.
+#if defined(__GNUC__)
+#define GIMBAL_LINK_PREFETCHER [[gnu::always_inline]] inline
+#else
+#define GIMBAL_LINK_PREFETCHER inline
+#endif
+
 namespace gimbal::link {
 
-/// Asks for the cache line at an offset from an address, which need not be valid. Unless it is inlined, GCC takes it
-/// for a function with no effect and drops the call.
+/// Asks for the cache line at an offset from an address, which need not be valid.
+GIMBAL_LINK_PREFETCHER void prefetch([[maybe_unused]] const void* at, [[maybe_unused]] std::uintptr_t bytes_ahead) {
 #if defined(__GNUC__)
-[[gnu::always_inline]] inline void prefetch(const void* at, std::uintptr_t bytes_ahead) {
   __builtin_prefetch(reinterpret_cast<const void*>(reinterpret_cast<std::uintptr_t>(at) + bytes_ahead), 0, 2);
-}
-#else
-inline void prefetch(const void* /*at*/, std::uintptr_t /*bytes_ahead*/) {}
 #endif
+}
 
 }  // namespace gimbal::link
 
@@ -40,6 +48,8 @@ inline Floats copysign(Floats size, Floats sign) { return Floats(Bits(abs(size))
 inline Floats sqrt(Floats v) {
 #if defined(__SSE__)
   return __builtin_ia32_sqrtps(v);
+#elif defined(__aarch64__)
+  return vsqrtq_f32(v);
 #else
   return Floats{std::sqrt(v[0]), std::sqrt(v[1]), std::sqrt(v[2]), std::sqrt(v[3])};
 #endif

@@ -1,6 +1,6 @@
 #include <assimp/GltfMaterial.h>
 #include <assimp/scene.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <gimbal/hal/detail/fail.hpp>
 
 #include <charconv>

@@ -1,8 +1,8 @@
-#include <assimp/DefaultIOSystem.h>
 #include <assimp/MemoryIOWrapper.h>
 #include <assimp/commonMetaData.h>
 #include <assimp/postprocess.h>
 #include <assimp/scene.h>
+#include <assimp/IOSystem.hpp>
 #include <gimbal/hal/detail/files.hpp>
 
 #include <assimp/Importer.hpp>
@@ -188,8 +188,12 @@ private:
 
 /// Hands Assimp its files without the byte order mark that would cost a text format its first line, and notes those
 /// that are missing, which Assimp passes over in silence.
-class ModelFiles : public Assimp::DefaultIOSystem {
+class ModelFiles : public Assimp::IOSystem {
 public:
+  bool Exists(const char* path) const override { return gimbal::detail::file_exists(path); }
+  char getOsSeparator() const override { return static_cast<char>(std::filesystem::path::preferred_separator); }
+  void Close(Assimp::IOStream* file) override { delete file; }
+
   Assimp::IOStream* Open(const char* path, const char* /*mode*/) override {
     const std::vector<std::byte>* bytes = nullptr;
     try {

@@ -29,22 +29,24 @@ template <class T> void sample_keys(const std::vector<Model::Key<T>>& keys, floa
 /// A model's meshes, materials and textures in a scene, for as long as any actor uses them.
 class ActorAssets {
 public:
-  ActorAssets(Scene& in, Model source) : scene(in), model(std::move(source)) {
+  ActorAssets(Scene& in, Model source)
+      : scene(in, "the actor's scene has been destroyed or replaced"), model(std::move(source)) {
     detail::check_model(model);
     for (const Model::Texture& texture : model.textures) detail::check_image(texture.image);
     for (const Model::Texture& texture : model.textures)
-      textures_.push_back(scene.add_texture(texture.image, texture.options));
+      textures_.push_back(scene->add_texture(texture.image, texture.options));
     for (const Model::TexturedMaterial& surface : model.materials)
-      materials_.push_back(scene.add_material(textured(surface)));
+      materials_.push_back(scene->add_material(textured(surface)));
     meshes_.resize(model.meshes.size());
   }
   ActorAssets(const ActorAssets&) = delete;
   ~ActorAssets() {
+    if (!scene) return;
     for (const auto& forms : meshes_)
       for (const MeshId id : forms)
-        if (id) scene.remove(id);
-    for (const MaterialId id : materials_) scene.remove(id);
-    for (const TextureId id : textures_) scene.remove(id);
+        if (id) scene->remove(id);
+    for (const MaterialId id : materials_) scene->remove(id);
+    for (const TextureId id : textures_) scene->remove(id);
   }
 
   /// An instance cannot be sheared, but a joint can, so a sheared part gets a form of its mesh with one joint.
@@ -53,11 +55,11 @@ public:
     if (id) return id;
     Mesh form = model.meshes[index];
     if (sheared) form.skin.assign(form.positions.size(), {});
-    return id = scene.add_mesh(std::move(form));
+    return id = scene->add_mesh(std::move(form));
   }
   MaterialId material(std::uint32_t index) const { return index == Model::none ? MaterialId{} : materials_[index]; }
 
-  Scene& scene;
+  const gimbal::detail::Tether<Scene> scene;
   const Model model;
 
 private:
@@ -102,7 +104,7 @@ struct Actor::Impl {
   Impl(const Impl&) = delete;
   ~Impl() {
     for (const InstanceId id : instances)
-      if (id) assets->scene.remove(id);
+      if (id && assets->scene) assets->scene->remove(id);
   }
 
   void rest() {
@@ -141,10 +143,10 @@ struct Actor::Impl {
       for (Mat4& joint : joints) joint = to_instance * joint;
     }
     if (id)
-      assets->scene.set(id, instance);
+      assets->scene->set(id, instance);
     else
-      id = assets->scene.add(instance);
-    if (!joints.empty()) assets->scene.set_joints(id, joints);
+      id = assets->scene->add(instance);
+    if (!joints.empty()) assets->scene->set_joints(id, joints);
   }
 
   std::shared_ptr<ActorAssets> assets;

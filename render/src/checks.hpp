@@ -1,6 +1,6 @@
 #pragma once
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <gimbal/hal/detail/fail.hpp>
 #include <gimbal/render/image.hpp>
 #include <gimbal/render/mesh.hpp>

@@ -71,7 +71,7 @@ struct Frame {
   void fill(hal::Image target, hal::Draw triangle, const hal::Shader& shader) {
     triangle.pipeline = pipelines.get({.fragment = &shader}, {device.describe(target.texture).format});
     triangle.count = 3;
-    commands.begin_pass({.colors = {{{target}}}, .label = shader.name});
+    commands.begin_pass({.colors = {{{.image = target, .load = false}}}, .label = shader.name});
     draw(triangle);
     commands.end_pass();
   }

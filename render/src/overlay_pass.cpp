@@ -15,9 +15,12 @@ bool OverlayPass::has_work(const Scene& scene) {
   return !(debug.strokes_.empty() && debug.corners_.empty() && debug.labels_.empty() && scene.overlay.empty());
 }
 
+bool OverlayPass::reads_depth(const Scene& scene) {
+  return !scene.debug.strokes_.empty() || !scene.debug.corners_.empty();
+}
+
 void OverlayPass::draw(Frame& frame, DeviceScene& copies, Targets& targets) {
-  const DebugDraw& debug = frame.scene.debug;
-  const bool shapes = !debug.strokes_.empty() || !debug.corners_.empty();
+  const bool shapes = reads_depth(frame.scene);
   const hal::TextureBinding depth = shapes ? targets.depth_copy(frame) : hal::TextureBinding{};
   frame.commands.begin_pass(targets.picture_pass(frame, "overlay"));
   if (shapes) draw_shapes(frame, depth);

@@ -25,6 +25,7 @@ private:
 class OverlayPass {
 public:
   static bool has_work(const Scene& scene);
+  static bool reads_depth(const Scene& scene);
   void draw(Frame& frame, DeviceScene& copies, Targets& targets);
 
 private:

@@ -1,5 +1,6 @@
 #include <gimbal/hal/detail/fail.hpp>
 
+#include <algorithm>
 #include <list>
 
 #include "checks.hpp"
@@ -48,6 +49,15 @@ detail::FrameUniforms camera_uniforms(const Scene& scene, const Camera& camera, 
           .focus = std::max(length(camera.target - camera.position), 2 * camera.near_plane),
           .sun_color = detail::channels(scene.sun.color) * scene.sun.intensity,
           .exposure = scene.exposure};
+}
+
+bool has_occlusion(const Frame& frame) { return frame.settings.ambient_occlusion && !frame.settings.wireframe; }
+
+/// One of the renderer's own passes over the scene. `followed` says that another of them comes later.
+hal::PassDesc scene_pass(const Frame& frame, detail::Targets& targets, std::string_view label, bool followed) {
+  const auto sees_scene = [](const Pass& pass) { return pass.when != When::before; };
+  if (followed || std::ranges::any_of(frame.scene.passes, sees_scene)) return targets.scene_pass(frame, label);
+  return targets.last_scene_pass(frame, label, detail::OverlayPass::reads_depth(frame.scene));
 }
 
 /// Gives a variable a value until the end of the scope.
@@ -142,8 +152,7 @@ private:
     time("cull", [&] { meshes_.prepare(frame); });
     if (frame.cascade_count() > 0) time("shadows", [&] { record_shadows(frame, copies); });
     time("opaque", [&] { record_opaque(frame, view.targets, copies); });
-    if (frame.settings.ambient_occlusion && !frame.settings.wireframe)
-      time("occlusion", [&] { view.targets.apply_ambient_occlusion(frame); });
+    if (has_occlusion(frame)) time("occlusion", [&] { view.targets.apply_ambient_occlusion(frame); });
     record_user_passes(renderer, frame, view, copies, When::after_opaque);
     if (meshes_.any_transparent()) time("transparent", [&] { record_transparent(frame, view.targets, copies); });
     record_user_passes(renderer, frame, view, copies, When::after_transparent);
@@ -163,7 +172,7 @@ private:
   }
 
   void record_opaque(Frame& frame, detail::Targets& targets, detail::DeviceScene& copies) const {
-    hal::PassDesc pass = targets.scene_pass(frame, "opaque");
+    hal::PassDesc pass = scene_pass(frame, targets, "opaque", has_occlusion(frame) || meshes_.any_transparent());
     pass.colors[0].clear = std::array<float, 4>{};
     pass.depth.clear = 0.0F;
     frame.commands.begin_pass(pass);
@@ -174,7 +183,7 @@ private:
   }
 
   void record_transparent(Frame& frame, detail::Targets& targets, detail::DeviceScene& copies) const {
-    frame.commands.begin_pass(targets.scene_pass(frame, "transparent"));
+    frame.commands.begin_pass(scene_pass(frame, targets, "transparent", false));
     meshes_.draw_transparent(frame, copies, targets.scene_format());
     frame.commands.end_pass();
   }

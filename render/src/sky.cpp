@@ -89,7 +89,7 @@ void SkyLight::load(const Frame& frame, const HdrImage& image) {
     draw.uniforms[1] = roughness;
     draw.textures[sky_slot] = draw.textures[blurred_sky_slot] = {sharp, frame.pipelines.sampler(panorama_sampler)};
     draw.count = 3;
-    commands.begin_pass({.colors = {{{{blurred, level}}}}, .label = "blur sky"});
+    commands.begin_pass({.colors = {{{.image = {blurred, level}, .load = false}}}, .label = "blur sky"});
     commands.draw(draw);
     commands.end_pass();
   }

@@ -43,6 +43,17 @@ hal::PassDesc Targets::scene_pass(const Frame& frame, std::string_view label) {
           .label = label};
 }
 
+hal::PassDesc Targets::last_scene_pass(const Frame& frame, std::string_view label, bool keep_depth) {
+  hal::PassDesc pass = scene_pass(frame, label);
+  pass.depth.store = keep_depth;
+  if (samples_ == 1) return pass;
+
+  pass.colors[0].resolve = get(frame, color_copy_, hal::Format::rgba16f, "scene colour copy");
+  pass.colors[0].store = false;
+  color_copied_ = true;
+  return pass;
+}
+
 hal::TextureBinding Targets::color_copy(Frame& frame) {
   const hal::Texture copy = get(frame, color_copy_, hal::Format::rgba16f, "scene colour copy");
   if (!color_copied_ && samples_ > 1) {

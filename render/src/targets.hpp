@@ -12,6 +12,8 @@ public:
   TargetFormat scene_format() const { return {hal::Format::rgba16f, hal::Format::depth32f, samples_}; }
   /// Draws over the scene's linear colour and depth, which makes the copies of them stale.
   hal::PassDesc scene_pass(const Frame& frame, std::string_view label);
+  /// The same for the last pass that does, which stores only what is read later: the colour, resolved, and maybe depth.
+  hal::PassDesc last_scene_pass(const Frame& frame, std::string_view label, bool keep_depth);
   hal::Texture picture(const Frame& frame) { return get(frame, picture_, hal::Format::rgba8, "picture"); }
   hal::PassDesc picture_pass(const Frame& frame, std::string_view label) {
     return {.colors = {{{picture(frame)}}}, .label = label};

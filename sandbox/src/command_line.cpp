@@ -3,23 +3,21 @@
 #include "panels.hpp"
 #include "video.hpp"
 
-#include <fmt/core.h>
-#include <CLI/CLI.hpp>
+#include <fmt/format.h>
 #include <gimbal/hal/detail/files.hpp>
-
-#include <charconv>
-#include <filesystem>
+#include <gimbal/hal/detail/flags.hpp>
 
 namespace gimbal::sandbox::detail {
 namespace {
+
+using gimbal::detail::add_file_flag;
 
 constexpr std::uint32_t longest_side = 16384;
 
 /// From 1 to `most`, in plain decimal; else 0.
 std::uint64_t positive_number(std::string_view text, std::uint64_t most) {
-  std::uint64_t number = 0;
-  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
-  return error == std::errc{} && end == text.data() + text.size() && number <= most ? number : 0;
+  const std::uint64_t number = parse_number<std::uint64_t>(text).value_or(0);
+  return number <= most ? number : 0;
 }
 
 void parse_size(std::string_view text, Display& display) {
@@ -41,7 +39,7 @@ void check_files(const CommandLine& command) {
     gimbal::detail::check_destination(command.video);
   }
   const std::string& model = command.options.model;
-  if (!model.empty() && !std::filesystem::exists(model))
+  if (!model.empty() && !gimbal::detail::file_exists(model))
     throw Error(ErrorCode::io, fmt::format("cannot open the model \"{}\": there is no such file", model));
 }
 
@@ -65,13 +63,13 @@ std::optional<CommandLine> parse_command_line(int argc, char** argv) {
       ->type_name("KEY=VALUE")
       ->allow_extra_args(false)
       ->take_all();
-  app.add_option("--model", options.model, "A model for the demo to show")->type_name("FILE");
+  add_file_flag(app, "--model", options.model, "A model for the demo to show", "FILE");
   app.add_flag("--headless", command.headless, "Open no window. Each frame is 1/60 s");
   const CLI::Option* frames_flag =
       app.add_option("--frames", frames, "Stop after this many frames (headless: 120)")->type_name("N");
   app.add_option("--size", size, "Of the picture (1280x720)")->type_name("WxH");
-  app.add_option("--screenshot", command.screenshot, "Save the last frame")->type_name("F.png");
-  app.add_option("--video", command.video, "Save every frame, through ffmpeg")->type_name("F.mp4");
+  add_file_flag(app, "--screenshot", command.screenshot, "Save the last frame", "F.png");
+  add_file_flag(app, "--video", command.video, "Save every frame, through ffmpeg", "F.mp4");
   app.add_flag("--no-ui", no_ui, "Hide the panels");
   app.add_option("--scale", options.display.scale, "Enlarge the panels, by 0.5 to 4")->type_name("FACTOR");
   app.add_option("--show", options.show, "Any of wireframe,contacts,joints,bounds,centers,timings")
@@ -82,12 +80,15 @@ std::optional<CommandLine> parse_command_line(int argc, char** argv) {
   app.add_option("--quality", quality, "Of the picture; the default suits the device")
       ->check(CLI::IsMember(std::vector<std::string>(quality_names.begin(), quality_names.end())));
   app.add_flag("--validate", options.validate, "Turn on the drivers' validation, and fail if it says anything");
-  app.add_option("--trace", command.trace, "Write a trace that Perfetto opens")->type_name("F.json");
+  gimbal::detail::add_trace_flag(app, command.trace);
   app.add_flag("--json", command.json, "Print the result as JSON");
   try {
     app.parse(argc, argv);
+    gimbal::detail::check_files_apart(
+        {{"--model", options.model}},
+        {{"--screenshot", command.screenshot}, {"--video", command.video}, {"--trace", command.trace}});
   } catch (const CLI::CallForHelp&) {
-    fmt::print("{}", app.help());
+    std::fputs(app.help().c_str(), stdout);
     return {};
   } catch (const CLI::ParseError& error) {
     throw UsageError(fmt::format("{}\nRun with --help for the flags.", error.what()));

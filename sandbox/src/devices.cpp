@@ -1,17 +1,17 @@
 #include "devices.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
+#include <gimbal/hal/detail/console.hpp>
+#include <gimbal/hal/detail/system.hpp>
 
 #include <algorithm>
 #include <cctype>
-#include <cstdlib>
 
 namespace gimbal::sandbox::detail {
 namespace {
 
 std::string with_default(std::string request, const char* variable) {
-  const char* from_environment = std::getenv(variable);
-  if (request.empty() && from_environment) request = from_environment;
+  if (request.empty()) request = gimbal::detail::environment(variable);
   std::ranges::transform(request, request.begin(), [](unsigned char c) { return static_cast<char>(std::tolower(c)); });
   return request.empty() ? "auto" : request;
 }
@@ -23,16 +23,21 @@ bool names(const std::string& request, const hal::Device& device) {
 hal::Device open_one(const std::string& name, bool render, const DeviceRequest& request) {
   const auto log = [count = request.messages](std::string_view message) {
     ++*count;
-    fmt::print(stderr, "{}\n", message);
+    gimbal::detail::tell(message);
   };
-  return hal::Device::open({.backend = name, .render = render, .validate = request.validate, .log = log});
+  return hal::Device::open({.backend = name,
+                            .render = render,
+                            .validate = request.validate,
+                            .log = log,
+                            .window = render ? request.window : std::nullopt});
 }
 
 hal::Device open_compute(const DeviceRequest& request, const hal::Device& render, const hal::Device& current) {
   const std::string name = with_default(request.compute, "GIMBAL_COMPUTE");
   const hal::DeviceInfo& renderer = render.info();
   // On a real GPU nothing beats sharing the renderer's memory. Beside a software driver, native code does.
-  const bool best_shared = name == "auto" && renderer.kind < hal::DeviceKind::cpu;
+  const bool best_shared = name == "auto" && (renderer.kind == hal::DeviceKind::discrete_gpu ||
+                                              renderer.kind == hal::DeviceKind::integrated_gpu);
   if (renderer.compute && (best_shared || names(name, render))) return render;
   if (names(name, current)) return current;
   hal::Device opened = open_one(name, false, request);

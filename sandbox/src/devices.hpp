@@ -14,6 +14,7 @@ struct DeviceRequest {
   std::string compute;
   bool validate = false;
   MessageCount messages = std::make_shared<std::atomic<int>>(0);
+  std::optional<hal::SurfaceDesc> window;  ///< What the renderer must be able to show.
 };
 
 struct Devices {

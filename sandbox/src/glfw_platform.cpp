@@ -10,16 +10,9 @@ std::unique_ptr<gimbal::sandbox::Platform> gimbal::sandbox::detail::open_glfw_wi
 
 #define GLFW_INCLUDE_NONE
 #include <GLFW/glfw3.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
-// Declared here because GLFW's header for them needs the headers of every window system.
-extern "C" {
-void* glfwGetX11Display();
-unsigned long glfwGetX11Window(GLFWwindow*);
-void* glfwGetWaylandDisplay();
-void* glfwGetWaylandWindow(GLFWwindow*);
-void* glfwGetWin32Window(GLFWwindow*);
-}
+#include "native_window.hpp"
 
 namespace gimbal::sandbox::detail {
 namespace {
@@ -60,21 +53,6 @@ constexpr std::array pad_buttons{
   throw Error(ErrorCode::unavailable, message);
 }
 
-hal::SurfaceDesc native_handles([[maybe_unused]] GLFWwindow* window) {
-#if defined(_WIN32)
-  return {.system = hal::WindowSystem::win32, .window = reinterpret_cast<std::uintptr_t>(glfwGetWin32Window(window))};
-#elif defined(__APPLE__)
-  no_window();
-#else
-#ifdef GLFW_PLATFORM_WAYLAND
-  if (glfwGetPlatform() == GLFW_PLATFORM_WAYLAND)
-    return {hal::WindowSystem::wayland, glfwGetWaylandDisplay(),
-            reinterpret_cast<std::uintptr_t>(glfwGetWaylandWindow(window))};
-#endif
-  return {hal::WindowSystem::x11, glfwGetX11Display(), glfwGetX11Window(window)};
-#endif
-}
-
 class GlfwWindow final : public Platform {
 public:
   explicit GlfwWindow(const Display& wanted) {
@@ -84,7 +62,12 @@ public:
     window_ =
         glfwCreateWindow(static_cast<int>(wanted.width), static_cast<int>(wanted.height), "Gimbal", nullptr, nullptr);
     if (!window_) no_window();
-    surface_ = native_handles(window_);
+    try {
+      surface_ = native_surface(window_);
+    } catch (...) {
+      glfwTerminate();
+      throw;
+    }
     listen();
   }
   ~GlfwWindow() override { glfwTerminate(); }
@@ -107,7 +90,9 @@ public:
     int pixels = 0;
     glfwGetWindowSize(window_, &points, nullptr);
     glfwGetFramebufferSize(window_, &pixels, nullptr);
-    pixels_a_point_ = points > 0 ? static_cast<double>(pixels) / points : 1;
+    const double density = points > 0 && pixels > 0 ? static_cast<double>(pixels) / points : pixels_a_point_;
+    if (std::exchange(pixels_a_point_, density) != density) follow_display_density(surface_, density);
+
     glfwPollEvents();
     poll_gamepad();
     for (const Event& event : events_) app.event(event);

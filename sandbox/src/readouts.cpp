@@ -1,6 +1,7 @@
 #include "readouts.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
+#include <gimbal/hal/detail/console.hpp>
 
 #include <cstring>
 
@@ -77,7 +78,7 @@ void Timings::add_row(std::string_view name, double cpu_seconds, double gpu_seco
 void Notices::post(Notice::Level level, std::string_view text) {
   if (std::ranges::find(shown, text, &Notice::text) != shown.end()) return;
   constexpr std::array<std::string_view, 3> prefixes{"", "warning: ", "error: "};
-  fmt::print(stderr, "{}{}\n", prefixes[static_cast<std::size_t>(level)], text);
+  gimbal::detail::tell(fmt::format("{}{}", prefixes[static_cast<std::size_t>(level)], text));
   constexpr std::size_t most_shown = 4;
   if (shown.size() == most_shown) shown.erase(shown.begin());
   shown.push_back({level, std::string(text)});

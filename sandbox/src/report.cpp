@@ -2,7 +2,8 @@
 
 #include "shell.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
+#include <gimbal/hal/detail/console.hpp>
 #include <nlohmann/json.hpp>
 
 namespace gimbal::sandbox::detail {
@@ -44,20 +45,20 @@ void print_demos(bool json) {
   for (const Demo* demo : demos()) width = std::max(width, demo->name.size());
   for (const Demo* demo : demos()) {
     if (json)
-      fmt::print("{}\n", to_text({{"name", demo->name}, {"summary", demo->summary}}));
+      gimbal::detail::print_line(to_text({{"name", demo->name}, {"summary", demo->summary}}));
     else
-      fmt::print("{:{}}  {}\n", demo->name, width, demo->summary);
+      gimbal::detail::print_line(fmt::format("{:{}}  {}", demo->name, width, demo->summary));
   }
 }
 
 void print_result(Shell& shell, std::uint64_t frames, bool json) {
   Json result = describe_run(shell, frames);
-  if (json) return fmt::print("{}\n", to_text(result));
+  if (json) return gimbal::detail::print_line(to_text(result));
   // Such a run may have drawn one frame only, which also compiled the shaders.
   result.erase("frame_ms");
   for (const auto& item : result.items())
-    fmt::print(stderr, "{:<15} {}\n", item.key(),
-               item.value().is_string() ? item.value().get<std::string>() : to_text(item.value()));
+    gimbal::detail::tell(fmt::format(
+        "{:<15} {}", item.key(), item.value().is_string() ? item.value().get<std::string>() : to_text(item.value())));
 }
 
 }  // namespace gimbal::sandbox::detail

@@ -3,7 +3,8 @@
 #include "report.hpp"
 #include "shell.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
+#include <gimbal/hal/detail/console.hpp>
 #include <gimbal/hal/detail/interrupt.hpp>
 #include <gimbal/hal/trace.hpp>
 
@@ -26,7 +27,7 @@ std::unique_ptr<Platform> open_window(CommandLine& command, const OpenPlatform& 
     return open(command.options.display);
   } catch (const Error& error) {
     if (error.code() != ErrorCode::unavailable) throw;
-    fmt::print(stderr, "{}\nDrawing off screen instead.\n", error.what());
+    gimbal::detail::tell(fmt::format("{}\nDrawing off screen instead.", error.what()));
   }
   if (command.screenshot.empty() && command.video.empty())
     command.screenshot = detail::unused_file_name(detail::find_demo(command.options.demo).name, "png");
@@ -55,6 +56,12 @@ std::uint64_t run_in_window(App& app, Platform& platform, const CommandLine& com
   return frames;
 }
 
+void save_screenshot(const Shell& shell, const std::string& path) {
+  if (path.empty()) return;
+  render::save_png(path, shell.picture());
+  gimbal::detail::tell(fmt::format("Saved {}", path));
+}
+
 int run_demo(CommandLine command, const OpenPlatform& open) {
   detail::find_demo(command.options.demo);
   const gimbal::detail::InterruptScope interrupt_scope;  // So that no half-written video is left.
@@ -64,11 +71,7 @@ int run_demo(CommandLine command, const OpenPlatform& open) {
   Shell& shell = Shell::of(*app);
   if (!command.video.empty()) shell.start_video(command.video);
   const std::uint64_t frames = platform ? run_in_window(*app, *platform, command) : run_headless(shell, command);
-  shell.finish_video();
-  if (!command.screenshot.empty()) {
-    render::save_png(command.screenshot, shell.picture());
-    fmt::print(stderr, "Saved {}\n", command.screenshot);
-  }
+  gimbal::detail::attempt_all({[&] { shell.finish_video(); }, [&] { save_screenshot(shell, command.screenshot); }});
   if (command.json || !platform) detail::print_result(shell, frames, command.json);
 
   // Errors that the user saw and went on from do not fail the run, but with --frames nobody may be watching.
@@ -86,13 +89,15 @@ int run_demo(CommandLine command, const OpenPlatform& open) {
 int run(int argc, char** argv, const OpenPlatform& open) {
   try {
     std::optional<CommandLine> command = detail::parse_command_line(argc, argv);
-    if (!command) return 0;
-    if (!command->list) return run_demo(*std::move(command), open);
-    detail::print_demos(command->json);
-    return 0;
+    int status = 0;
+    if (command && command->list)
+      detail::print_demos(command->json);
+    else if (command)
+      status = run_demo(*std::move(command), open);
+    return gimbal::detail::exit_status(status);
   } catch (const std::exception& error) {
     const std::string_view program = argc > 0 ? argv[0] : "error";
-    fmt::print(stderr, "{}: {}\n", program.substr(program.find_last_of("/\\") + 1), error.what());
+    gimbal::detail::tell(fmt::format("{}: {}", program.substr(program.find_last_of("/\\") + 1), error.what()));
     const auto* ours = dynamic_cast<const Error*>(&error);
     const bool unknown_backend = ours && ours->code() == ErrorCode::unknown_backend;
     return unknown_backend || dynamic_cast<const detail::UsageError*>(&error) ? 2 : 1;

@@ -1,9 +1,9 @@
 #include "settings.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
+#include <gimbal/hal/detail/numbers.hpp>
 
 #include <algorithm>
-#include <charconv>
 #include <cmath>
 
 namespace gimbal::sandbox::detail {
@@ -32,9 +32,7 @@ bool Setting::parse(std::string_view text) {
     value = static_cast<double>(found - names.begin());
     return true;
   }
-  double number = 0;
-  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
-  if (error != std::errc{} || end != text.data() + text.size()) return false;
+  const double number = parse_number<double>(text).value_or(NAN);
   if (kind == Kind::whole && number != std::floor(number)) return false;
   // A limit that the demo gave as a float is a little off the decimal that the user types.
   const double slack = kind == Kind::real ? 1e-7 : 0;

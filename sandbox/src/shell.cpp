@@ -1,6 +1,6 @@
 #include "shell.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 // How the shell starts, switches and recovers. Its frame is in shell_frame.cpp.
 namespace gimbal::sandbox::detail {
@@ -37,7 +37,7 @@ Shell::Shell(const Options& options, Platform* platform)
   }
   around_.values = parse_assignments(options.set);
   around_.model_path = options.model;
-  around_.devices = open_devices(device_request_);
+  around_.devices = open_for_window(device_request_, {});
   around_.renderer.emplace(around_.devices.render);
   set_quality();
   start(*demo_, false);
@@ -109,8 +109,10 @@ void Shell::switch_devices(const Requests& asked) {
   DeviceRequest request = device_request_;
   request.render = asked.render.empty() ? flag_value(around_.devices.render.info()) : asked.render;
   if (!asked.compute.empty()) request.compute = asked.compute;
-  // Until the window is drawn to by the new device, nothing of the old is given up.
-  Devices devices = open_devices(request, around_.devices);
+  // Until the window is drawn to by the new device, nothing of the old is given up but its surface, which the next
+  // frame makes again.
+  if (!asked.render.empty()) drop_surface();
+  Devices devices = open_for_window(request, around_.devices);
   std::optional<render::Renderer> renderer;
   if (devices.render != around_.devices.render) {
     renderer.emplace(devices.render);
@@ -144,14 +146,24 @@ void Shell::adopt(Devices devices, std::optional<render::Renderer> renderer) {
   session_->camera.look_at(last_view.position, last_view.target);
 }
 
+/// Opening a renderer tries it on the window, which must have no surface then.
+Devices Shell::open_for_window(DeviceRequest request, const Devices& current) const {
+  if (const hal::SurfaceDesc window = platform_ ? platform_->surface() : hal::SurfaceDesc{}; window.window != 0)
+    request.window = window;
+  return open_devices(request, current);
+}
+
+/// A window takes one surface at a time, and the hal frees one only when its work is done.
+void Shell::drop_surface() {
+  surface_window_ = 0;
+  if (!surface_) return;
+  surface_ = {};
+  if (!lost_) around_.devices.render.wait();
+}
+
 void Shell::make_surface(const hal::Device& device) {
   if (!platform_) return;
-  // A window takes one surface at a time, and the hal frees one only when its work is done.
-  surface_window_ = 0;
-  if (surface_) {
-    surface_ = {};
-    if (!lost_) around_.devices.render.wait();
-  }
+  drop_surface();
   const hal::SurfaceDesc desc = platform_->surface();
   if (desc.window != 0) surface_ = device.own(device.create_surface(desc));
   surface_window_ = desc.window;
@@ -171,9 +183,8 @@ void Shell::recover() {
   if (since_recovery_ && since_recovery_->seconds() < 1) return;
   since_recovery_.emplace();
   try {
-    surface_ = {};
-    surface_window_ = 0;
-    Devices devices = open_devices(device_request_);
+    drop_surface();
+    Devices devices = open_for_window(device_request_, {});
     render::Renderer renderer(devices.render);
     lost_ = false;
     halted_ = false;

@@ -63,6 +63,8 @@ private:
   void switch_devices(const Requests& asked);
   void adopt(Devices devices, std::optional<render::Renderer> renderer);
   void set_quality();
+  Devices open_for_window(DeviceRequest request, const Devices& current) const;
+  void drop_surface();
   void make_surface(const hal::Device& device);
 
   // Errors.

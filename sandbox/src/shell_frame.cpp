@@ -1,6 +1,6 @@
 #include "shell.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <gimbal/hal/trace.hpp>
 
 namespace gimbal::sandbox {

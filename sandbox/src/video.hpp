@@ -1,5 +1,7 @@
 #pragma once
 
+#include <gimbal/hal/detail/files.hpp>
+#include <gimbal/hal/detail/process.hpp>
 #include <gimbal/render/image.hpp>
 
 namespace gimbal::sandbox::detail {
@@ -11,9 +13,6 @@ void check_video_name(const std::string& path);
 class Video {
 public:
   Video(std::string path, std::uint32_t width, std::uint32_t height);
-  Video(const Video&) = delete;
-  Video& operator=(const Video&) = delete;
-  ~Video();
 
   /// A picture of another size is cropped or padded.
   void add(const render::Image& picture);
@@ -23,14 +22,13 @@ public:
 private:
   void start();
   void send(const std::vector<std::uint8_t>& bytes);
-  /// Returns whether ffmpeg succeeded.
-  bool stop();
+  /// Waits for ffmpeg, and throws if it failed.
+  void stop();
 
   std::string path_;
-  std::string temporary_;
+  gimbal::detail::ForeignDraft draft_;
   render::Image frame_;
-  int input_ = -1;
-  int process_ = 0;
+  std::optional<gimbal::detail::Process> ffmpeg_;  // Last, so that it has ended when the draft is removed.
 };
 
 }  // namespace gimbal::sandbox::detail

@@ -23,7 +23,7 @@ add_custom_target(later_headers DEPENDS ${later_headers})
 add_executable(layout_today layout.cpp)
 add_executable(layout_later layout.cpp)
 
-file(GLOB hal_sources CONFIGURE_DEPENDS ${hal}/src/*.cpp)
+file(GLOB hal_sources CONFIGURE_DEPENDS ${hal}/src/*.cpp ${hal}/src/system/posix*.cpp)
 set(cases harness buffers dispatch commands errors)
 list(TRANSFORM cases REPLACE ".+" "${hal}/conformance/src/\\0.cpp")
 add_executable(later_gimbal later_gimbal.cpp ${hal_sources} ${cases})

@@ -70,6 +70,62 @@ TEST_P(BenchOnDevice, TheHalsWorkloadsAreVerified) {
 
 GIMBAL_ON_COMPUTE_BACKENDS(BenchOnDevice);
 
+using EveryWorkload = testing::TestWithParam<std::string>;
+
+TEST_P(EveryWorkload, RunsSmallAndIsVerified) {
+  const std::string backend = GetParam() == "scene" ? "vulkan" : "cpu";  // It draws.
+  if (const auto adapters = hal::list_adapters(); std::ranges::none_of(
+          adapters, [&](const hal::Adapter& adapter) { return adapter.backend == backend && adapter.reason.empty(); }))
+    GTEST_SKIP() << backend << " has no device";
+
+  const Outcome outcome =
+      bench({GetParam(), "--compute", backend, "--size", "small", "--no-peers", "--no-cpu", "--json"});
+  ASSERT_EQ(outcome.status, 0) << outcome.errors;
+  EXPECT_TRUE(holds(outcome.output, R"("verified":true)"));
+  EXPECT_FALSE(holds(outcome.output, R"("verified":false)"));
+}
+
+std::vector<std::string> workload_names() {
+  std::vector<std::string> names;
+  for (const Workload& workload : workloads()) names.push_back(workload.name);
+  return names;
+}
+
+INSTANTIATE_TEST_SUITE_P(, EveryWorkload, testing::ValuesIn(workload_names()), [](const auto& tested) {
+  std::string name = tested.param;
+  std::ranges::replace(name, '-', '_');
+  return name;
+});
+
+/// A laptop's GPU, with Intel's view limit under OpenGL.
+class LaptopTrial final : public Trial {
+public:
+  explicit LaptopTrial(const std::string& backend) {
+    device = hal::Device::open({.backend = backend, .buffer_limit = 1U << 27});
+  }
+  double copy_rate() override { return 20e9; }
+  double peak_flops() override { return 0.4e12; }
+  std::optional<Peer> peer(const std::string&, const std::vector<std::string>&, const std::string&) override {
+    return {};
+  }
+  std::string setting(const std::string&, const std::string& fallback) const override { return fallback; }
+  void report(Result) override {}
+};
+
+TEST_P(BenchOnDevice, SizesFollowTheViewLimitAndTheWatchdog) {
+  LaptopTrial trial(GetParam());
+  const auto words = [](double count) { return Cost{.view_bytes = 4 * count}; };
+  EXPECT_EQ(trial.fit(1U << 25, words), 1U << 25);
+  EXPECT_FALSE(trial.reduced);
+  EXPECT_EQ(trial.fit(1U << 26, words), 1U << 25);
+  EXPECT_TRUE(trial.reduced);
+
+  // No watchdog stops a processor.
+  const bool watched = device.info().kind != hal::DeviceKind::cpu;
+  EXPECT_EQ(trial.fit(4096, [](double side) { return Cost{.flops = 2 * side * side * side}; }), watched ? 2048 : 4096);
+  EXPECT_EQ(trial.fit(1U << 26, [](double pairs) { return Cost{.bytes = 64 * pairs}; }), 1U << (watched ? 24 : 26));
+}
+
 TEST(Bench, TheListComesAsTextOrJson) {
   EXPECT_TRUE(holds(bench({"--list"}).output, "scripted     For tests (ms) [--set outcome=]\n"));
   EXPECT_TRUE(holds(bench({"--list", "--json"}).output,

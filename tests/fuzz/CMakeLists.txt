@@ -4,15 +4,15 @@ if(GIMBAL_FUZZ)
   foreach(name kernelc idx safetensors)
     add_executable(fuzz_${name} ${name}.cpp)
     target_link_options(fuzz_${name} PRIVATE -fsanitize=fuzzer)
-    gimbal_warnings(fuzz_${name})
+    gimbal_build_settings(fuzz_${name})
     add_dependencies(fuzzers fuzz_${name})
   endforeach()
   target_link_libraries(fuzz_kernelc PRIVATE gimbal_kernelc_parts)
   target_include_directories(fuzz_kernelc PRIVATE ../kernelc)
 
   # Only the readers, since instrumenting all the kernels that Gimbal::ml links takes many minutes.
-  set(readers hal/src/files.cpp hal/src/system.cpp ml/src/architecture.cpp ml/src/idx.cpp ml/src/model_file.cpp
-    ml/src/predictor.cpp ml/src/tensors.cpp)
+  set(readers hal/src/console.cpp hal/src/files.cpp hal/src/system/posix.cpp ml/src/architecture.cpp ml/src/idx.cpp
+    ml/src/model_file.cpp ml/src/predictor.cpp ml/src/tensors.cpp)
   list(TRANSFORM readers PREPEND ${PROJECT_SOURCE_DIR}/)
   find_package(ZLIB REQUIRED)
   add_library(fuzzed_readers STATIC ${readers})

@@ -136,6 +136,41 @@ TEST_F(Run, AWriteThatFailsOnTheWayIsTriedAgain) {
   EXPECT_EQ(ml::TensorFile::read(shelf + "/run").integer("gimbal.rl.steps_taken"), 80);
 }
 
+TEST_F(Run, AFileThatCannotBeWrittenCostsNoOther) {
+  static std::string shelf;
+  shelf = folder / "shelf";
+  const Task task(eventful_task([](Outcome&) { std::filesystem::remove_all(shelf); }));
+  for (const std::string lost : {"save", "save-policy", "log"}) {
+    std::filesystem::create_directory(shelf);
+    std::string flags;
+    for (const std::string flag : {"save", "save-policy", "log"})
+      flags += " --" + flag + (flag == lost ? " @shelf/" : " @" + lost + "-") + flag;
+    EXPECT_EQ(run("eventful --steps 80 --eval-every 80 --episodes 1" + flags), 1);
+    EXPECT_TRUE(says("shelf/" + lost));
+    for (const std::string flag : {"save", "save-policy", "log"})
+      EXPECT_EQ(std::filesystem::exists(folder / (lost + "-" + flag)), flag != lost) << lost << ' ' << flag;
+  }
+}
+
+TEST_F(Run, ARunThatWasKilledAfterARowLogsEachRowOnce) {
+  const std::string start = "line --eval-every 40 --episodes 1 ";
+  ASSERT_EQ(run(start + "--steps 40 --save @early"), 0) << errors;
+  // The log has the row of step 80, and the checkpoint of that step was never written.
+  ASSERT_EQ(run(start + "--steps 80 --log @log"), 0) << errors;
+  ASSERT_EQ(run("--resume @early --eval-every 40 --episodes 1 --steps 120 --log @log"), 0) << errors;
+
+  std::istringstream log(file_bytes(folder / "log"));
+  std::vector<std::string> steps;
+  for (std::string row; std::getline(log, row);) steps.push_back(row.substr(0, row.find(',')));
+  EXPECT_EQ(steps, (std::vector<std::string>{"steps", "40", "80", "120"}));
+}
+
+TEST_F(Run, AClosedTerminalSavesToo) {
+  const Task task(eventful_task([](Outcome&) { std::raise(SIGHUP); }));
+  EXPECT_EQ(run("eventful --steps 200 --eval-every 1000 --save @cut"), 1);
+  EXPECT_EQ(ml::TensorFile::read(folder / "cut").integer("gimbal.rl.steps_taken"), 56);
+}
+
 TEST_F(Run, AFaultyEnvironmentEndsItAndTheLastCheckpointStays) {
   const std::map<std::string, void (*)(Outcome&)> faults{
       {"the reward is NaN", [](Outcome& outcome) { outcome.reward = NAN; }},
@@ -158,7 +193,7 @@ TEST_F(Run, WrongUsageIsTwoAndAFailureOne) {
                                           {"line --set batch=1.5", "a whole number"},
                                           {"line --set batch=0", "from 1 to"},
                                           {"line --set warmup=1", "ppo has no setting"},
-                                          {"line --save @a --log @./a", "of their own"},
+                                          {"line --save @a --log @./a", "of its own"},
                                           {"line --policy @a --trace @a", "of their own"},
                                           {"line --seed 19000000000000000000", "whole number"},
                                           {"line --set environments=1 --set horizon=1", "at least 2"},

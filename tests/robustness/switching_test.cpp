@@ -1,5 +1,5 @@
 // Switching demos and back ends leaves memory flat.
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <malloc.h>
 #include <unistd.h>
 

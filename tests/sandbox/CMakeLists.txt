@@ -6,7 +6,7 @@ if(TARGET Gimbal::sandbox)
   target_link_libraries(gimbal_sandbox_test_support PUBLIC gimbal_test_support Gimbal::sandbox
     PRIVATE nlohmann_json::nlohmann_json)
   target_compile_options(gimbal_sandbox_test_support PRIVATE $<$<CXX_COMPILER_ID:GNU,Clang>:-O0>)
-  gimbal_warnings(gimbal_sandbox_test_support)
+  gimbal_build_settings(gimbal_sandbox_test_support)
 
   file(GLOB sources CONFIGURE_DEPENDS *.cpp)
   find_package(glfw3 3.3 CONFIG QUIET)

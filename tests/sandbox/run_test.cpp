@@ -1,6 +1,8 @@
 #include "fixtures.hpp"
 #include "trace_file.hpp"
 
+#include <sys/resource.h>
+
 #include <csignal>
 #include <filesystem>
 #include <fstream>
@@ -194,6 +196,20 @@ TEST_F(Program, AVideoThatFailsLeavesTheOldFileAndNothingElse) {
   {
     const Variable no_programs("PATH", folder.path());
     fails("ffmpeg did not start");
+  }
+  {
+    // To ffmpeg, which inherits both, the disk is full. Its version 5.1 then still ends with status 0.
+    rlimit original{};
+    getrlimit(RLIMIT_FSIZE, &original);
+    const rlimit small{1000, original.rlim_max};
+    std::signal(SIGXFSZ, SIG_IGN);
+    setrlimit(RLIMIT_FSIZE, &small);
+    const Outcome ran = headless({"--video", path});
+    setrlimit(RLIMIT_FSIZE, &original);
+    EXPECT_EQ(ran.status, 1);
+    EXPECT_PRED2(mentions, ran.err, "File too large");
+    EXPECT_EQ(files(), 1);
+    EXPECT_EQ(fs::file_size(path), 3U);
   }
   each_step = [](sandbox::Stage& stage) {
     if (stage.time() > 0) std::raise(SIGINT);

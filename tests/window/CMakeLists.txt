@@ -8,7 +8,7 @@ endif()
 add_library(gimbal_test_window STATIC test_window.cpp)
 target_include_directories(gimbal_test_window PUBLIC .)
 target_link_libraries(gimbal_test_window PUBLIC gimbal_test_support glfw PRIVATE X11::X11)
-gimbal_warnings(gimbal_test_window)
+gimbal_build_settings(gimbal_test_window)
 
 gimbal_test(window SOURCES window_test.cpp LINK gimbal_test_window)
 

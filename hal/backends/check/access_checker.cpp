@@ -1,6 +1,6 @@
 #include "access_checker.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace gimbal::hal::backend {
 

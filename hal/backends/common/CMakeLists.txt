@@ -4,14 +4,15 @@ add_custom_command(OUTPUT preludes.cpp DEPENDS ${preludes} embed_preludes.cmake
 
 # These use only the hal's headers, so kernelc need not wait for the hal.
 add_library(gimbal_backend_common STATIC c_kernel.cpp driver_support.cpp glsl_kernel.cpp
-  neutral_text.cpp reserved_words.cpp preludes.cpp)
+  neutral_text.cpp reserved_words.cpp preludes.cpp wayland_pacer.cpp)
+gimbal_compile_alone(driver_support.cpp)
 target_include_directories(gimbal_backend_common PUBLIC . ${PROJECT_SOURCE_DIR}/hal/include)
 target_link_libraries(gimbal_backend_common PRIVATE fmt::fmt ${CMAKE_DL_LIBS})
 set_target_properties(gimbal_backend_common PROPERTIES CXX_VISIBILITY_PRESET hidden)
-gimbal_warnings(gimbal_backend_common)
+gimbal_build_settings(gimbal_backend_common)
 
 if(TARGET gimbal_spirv)
   add_library(gimbal_shader_check STATIC shader_check.cpp)
   target_link_libraries(gimbal_shader_check PRIVATE gimbal_backend_common gimbal_spirv fmt::fmt)
-  gimbal_warnings(gimbal_shader_check)
+  gimbal_build_settings(gimbal_shader_check)
 endif()

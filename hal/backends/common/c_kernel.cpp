@@ -2,7 +2,7 @@
 
 #include "neutral_text.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace gimbal::hal::backend {
 namespace {

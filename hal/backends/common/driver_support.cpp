@@ -23,7 +23,11 @@ Library::Symbol Library::operator[](const char* name) const { return {handle_ ? 
 #endif
 
 Import::~Import() {
+#ifdef _WIN32
+  if (!taken_) _close(descriptor());
+#else
   if (!taken_) close(descriptor());
+#endif
 }
 
 void Import::require_driver(const std::array<std::uint8_t, 16>& uuid) const {

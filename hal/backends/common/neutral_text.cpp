@@ -1,6 +1,6 @@
 #include "neutral_text.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace gimbal::hal::backend {
 

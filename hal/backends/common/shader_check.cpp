@@ -3,7 +3,7 @@
 #include "glsl_kernel.hpp"
 #include "spirv.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <gimbal/hal/error.hpp>
 
 #include <sstream>

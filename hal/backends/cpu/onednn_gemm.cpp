@@ -1,4 +1,5 @@
 #include "onednn_gemm.hpp"
+#include "processor.hpp"
 
 #include <dnnl.h>
 #include <omp.h>
@@ -36,6 +37,8 @@ public:
 #pragma omp parallel for schedule(static) reduction(|| : failed) if (blocks > 1)
     for (int block = 0; block < blocks; ++block) {
       omp_set_num_threads(1);  // For this task alone.
+      // oneDNN's kernels may point the stack at a buffer on the heap, which a signal's handler would then overrun.
+      const SignalsHeld held;
       failed = !multiply_block(views, block / across * block_rows_, block % across * block_columns_) || failed;
     }
     if (failed) throw Error(ErrorCode::out_of_memory, "oneDNN has no memory for a matrix product");

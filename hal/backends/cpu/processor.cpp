@@ -4,12 +4,14 @@
 #include <fstream>
 
 #ifdef _WIN32
-#ifndef NOMINMAX
-#define NOMINMAX
-#endif
 #include <windows.h>
 #else
 #include <unistd.h>
+
+#include <csignal>
+#endif
+#ifdef __APPLE__
+#include <sys/sysctl.h>
 #endif
 
 namespace gimbal::hal::backend {
@@ -45,6 +47,9 @@ std::string processor_name() {
 std::uint64_t usable_memory() { return memory_status().ullTotalPhys; }
 std::uint64_t available_memory() { return memory_status().ullAvailPhys; }
 
+SignalsHeld::SignalsHeld() = default;
+SignalsHeld::~SignalsHeld() = default;
+
 #else
 
 namespace {
@@ -61,7 +66,14 @@ std::string system_field(const char* path, std::string_view key) {
 }  // namespace
 
 std::string processor_name() {
+#ifdef __APPLE__
+  std::array<char, 256> brand{};
+  std::size_t size = brand.size() - 1;
+  sysctlbyname("machdep.cpu.brand_string", brand.data(), &size, nullptr, 0);
+  const std::string name = brand.data();
+#else
   const std::string name = system_field("/proc/cpuinfo", "model name");
+#endif
   return name.empty() ? "Processor" : name;
 }
 
@@ -77,6 +89,16 @@ std::uint64_t available_memory() {
   const std::string kibibytes = system_field("/proc/meminfo", "MemAvailable");
   return kibibytes.empty() ? usable_memory() : std::min<std::uint64_t>(usable_memory(), std::stoull(kibibytes) << 10);
 }
+
+SignalsHeld::SignalsHeld() {
+  static_assert(sizeof(sigset_t) <= sizeof previous_);
+  sigset_t held;
+  sigfillset(&held);
+  for (const int fault : {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGTRAP, SIGSYS}) sigdelset(&held, fault);
+  pthread_sigmask(SIG_BLOCK, &held, reinterpret_cast<sigset_t*>(previous_.data()));
+}
+
+SignalsHeld::~SignalsHeld() { pthread_sigmask(SIG_SETMASK, reinterpret_cast<sigset_t*>(previous_.data()), nullptr); }
 
 #endif
 

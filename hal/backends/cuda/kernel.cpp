@@ -3,7 +3,7 @@
 #include "c_kernel.hpp"
 #include "memory.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <gimbal/hal/detail/rounding.hpp>
 
 namespace gimbal::hal::cuda {

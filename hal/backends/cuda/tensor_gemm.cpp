@@ -1,6 +1,6 @@
 #include "tensor_gemm.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <gimbal/hal/backend_overrides.hpp>
 
 #include <cstring>

@@ -1,6 +1,7 @@
 #include "context.hpp"
 
 #include <algorithm>
+#include <mutex>
 
 namespace gimbal::hal::opencl {
 namespace {
@@ -94,9 +95,24 @@ void fail(cl_int status, std::string_view action, std::string_view object) {
   throw Error(code_of(status), fmt::format("cannot {}{}: {}", action, quoted, status_name(status)));
 }
 
+const LaterCalls& later_calls() {
+#if defined(_WIN32)
+  static const LaterCalls calls{backend::Library::find("OpenCL.dll")};
+#elif defined(__APPLE__)
+  static const LaterCalls calls{backend::Library::find("@rpath/libOpenCL.1.dylib")};
+#else
+  static const LaterCalls calls{backend::Library::find("libOpenCL.so.1")};
+#endif
+  return calls;
+}
+
 bool is_nvidia(cl_device_id device) { return has_extension(device, "cl_nv_compiler_options"); }
 
 std::vector<cl_device_id> usable_devices() {
+  // PoCL sets its devices up at the first call, and meanwhile shows them half made to other threads.
+  static std::mutex mutex;
+  const std::lock_guard lock(mutex);
+
   cl_uint count = 0;
   if (clGetPlatformIDs(0, nullptr, &count) != CL_SUCCESS || count == 0)
     throw Error(ErrorCode::unavailable, "there is no OpenCL platform; install your GPU's OpenCL driver, or PoCL");
@@ -129,10 +145,11 @@ Adapter describe_adapter(cl_device_id device, std::uint32_t index) {
 DeviceInfo describe_device(cl_device_id device, const backend::Options& options) {
   DeviceInfo info{describe_adapter(device, options.index)};
   info.limits = limits_of(device);
-  info.capabilities = {.doubles = has_extension(device, "cl_khr_fp64"),
-                       .int64 = true,
-                       .timers = true,
-                       .import_memory = has_extension(device, "cl_khr_external_memory_opaque_fd")};
+  info.capabilities = {
+      .doubles = has_extension(device, "cl_khr_fp64"),
+      .int64 = true,
+      .timers = true,
+      .import_memory = has_extension(device, "cl_khr_external_memory_opaque_fd") && later_calls().create_buffer};
   // The collectives reach NVIDIA's warps through inline PTX.
   if (options.subgroups && is_nvidia(device))
     info.capabilities.subgroup_lanes = query<cl_uint>(device, CL_DEVICE_WARP_SIZE_NV);

@@ -53,6 +53,15 @@ template <class T> T query(cl_device_id device, cl_device_info what) {
   return clGetDeviceInfo(device, what, sizeof(T), &value, nullptr) == CL_SUCCESS ? value : T{};
 }
 
+/// Calls from after OpenCL 1.2. An older loader lacks them, and would refuse to load a module that linked to them.
+struct LaterCalls {
+  backend::Library loader;
+  decltype(&clSVMAlloc) allocate_shared = loader["clSVMAlloc"];
+  decltype(&clSVMFree) free_shared = loader["clSVMFree"];
+  decltype(&clCreateBufferWithProperties) create_buffer = loader["clCreateBufferWithProperties"];
+};
+const LaterCalls& later_calls();
+
 bool is_nvidia(cl_device_id device);
 /// The usable devices of all platforms, in adapter order. Throws ErrorCode::unavailable if there are none.
 std::vector<cl_device_id> usable_devices();

@@ -22,11 +22,12 @@ void Buffer::allocate(bool mapped) {
   cl_context context = context_.handle.get();
   cl_mem_flags flags = CL_MEM_READ_WRITE;
   auto svm = mapped ? query<cl_device_svm_capabilities>(context_.device, CL_DEVICE_SVM_CAPABILITIES) : 0;
-  if (svm != 0) {
+  if (svm != 0 && later_calls().allocate_shared) {
     coherent_ = (svm & CL_DEVICE_SVM_FINE_GRAIN_BUFFER) != 0;
-    void* address = clSVMAlloc(context, flags | (coherent_ ? CL_MEM_SVM_FINE_GRAIN_BUFFER : 0), size_, 0);
+    void* address =
+        later_calls().allocate_shared(context, flags | (coherent_ ? CL_MEM_SVM_FINE_GRAIN_BUFFER : 0), size_, 0);
     if (!address) fail(CL_MEM_OBJECT_ALLOCATION_FAILURE, action);
-    shared_memory_ = {address, [context](void* memory) { clSVMFree(context, memory); }};
+    shared_memory_ = {address, [context](void* memory) { later_calls().free_shared(context, memory); }};
     if (coherent_) host_ = static_cast<std::byte*>(address);
     flags |= CL_MEM_USE_HOST_PTR;
   } else if (mapped) {
@@ -50,7 +51,7 @@ Buffer::Buffer(Context& context, const backend::ExternalMemory& external) : cont
                                                     reinterpret_cast<cl_mem_properties>(context.device),
                                                     0,
                                                     0};
-  memory_ = create("import memory", {}, clCreateBufferWithProperties, context.handle.get(), properties.data(),
+  memory_ = create("import memory", {}, later_calls().create_buffer, context.handle.get(), properties.data(),
                    CL_MEM_READ_WRITE, external.size, nullptr);
   import.taken();
 }

@@ -18,14 +18,31 @@ constexpr std::array<WindowExtension, 5> window_extensions{{
 }};
 
 #if defined(_WIN32)
-constexpr const char* loader_file = "vulkan-1.dll";
+constexpr std::array loader_files{"vulkan-1.dll"};
 #elif defined(__APPLE__)
-constexpr const char* loader_file = "libvulkan.1.dylib";
+// The system looks in neither of Homebrew's folders. MoltenVK also works with no loader, though then with no layers.
+constexpr std::array loader_files{
+    "libvulkan.1.dylib", "/opt/homebrew/lib/libvulkan.1.dylib", "/usr/local/lib/libvulkan.1.dylib",
+    "libMoltenVK.dylib", "/opt/homebrew/lib/libMoltenVK.dylib", "/usr/local/lib/libMoltenVK.dylib"};
 #elif defined(__ANDROID__)
-constexpr const char* loader_file = "libvulkan.so";
+constexpr std::array loader_files{"libvulkan.so"};
 #else
-constexpr const char* loader_file = "libvulkan.so.1";
+constexpr std::array loader_files{"libvulkan.so.1"};
 #endif
+
+Library open_loader() {
+  for (const char* file : loader_files)
+    if (const Library library = Library::load(file)) return library;
+
+  // An SDK or a Homebrew in a folder of the user's choice.
+  for (const char* variable : {"VULKAN_SDK", "HOMEBREW_PREFIX"}) {
+    const char* prefix = std::getenv(variable);
+    if (prefix == nullptr || *prefix == 0) continue;
+    if (const Library library = Library::load(fmt::format("{}/lib/{}", prefix, loader_files[0]).c_str()))
+      return library;
+  }
+  return {};
+}
 
 /// Asked for Wayland, Mesa tries to connect, and complains on standard error if nothing says where to.
 bool may_be_running(const WindowExtension& extension) {
@@ -151,8 +168,8 @@ Instance::~Instance() {
 }
 
 PFN_vkVoidFunction Instance::find(const char* function) const {
-  static const PFN_vkGetInstanceProcAddr lookup = Library::load(loader_file)["vkGetInstanceProcAddr"];
-  if (!lookup) fail(ErrorCode::unavailable, "the Vulkan loader, {}, cannot be loaded; install it", loader_file);
+  static const PFN_vkGetInstanceProcAddr lookup = open_loader()["vkGetInstanceProcAddr"];
+  if (!lookup) fail(ErrorCode::unavailable, "the Vulkan loader, {}, cannot be loaded; install it", loader_files[0]);
   return lookup(handle, function);
 }
 

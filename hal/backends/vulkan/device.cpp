@@ -71,7 +71,7 @@ public:
     return std::make_unique<Pipeline>(context_, desc);
   }
   std::unique_ptr<backend::Surface> create_surface(const SurfaceDesc& desc) override {
-    return std::make_unique<Surface>(gpu_, desc);
+    return std::make_unique<Surface>(context_, desc);
   }
 
   void submit(const CommandList& list, backend::Replay* replay, std::span<const Patch> patches,
@@ -112,7 +112,7 @@ private:
     Recording& recording = slot(ticket).recording;
     recording.begin();
     for (const Texture* texture : context_.new_textures)
-      recording.change_layout(texture->handle, texture->whole(), VK_IMAGE_LAYOUT_UNDEFINED, image_layout,
+      recording.change_layout(texture->handle, texture->whole(), VK_IMAGE_LAYOUT_UNDEFINED, resting_layout,
                               {VK_PIPELINE_STAGE_TOP_OF_PIPE_BIT, 0}, device_scope);
     return recording;
   }
@@ -137,7 +137,7 @@ private:
   void submit_present(const Present& present, std::uint64_t ticket) {
     auto& surface = static_cast<Surface&>(*present.surface);
     Recording& recording = begin(ticket);
-    const auto frame = surface.draw(recording, static_cast<const Texture&>(*present.texture), ticket);
+    const auto frame = surface.draw(recording, static_cast<Texture&>(*present.texture), ticket);
     recording.end();
     enqueue(std::array{recording.commands()}, ticket, frame);
     *present.shown = frame && surface.show(*frame);

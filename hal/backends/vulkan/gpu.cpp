@@ -93,6 +93,15 @@ std::uint32_t full_subgroup_lanes(const Api& vk, const Chip& chip) {
   return usable ? subgroup.subgroupSize : 0;
 }
 
+std::uint32_t widest_chosen_subgroup(const Api& vk, const Chip& chip) {
+  const auto control = query_features<VkPhysicalDeviceSubgroupSizeControlFeatures>(
+      vk, chip, VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SUBGROUP_SIZE_CONTROL_FEATURES);
+  const auto sizes = query_properties<VkPhysicalDeviceSubgroupSizeControlProperties>(
+      vk, chip, VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SUBGROUP_SIZE_CONTROL_PROPERTIES);
+  const bool varies = sizes.minSubgroupSize > 1 && sizes.minSubgroupSize < sizes.maxSubgroupSize;
+  return control.subgroupSizeControl && varies ? sizes.maxSubgroupSize : 0;
+}
+
 void read_capabilities(const Api& vk, Chip& chip) {
   VkPhysicalDeviceFeatures2 features{.sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_FEATURES_2};
   vk.GetPhysicalDeviceFeatures2(chip.handle, &features);
@@ -102,6 +111,7 @@ void read_capabilities(const Api& vk, Chip& chip) {
   can.int64 = chip.features.shaderInt64;
   can.timers = chip.timestamp_bits != 0;
   can.subgroup_lanes = full_subgroup_lanes(vk, chip);
+  if (can.subgroup_lanes != 0) chip.widest_chosen_subgroup = widest_chosen_subgroup(vk, chip);
   if (!chip.has(VK_KHR_EXTERNAL_MEMORY_FD_EXTENSION_NAME)) return;
   const VkPhysicalDeviceExternalBufferInfo buffer{.sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_EXTERNAL_BUFFER_INFO,
                                                   .usage = buffer_usage,
@@ -213,7 +223,9 @@ Gpu::Gpu(const Options& options)
   if (chip.info.capabilities.export_memory || chip.info.capabilities.import_memory)
     extensions.push_back(VK_KHR_EXTERNAL_MEMORY_FD_EXTENSION_NAME);
   VkPhysicalDeviceSubgroupSizeControlFeatures subgroups{
-      .sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SUBGROUP_SIZE_CONTROL_FEATURES, .computeFullSubgroups = VK_TRUE};
+      .sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SUBGROUP_SIZE_CONTROL_FEATURES,
+      .subgroupSizeControl = chip.widest_chosen_subgroup != 0,
+      .computeFullSubgroups = VK_TRUE};
   if (chip.info.capabilities.subgroup_lanes != 0) {
     extensions.push_back(VK_EXT_SUBGROUP_SIZE_CONTROL_EXTENSION_NAME);
     chain(info, subgroups);

@@ -15,6 +15,8 @@ struct Chip {
   std::uint32_t queue_family = 0;
   std::uint32_t timestamp_bits = 0;
   std::uint32_t vertex_stride_step = 1;
+  /// The widest subgroup, where the driver can also choose narrower ones for a kernel. Else 0.
+  std::uint32_t widest_chosen_subgroup = 0;
   bool shares_only_dedicated = false;
   std::array<std::uint8_t, 16> driver_uuid{};
 

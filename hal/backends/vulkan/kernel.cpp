@@ -1,6 +1,6 @@
 #include "resources.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <gimbal/hal/detail/rounding.hpp>
 #include <glsl_kernel.hpp>
 #include <spirv.hpp>
@@ -88,8 +88,16 @@ GlslBindings read_bindings(const spirv::Declarations& module, const DeviceInfo& 
   return declared;
 }
 
-void build_compute(const Gpu& gpu, Program& program, std::span<const std::uint32_t> spirv, bool subgroups,
-                   std::string_view name) {
+/// The collectives work at any width. Held to its widest, Intel's compiler has few registers for each lane, and spills.
+VkPipelineShaderStageCreateFlags subgroup_flags(const Chip& chip, std::uint32_t lanes) {
+  VkPipelineShaderStageCreateFlags flags = VK_PIPELINE_SHADER_STAGE_CREATE_REQUIRE_FULL_SUBGROUPS_BIT;
+  if (chip.widest_chosen_subgroup != 0 && lanes % chip.widest_chosen_subgroup == 0)
+    flags |= VK_PIPELINE_SHADER_STAGE_CREATE_ALLOW_VARYING_SUBGROUP_SIZE_BIT;
+  return flags;
+}
+
+void build_compute(const Gpu& gpu, Program& program, std::span<const std::uint32_t> spirv,
+                   VkPipelineShaderStageCreateFlags flags, std::string_view name) {
   program.lay_out(gpu);
   const Unique<VkShaderModule> shader = make_shader(gpu, spirv);
   VkComputePipelineCreateInfo info{.sType = VK_STRUCTURE_TYPE_COMPUTE_PIPELINE_CREATE_INFO,
@@ -98,7 +106,7 @@ void build_compute(const Gpu& gpu, Program& program, std::span<const std::uint32
                                              .module = shader,
                                              .pName = "main"},
                                    .layout = program.layout};
-  if (subgroups) info.stage.flags = VK_PIPELINE_SHADER_STAGE_CREATE_REQUIRE_FULL_SUBGROUPS_BIT;
+  info.stage.flags = flags;
   VkPipeline pipeline{};
   check(gpu.vk.CreateComputePipelines(gpu.device, {}, 1, &info, nullptr, &pipeline),
         fmt::format("compile kernel '{}'", name));
@@ -124,14 +132,14 @@ Kernel::Kernel(const Gpu& gpu, const KernelSource& source) {
       cached_spirv(native ? std::string(source.body)
                           : glsl_kernel(source, {.vulkan = true, .subgroups = subgroups, .item_lanes = lanes}));
   if (native) check_signature(source, read_bindings(spirv::Declarations(words), gpu.chip.info), true);
-  build_compute(gpu, program, words, subgroups, source.name);
+  build_compute(gpu, program, words, subgroups ? subgroup_flags(gpu.chip, lanes) : 0, source.name);
 }
 
 Program make_copier(const Gpu& gpu) {
   Program program;
   for (const std::uint32_t binding : {0U, 1U})
     program.bindings.push_back({binding, VK_DESCRIPTOR_TYPE_STORAGE_BUFFER, 1, VK_SHADER_STAGE_COMPUTE_BIT});
-  build_compute(gpu, program, cached_spirv(copier_source), false, "copy");
+  build_compute(gpu, program, cached_spirv(copier_source), 0, "copy");
   return program;
 }
 

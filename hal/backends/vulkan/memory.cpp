@@ -1,6 +1,6 @@
 #include "memory.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <gimbal/hal/detail/rounding.hpp>
 
 #include <algorithm>

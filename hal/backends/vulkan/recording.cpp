@@ -47,9 +47,6 @@ Scope scope_of(const Chip& chip, const Command& command) {
 
 const Buffer& buffer_of(const Range& range) { return static_cast<const Buffer&>(*range.buffer); }
 const Texture& texture_of(const Image& image) { return static_cast<const Texture&>(*image.texture); }
-VkImageSubresourceLayers layers_of(const Image& image) {
-  return {texture_of(image).aspect, image.level, image.layer, 1};
-}
 const Program& program_of(const Dispatch& dispatch) { return static_cast<const Kernel&>(*dispatch.kernel).program; }
 const Program& program_of(const Draw& draw) { return static_cast<const Pipeline&>(*draw.pipeline).program; }
 
@@ -93,6 +90,22 @@ struct Survey {
 };
 
 }  // namespace
+
+InTransfer::InTransfer(const Recording& recording, const Image& of, Role role)
+    : image(texture_of(of).handle),
+      layout(role == source ? VK_IMAGE_LAYOUT_TRANSFER_SRC_OPTIMAL : VK_IMAGE_LAYOUT_TRANSFER_DST_OPTIMAL),
+      layers{texture_of(of).aspect, of.level, of.layer, 1},
+      recording_(recording) {
+  change(role == whole_target ? VK_IMAGE_LAYOUT_UNDEFINED : resting_layout, layout);
+}
+
+InTransfer::~InTransfer() { change(layout, resting_layout); }
+
+/// The barriers around a transfer command order the other stages with this one.
+void InTransfer::change(VkImageLayout from, VkImageLayout to) const {
+  recording_.change_layout(image, {layers.aspectMask, layers.mipLevel, 1, layers.baseArrayLayer, 1}, from, to,
+                           transfer_scope, transfer_scope);
+}
 
 /// Turns each of the hal's commands into Vulkan's.
 class Recording::Translator {
@@ -139,29 +152,26 @@ public:
   }
 
   void operator()(const CopyRows& copy) const {
-    const Texture& texture = texture_of(copy.image);
+    const InTransfer held(recording_, copy.image, copy.to_image ? InTransfer::target : InTransfer::source);
     const VkBuffer buffer = buffer_of(copy.range).handle;
     const VkBufferImageCopy region{.bufferOffset = copy.range.offset,
-                                   .imageSubresource = layers_of(copy.image),
+                                   .imageSubresource = held.layers,
                                    .imageOffset = {0, static_cast<std::int32_t>(copy.first_row), 0},
                                    .imageExtent = {copy.width, copy.rows, 1}};
     if (copy.to_image)
-      vk_.CmdCopyBufferToImage(commands_, buffer, texture.handle, image_layout, 1, &region);
+      vk_.CmdCopyBufferToImage(commands_, buffer, held.image, held.layout, 1, &region);
     else
-      vk_.CmdCopyImageToBuffer(commands_, texture.handle, image_layout, buffer, 1, &region);
+      vk_.CmdCopyImageToBuffer(commands_, held.image, held.layout, buffer, 1, &region);
   }
 
   void operator()(const GenerateMipmaps& mipmaps) const {
     const auto& texture = static_cast<const Texture&>(*mipmaps.texture);
     for (std::uint32_t level = 1; level < texture.desc.levels; ++level) {
-      if (level > 1) recording_.barrier(transfer_scope, transfer_scope);
       for (std::uint32_t layer = 0; layer < texture.desc.layers; ++layer) {
-        const VkImageBlit blit{.srcSubresource = {texture.aspect, level - 1, layer, 1},
-                               .srcOffsets = {{}, texture.corner(level - 1)},
-                               .dstSubresource = {texture.aspect, level, layer, 1},
-                               .dstOffsets = {{}, texture.corner(level)}};
-        vk_.CmdBlitImage(commands_, texture.handle, image_layout, texture.handle, image_layout, 1, &blit,
-                         VK_FILTER_LINEAR);
+        const InTransfer from(recording_, {mipmaps.texture, level - 1, layer}, InTransfer::source);
+        const InTransfer to(recording_, {mipmaps.texture, level, layer}, InTransfer::whole_target);
+        const VkImageBlit blit{from.layers, {{}, texture.corner(level - 1)}, to.layers, {{}, texture.corner(level)}};
+        vk_.CmdBlitImage(commands_, from.image, from.layout, to.image, to.layout, 1, &blit, VK_FILTER_LINEAR);
       }
     }
   }
@@ -180,7 +190,7 @@ public:
   void operator()(const EndPass&) const {
     vk_.CmdEndRenderPass(commands_);
     for (const BeginPass::Color& color : std::span(pass_->colors).first(pass_->color_count))
-      if (color.resolve.texture) resolve(color.image, color.resolve);
+      if (color.resolve.texture && !Passes::resolves_inside(color)) resolve(color.image, color.resolve);
     if (labelled()) vk_.CmdEndDebugUtilsLabelEXT(commands_);
   }
 
@@ -191,7 +201,7 @@ public:
       } else {
         const Draw::Sampled& sampled = draw.textures[binding - max_uniform_blocks];
         descriptor.image = {static_cast<const Sampler&>(*sampled.sampler).handle,
-                            static_cast<const Texture&>(*sampled.texture).sampled, image_layout};
+                            static_cast<const Texture&>(*sampled.texture).sampled, resting_layout};
       }
     });
     set_rectangles(draw.viewport, draw.scissor);
@@ -234,13 +244,12 @@ private:
 
   bool labelled() const { return gpu_.labels && pass_->label.size != 0; }
 
-  /// Not as an attachment of the pass, where lavapipe resolves only into the first level.
-  void resolve(const Image& from, const Image& to) const {
+  void resolve(const Image& samples, const Image& means) const {
     recording_.barrier(pass_scope, transfer_scope);
-    const VkImageResolve region{
-        .srcSubresource = layers_of(from), .dstSubresource = layers_of(to), .extent = {pass_->width, pass_->height, 1}};
-    vk_.CmdResolveImage(commands_, texture_of(from).handle, image_layout, texture_of(to).handle, image_layout, 1,
-                        &region);
+    const InTransfer from(recording_, samples, InTransfer::source);
+    const InTransfer to(recording_, means, InTransfer::whole_target);
+    const VkImageResolve region{from.layers, {}, to.layers, {}, {pass_->width, pass_->height, 1}};
+    vk_.CmdResolveImage(commands_, from.image, from.layout, to.image, to.layout, 1, &region);
   }
 
   VkDescriptorBufferInfo uniforms(Slice slice) const { return {recording_.data_->handle, slice.offset, slice.size}; }

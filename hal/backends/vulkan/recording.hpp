@@ -15,6 +15,30 @@ inline constexpr Scope transfer_scope{VK_PIPELINE_STAGE_TRANSFER_BIT,
 inline constexpr Scope device_scope{VK_PIPELINE_STAGE_ALL_COMMANDS_BIT,
                                     VK_ACCESS_MEMORY_READ_BIT | VK_ACCESS_MEMORY_WRITE_BIT};
 
+class Recording;
+
+/// Holds one level of one layer in a layout for transfers, from its construction to the end of the scope.
+class InTransfer {
+public:
+  enum Role {
+    source,
+    target,
+    whole_target  ///< Every pixel will be written, so the old ones need not be kept.
+  };
+  InTransfer(const Recording& recording, const Image& of, Role role);
+  InTransfer(const InTransfer&) = delete;
+  InTransfer& operator=(const InTransfer&) = delete;
+  ~InTransfer();
+
+  const VkImage image;
+  const VkImageLayout layout;
+  const VkImageSubresourceLayers layers;
+
+private:
+  void change(VkImageLayout from, VkImageLayout to) const;
+  const Recording& recording_;
+};
+
 /// A command buffer with the descriptors and uniform data that it reads. It keeps its memory when recorded again.
 class Recording {
 public:

@@ -6,8 +6,9 @@ namespace gimbal::hal::backend::vulkan {
 
 struct Context;
 
-/// Every image stays in this layout, so a replayed command buffer is right whatever ran before it.
-inline constexpr VkImageLayout image_layout = VK_IMAGE_LAYOUT_GENERAL;
+/// Every image is in this layout between commands, so a replayed command buffer is right whatever ran before it. A pass
+/// or a transfer takes the levels that it uses into its own layout, and brings them back.
+inline constexpr VkImageLayout resting_layout = VK_IMAGE_LAYOUT_SHADER_READ_ONLY_OPTIMAL;
 
 struct Buffer final : backend::Buffer {
   struct Desc {
@@ -45,7 +46,7 @@ public:
 
   TextureDesc desc;  ///< Without its label.
   VkImageAspectFlags aspect;
-  std::uint64_t layout_ticket = 0;  ///< The submission that brings it into `image_layout`.
+  std::uint64_t layout_ticket = 0;  ///< The submission that brings it into `resting_layout`.
   std::optional<Allocator::Lease> memory;
   Unique<VkImage> handle;
   Unique<VkImageView> sampled;
@@ -103,19 +104,26 @@ public:
     std::array<Format, max_color_targets> colors{};
     Format depth = Format::none;
     std::uint32_t samples = 1;
-    std::array<bool, max_color_targets> clear{};
-    bool clear_depth = false;
+    // Masks as in BeginPass. None of them matters to a pipeline.
+    std::uint32_t clear = 0;
+    std::uint32_t skip_load = 0;
+    std::uint32_t skip_store = 0;
+    std::uint32_t resolve = 0;
     auto operator<=>(const Layout&) const = default;
   };
 
   explicit Passes(const Gpu& gpu) : gpu_(gpu) {}
   VkRenderPass render_pass(const Layout& layout);
   void begin(VkCommandBuffer commands, const BeginPass& pass);
+  /// Whether the pass itself resolves this target. Lavapipe does that only into the first level and layer.
+  static bool resolves_inside(const BeginPass::Color& color) {
+    return color.resolve.texture && color.resolve.level == 0 && color.resolve.layer == 0;
+  }
   /// Destroys the framebuffers that hold this view.
   void forget(VkImageView view);
 
 private:
-  static constexpr std::size_t max_attachments = max_color_targets + 1;  ///< The colours, then depth.
+  static constexpr std::size_t max_attachments = 2 * max_color_targets + 1;  ///< Colours, depth, then resolves.
   using Attachments = std::array<VkImageView, max_attachments>;
 
   const Gpu& gpu_;
@@ -132,7 +140,7 @@ struct Context {
   std::optional<Program> copier;    ///< Made on first use.
   std::uint64_t completed = 0;      ///< The last ticket that was seen to finish.
   std::uint32_t samplers = 0;       ///< Past its limit, a driver need not report an error.
-  std::set<Texture*> new_textures;  ///< The next submission brings them into `image_layout`.
+  std::set<Texture*> new_textures;  ///< The next submission brings them into `resting_layout`.
 };
 
 }  // namespace gimbal::hal::backend::vulkan

@@ -6,6 +6,7 @@ namespace gimbal::hal::backend::vulkan {
 namespace {
 
 constexpr std::uint64_t acquire_nanoseconds = 1'000'000'000;  // A hidden window may never return an image.
+constexpr std::uint64_t frames_between_rebuilds = 60;         // For a swapchain that works, but could be better.
 
 /// Every window system's create info has this layout, so none of their headers is needed.
 struct WindowInfo {
@@ -31,33 +32,37 @@ Unique<VkSurfaceKHR, VkInstance> make_surface(const Gpu& gpu, const SurfaceDesc&
   return {gpu.instance.handle, surface, gpu.vk.DestroySurfaceKHR};
 }
 
-/// A blit keeps the bytes only between formats that are both sRGB, or both not.
-bool keeps_bytes(const VkSurfaceFormatKHR& offer, bool srgb) {
-  constexpr std::array plain{VK_FORMAT_B8G8R8A8_UNORM, VK_FORMAT_R8G8B8A8_UNORM, VK_FORMAT_A8B8G8R8_UNORM_PACK32};
-  constexpr std::array encoded{VK_FORMAT_B8G8R8A8_SRGB, VK_FORMAT_R8G8B8A8_SRGB, VK_FORMAT_A8B8G8R8_SRGB_PACK32};
-  return offer.colorSpace == VK_COLOR_SPACE_SRGB_NONLINEAR_KHR &&
-         std::ranges::count(srgb ? encoded : plain, offer.format) != 0;
-}
+constexpr std::array srgb_formats{VK_FORMAT_B8G8R8A8_SRGB, VK_FORMAT_R8G8B8A8_SRGB, VK_FORMAT_A8B8G8R8_SRGB_PACK32};
+/// Best first. The later ones are of screens with 30, 16 and 15 bits.
+constexpr std::array plain_formats{VK_FORMAT_B8G8R8A8_UNORM,           VK_FORMAT_R8G8B8A8_UNORM,
+                                   VK_FORMAT_A8B8G8R8_UNORM_PACK32,    VK_FORMAT_A2R10G10B10_UNORM_PACK32,
+                                   VK_FORMAT_A2B10G10R10_UNORM_PACK32, VK_FORMAT_R5G6B5_UNORM_PACK16,
+                                   VK_FORMAT_B5G6R5_UNORM_PACK16,      VK_FORMAT_A1R5G5B5_UNORM_PACK16};
 
 }  // namespace
 
-Surface::Surface(const Gpu& gpu, const SurfaceDesc& desc) : gpu_(gpu), surface_(make_surface(gpu, desc)) {
+Surface::Surface(Context& context, const SurfaceDesc& desc)
+    : context_(context), gpu_(context.gpu), surface_(make_surface(gpu_, desc)), pacer_(WaylandPacer::for_window(desc)) {
+  const Gpu& gpu = gpu_;
   const VkSurfaceKHR surface = surface_;
   VkBool32 supported = VK_FALSE;
   check(gpu.vk.GetPhysicalDeviceSurfaceSupportKHR(gpu.chip.handle, gpu.chip.queue_family, surface, &supported),
         "ask about a window");
   if (!supported)
     throw Error(ErrorCode::unsupported, gpu.chip.info.name + " cannot show this window; choose the display's device");
-  formats_ = enumerate<VkSurfaceFormatKHR>("list a window's formats", gpu.vk.GetPhysicalDeviceSurfaceFormatsKHR,
-                                           gpu.chip.handle, surface);
+  choose_format(false);  // Refuses a window with no format of use now, while another device can still be chosen.
+
   const auto modes = enumerate<VkPresentModeKHR>(
       "list a window's modes", gpu.vk.GetPhysicalDeviceSurfacePresentModesKHR, gpu.chip.handle, surface);
   for (const VkPresentModeKHR mode : {VK_PRESENT_MODE_MAILBOX_KHR, VK_PRESENT_MODE_IMMEDIATE_KHR})
     if (!desc.vsync && std::ranges::count(modes, mode) != 0) mode_ = mode;
+  if (pacer_ && std::ranges::count(modes, VK_PRESENT_MODE_MAILBOX_KHR) != 0) mode_ = VK_PRESENT_MODE_MAILBOX_KHR;
 }
 
-std::optional<Surface::Frame> Surface::draw(const Recording& recording, const Texture& texture, std::uint64_t ticket) {
+std::optional<Surface::Frame> Surface::draw(const Recording& recording, Texture& texture, std::uint64_t ticket) {
   survives(std::exchange(last_present_, VK_SUCCESS), "show the last frame");
+  if (pacer_ && !lost_ && !pacer_->wait_for_turn()) return std::nullopt;
+
   Frame frame;
   VkResult result = VK_ERROR_OUT_OF_DATE_KHR;
   // The window may change between being measured and being asked for an image.
@@ -70,6 +75,7 @@ std::optional<Surface::Frame> Surface::draw(const Recording& recording, const Te
   }
   if (result != VK_SUCCESS && result != VK_SUBOPTIMAL_KHR) return std::nullopt;
   frame.drawn = drawn_[frame.index];
+  suboptimal_ = result == VK_SUBOPTIMAL_KHR;
   stale_ = true;  // Until `show`: if the submission fails, the image and its semaphore cannot be used again.
 
   const VkImage image = images_[frame.index];
@@ -83,9 +89,12 @@ std::optional<Surface::Frame> Surface::draw(const Recording& recording, const Te
   const bool scaled = extent_.width != texture.desc.width || extent_.height != texture.desc.height;
   constexpr VkImageLayout target = VK_IMAGE_LAYOUT_TRANSFER_DST_OPTIMAL;
   recording.change_layout(image, whole, VK_IMAGE_LAYOUT_UNDEFINED, target, transfer_scope, transfer_scope);
-  gpu_.vk.CmdBlitImage(recording.commands(), texture.handle, image_layout, image, target, 1, &blit,
-                       scaled ? VK_FILTER_LINEAR : VK_FILTER_NEAREST);
-  // This also holds back later submissions, which may write the texture.
+  {
+    const InTransfer from(recording, {&in_window_encoding(recording, texture)}, InTransfer::source);
+    gpu_.vk.CmdBlitImage(recording.commands(), from.image, from.layout, image, target, 1, &blit,
+                         scaled ? VK_FILTER_LINEAR : VK_FILTER_NEAREST);
+  }
+  recording.barrier(transfer_scope, device_scope);  // For later submissions, which may use the texture.
   recording.change_layout(image, whole, target, VK_IMAGE_LAYOUT_PRESENT_SRC_KHR, transfer_scope,
                           {device_scope.stages, 0});
   return frame;
@@ -101,6 +110,9 @@ bool Surface::show(const Frame& frame) noexcept {
   // The ticket is spent, so a failure is left for the next frame to report.
   last_present_ = gpu_.vk.QueuePresentKHR(gpu_.queue, &info);
   stale_ = last_present_ < 0;
+  suboptimal_ = suboptimal_ || last_present_ == VK_SUBOPTIMAL_KHR;
+  rebuilt_in_vain_ = rebuilt_in_vain_ && suboptimal_;
+  ++frames_since_rebuild_;
   return !stale_;
 }
 
@@ -115,14 +127,55 @@ bool Surface::fit_swapchain(const Texture& texture) {
               std::min(std::max(texture.desc.height, window.minImageExtent.height), window.maxImageExtent.height)};
   if (extent.width == 0 || extent.height == 0) return false;
   const bool srgb = texture.desc.format == Format::rgba8_srgb;
-  if (!stale_ && extent.width == extent_.width && extent.height == extent_.height && srgb == srgb_) return true;
+  if (!stale_ && extent.width == extent_.width && extent.height == extent_.height && srgb == srgb_) {
+    if (!worth_rebuilding(window)) return true;
+    rebuilt_in_vain_ = true;  // Until a frame shows otherwise.
+  }
   return make_swapchain(window, extent, srgb);
 }
 
+/// A rotation or a move to another display leaves a swapchain that works, but slowly. Some drivers call every swapchain
+/// suboptimal, as Android's does while the compositor rotates it, so one try has to do until something changes.
+bool Surface::worth_rebuilding(const VkSurfaceCapabilitiesKHR& window) const {
+  return suboptimal_ && frames_since_rebuild_ >= frames_between_rebuilds &&
+         (!rebuilt_in_vain_ || window.currentTransform != transform_);
+}
+
+/// Asks each time, since another display may have other formats.
+VkSurfaceFormatKHR Surface::choose_format(bool srgb) const {
+  const auto offers =
+      enumerate<VkSurfaceFormatKHR>("list a window's formats", gpu_.vk.GetPhysicalDeviceSurfaceFormatsKHR,
+                                    gpu_.chip.handle, static_cast<VkSurfaceKHR>(surface_));
+  std::vector<VkFormat> wanted(plain_formats.begin(), plain_formats.end());
+  wanted.insert(srgb ? wanted.begin() : wanted.end(), srgb_formats.begin(), srgb_formats.end());
+  for (const VkFormat format : wanted)
+    for (const VkSurfaceFormatKHR& offer : offers)
+      if (offer.format == format && offer.colorSpace == VK_COLOR_SPACE_SRGB_NONLINEAR_KHR) return offer;
+  fail(ErrorCode::unsupported, "{} offers no format that can show this window", gpu_.chip.info.name);
+}
+
+/// A blit keeps the values only between formats that are both sRGB, or both not. A copy keeps them in any case.
+Texture& Surface::in_window_encoding(const Recording& recording, Texture& texture) {
+  if (srgb_ == window_srgb_) return texture;
+
+  const TextureDesc& desc = texture.desc;
+  if (!twin_ || twin_->desc.width != desc.width || twin_->desc.height != desc.height) {
+    gpu_.vk.QueueWaitIdle(gpu_.queue);
+    const Format format = window_srgb_ ? Format::rgba8_srgb : Format::rgba8;
+    twin_ = std::make_unique<Texture>(context_, TextureDesc{desc.width, desc.height, format});
+  }
+  const InTransfer from(recording, {&texture}, InTransfer::source);
+  const InTransfer to(recording, {twin_.get()}, InTransfer::whole_target);
+  const VkImageCopy region{from.layers, {}, to.layers, {}, {desc.width, desc.height, 1}};
+  gpu_.vk.CmdCopyImage(recording.commands(), from.image, from.layout, to.image, to.layout, 1, &region);
+  return *twin_;
+}
+
 bool Surface::make_swapchain(const VkSurfaceCapabilitiesKHR& window, VkExtent2D extent, bool srgb) {
-  const auto format = std::ranges::find_if(formats_, [&](const auto& offer) { return keeps_bytes(offer, srgb); });
-  if (format == formats_.end() || (window.supportedUsageFlags & VK_IMAGE_USAGE_TRANSFER_DST_BIT) == 0)
-    fail(ErrorCode::unsupported, "this window cannot show a texture of format {}", srgb ? "rgba8_srgb" : "rgba8");
+  const VkSurfaceFormatKHR format = choose_format(srgb);
+  if ((window.supportedUsageFlags & VK_IMAGE_USAGE_TRANSFER_DST_BIT) == 0)
+    fail(ErrorCode::unsupported, "{} cannot copy a picture to this window", gpu_.chip.info.name);
+
   drop_swapchain();
   const VkCompositeAlphaFlagsKHR alphas = window.supportedCompositeAlpha;
   const bool upright = (window.supportedTransforms & VK_SURFACE_TRANSFORM_IDENTITY_BIT_KHR) != 0;
@@ -131,8 +184,8 @@ bool Surface::make_swapchain(const VkSurfaceCapabilitiesKHR& window, VkExtent2D 
       .surface = surface_,
       .minImageCount =
           std::min(std::max(window.minImageCount, 3U), window.maxImageCount != 0 ? window.maxImageCount : ~0U),
-      .imageFormat = format->format,
-      .imageColorSpace = format->colorSpace,
+      .imageFormat = format.format,
+      .imageColorSpace = format.colorSpace,
       .imageExtent = extent,
       .imageArrayLayers = 1,
       .imageUsage = VK_IMAGE_USAGE_TRANSFER_DST_BIT,
@@ -154,6 +207,9 @@ bool Surface::make_swapchain(const VkSurfaceCapabilitiesKHR& window, VkExtent2D 
   add_semaphores(drawn_, images_.size());
   extent_ = extent;
   srgb_ = srgb;
+  window_srgb_ = std::ranges::count(srgb_formats, format.format) != 0;
+  transform_ = window.currentTransform;
+  frames_since_rebuild_ = 0;
   stale_ = false;
   return true;
 }
@@ -163,6 +219,7 @@ void Surface::drop_swapchain() noexcept {
   if (!swapchain_) return;
   gpu_.vk.QueueWaitIdle(gpu_.queue);  // Vulkan 1.1 has no other way to learn that a present is done.
   swapchain_ = {};
+  twin_ = {};
   acquired_.clear();
   drawn_.clear();
 }

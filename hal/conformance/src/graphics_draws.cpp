@@ -149,6 +149,24 @@ CONFORMANCE(graphics, a_kernel_writes_attributes_and_counts) {
   }
 }
 
+CONFORMANCE(graphics, uniforms_outlive_the_temporaries_they_are_made_from) {
+  Canvas canvas(t, {.format = Format::rgba32f});
+  using Table = std::array<float4, hal::max_uniform_bytes / sizeof(float4)>;
+  const Ramp ones{white};
+  hal::Draw draw = canvas.screen(ones, &shaders::blocks_frag);
+  {
+    auto scale = std::make_unique<float4>(float4{1, 2, 3, 4});
+    auto table = std::make_unique<Table>(Table{{{}, {10, 20, 30, 40}}});
+    draw.uniforms[1] = static_cast<float4&&>(*scale);
+    draw.uniforms[2] = static_cast<Table&&>(*table);
+    draw.uniforms[3] = std::int32_t{1};
+    *scale = {};
+    table->fill({});
+  }
+  canvas.paint({draw});
+  canvas.expect(all({11, 22, 33, 44}));
+}
+
 CONFORMANCE(graphics, four_uniform_blocks_up_to_the_largest) {
   Canvas canvas(t, {.width = 2, .format = Format::rgba32f});
   std::vector<float4> table(hal::max_uniform_bytes / sizeof(float4));

@@ -239,6 +239,33 @@ CONFORMANCE(graphics, multisampling_resolves_the_standard_pattern) {
   }
 }
 
+CONFORMANCE(graphics, a_pass_that_discards_still_resolves) {
+  for (const std::uint32_t layer : {0U, 1U}) {
+    Canvas canvas(t, {.width = 2, .samples = 4}, true);
+    hal::PassDesc pass = canvas.pass();
+    const hal::Texture means = canvas.texture({.width = 2, .kind = hal::TextureKind::array, .layers = 2});
+    pass.colors[0] = {.image = canvas.color, .resolve = {means, 0, layer}, .load = false, .store = false};
+    pass.depth.store = false;
+    canvas.paint(pass, {canvas.shape(rectangle(0, 1, 1, -1, blue)), canvas.shape(everywhere(green, 0.75F))});
+    expect_picture(t, pass.colors[0].resolve, [](int x, int) { return x == 0 ? green : blue; });
+  }
+}
+
+CONFORMANCE(graphics, discarding_one_target_keeps_the_other) {
+  Canvas canvas(t, {.width = 2}, true);
+  hal::PassDesc pass = canvas.pass();
+  pass.colors[0].store = false;
+  canvas.paint(pass, {canvas.shape(rectangle(-1, 1, 0, -1, red, 0.25F))});
+
+  // The depth of the first pass hides half of the second draw, and the colour of the second pass lasts into the third.
+  pass.colors[0] = {.image = canvas.color, .load = false};
+  pass.depth = {.image = canvas.depth, .store = false};
+  canvas.paint(pass,
+               {canvas.shape(everywhere(blue, 0), {.depth_write = false}), canvas.shape(everywhere(green, 0.75F))});
+  canvas.paint({.colors = {{{canvas.color}}}, .depth = {.image = canvas.depth, .load = false}}, {});
+  canvas.expect([](int x, int) { return x == 0 ? blue : green; });
+}
+
 CONFORMANCE(graphics, samples_of_colour_and_depth_are_fetched) {
   Canvas canvas(t, {.samples = 4}, true);
   canvas.paint({canvas.shape(rectangle(-1, 1, 0, -1, red, 0.25F))});

@@ -1,10 +1,10 @@
 #include "job.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
+#include <gimbal/hal/detail/console.hpp>
 #include <gimbal/hal/detail/files.hpp>
 #include <gimbal/hal/detail/interrupt.hpp>
-#include <gimbal/hal/detail/paths.hpp>
-#include <gimbal/hal/detail/progress.hpp>
+#include <gimbal/ml/detail/checkpoint_path.hpp>
 
 #include <chrono>
 #include <cmath>
@@ -14,6 +14,8 @@
 
 namespace gimbal::rl::detail {
 namespace {
+
+using gimbal::detail::tell;
 
 constexpr std::uint32_t episodes_on_the_way = 10;
 
@@ -25,18 +27,6 @@ std::vector<Episode> play(const Job& job, const Policy& policy, std::uint32_t ep
   return evaluate(*job.task, policy, {.episodes = episodes, .seed = job.options.seed, .threads = job.options.threads});
 }
 
-void tell(std::string_view text) { fmt::print(stderr, "{}\n", text); }
-
-/// A full disk or a locked file on the way need not cost the run, since the next write may succeed.
-void try_writing(bool last, const std::function<void()>& write) {
-  try {
-    write();
-  } catch (const Error& error) {
-    if (last || error.code() != ErrorCode::io) throw;
-    tell(fmt::format("warning: {}", error.what()));
-  }
-}
-
 class Training {
 public:
   explicit Training(const Job& job)
@@ -45,7 +35,7 @@ public:
         device_(hal::Device::open({.backend = job.backend, .overrides = !job.portable})),
         trainer_(
             std::visit([&](const auto& desc) { return Trainer(device_, *job.task, desc, job.options); }, job.method)),
-        spare_old_run_(job.resume.empty() && !job.save.empty() && std::filesystem::exists(utf8_path(job.save))) {
+        checkpoint_(job.save, job.resume) {
     const Restored restored = job.resume.empty() ? Restored() : trainer_.restore(job.resume);
     if (restored.episodes_differ)
       tell("The environments did not repeat their episodes, so this run will differ from one that never stopped");
@@ -62,10 +52,7 @@ public:
         save_interrupted();
         return false;
       }
-      const bool last = trainer_.steps() >= job_.steps;
-      if (last && !job_.save_policy.empty()) trainer_.policy().save(job_.save_policy);
-      save_checkpoint(last);
-      report(last);
+      evaluate_and_save(trainer_.steps() >= job_.steps);
     } while (trainer_.steps() < job_.steps);
     if (trainer_.progress().updates == 0) tell("warning: the run ended before its first update; raise --steps");
     return true;
@@ -77,9 +64,9 @@ private:
                      device_.info().backend, device_.info().name, first_step_, job_.steps));
     if (first_step_ >= job_.steps) tell("The checkpoint is that far already; raise --steps to go on");
     if (job_.save.empty() && job_.save_policy.empty()) tell("To keep the result, give --save or --save-policy");
-    if (spare_old_run_)
-      tell(
-          fmt::format("warning: {} will be replaced; to go on from it, press Ctrl-C now and give --resume", job_.save));
+    checkpoint_.announce();
+    ml::detail::warn_of_replacing(job_.save_policy);
+    if (job_.resume.empty()) ml::detail::warn_of_replacing(job_.log);
   }
 
   bool train_until(std::uint64_t goal) {
@@ -106,24 +93,40 @@ private:
 
   void save_checkpoint(bool last) {
     const double start = steady_seconds();
-    spare_old_run_ = false;
-    if (!job_.save.empty()) try_writing(last, [&] { trainer_.save(job_.save, job_.save_replay); });
+    checkpoint_.save(last, [&](const std::string& path) { trainer_.save(path, job_.save_replay); });
     // A large replay buffer takes long to write, and must not take over the run.
     next_save_ = steady_seconds() + std::max(60.0, 10 * (steady_seconds() - start));
   }
 
   void save_interrupted() const {
-    const std::string path = job_.save.empty() || spare_old_run_
-                                 ? gimbal::detail::unused_file_name("interrupted", "safetensors")
-                                 : job_.save;
-    trainer_.save(path, job_.save_replay);
+    const std::string path =
+        checkpoint_.save_interrupted([&](const std::string& to) { trainer_.save(to, job_.save_replay); });
     std::string flags = fmt::format("--resume {0} --save {0}", path);
     if (!job_.save_policy.empty()) flags += " --save-policy " + job_.save_policy;
     if (!job_.log.empty()) flags += " --log " + job_.log;
     tell(fmt::format("Interrupted after step {}. Go on with {}", trainer_.steps(), flags));
   }
 
-  void report(bool last) {
+  // The row goes first. A run that is killed in between then comes to this step again, and no row is missing.
+  void evaluate_and_save(bool last) {
+    std::optional<Report> report;
+    const auto add_row = [&] {
+      if (report && trainer_.steps() > first_step_) log_.add(*report);
+    };
+    gimbal::detail::attempt_all({
+        [&] { report = evaluate_now(last); },
+        [&] { last ? add_row() : gimbal::detail::write_or_warn(add_row); },
+        [&] { save_checkpoint(last); },
+        [&] {
+          if (last && !job_.save_policy.empty()) trainer_.policy().save(job_.save_policy);
+        },
+        [&] {
+          if (report) print_report(*report, job_.json);
+        },
+    });
+  }
+
+  Report evaluate_now(bool last) {
     const std::uint32_t episodes = last ? job_.episodes : std::min(job_.episodes, episodes_on_the_way);
     const double train_return = returns_.empty() ? NAN
                                                  : std::accumulate(returns_.begin(), returns_.end(), 0.0) /
@@ -134,8 +137,7 @@ private:
                   .training = TrainingReport{algorithm_name(job_.method), device_.info().backend, trainer_.steps(),
                                              train_return, trainer_.progress()}};
     report.seconds = steady_seconds() - start_;
-    print_report(report, job_.json);
-    if (trainer_.steps() > first_step_) try_writing(last, [&] { log_.add(report); });
+    return report;
   }
 
   const Job& job_;
@@ -144,7 +146,7 @@ private:
   Log log_;
   hal::Device device_;
   Trainer trainer_;
-  bool spare_old_run_;  // Whether --save names a file of another run, which Ctrl-C should leave alone.
+  ml::detail::CheckpointPath checkpoint_;
   std::uint64_t first_step_ = 0;
   std::vector<float> returns_;  // Since the last report.
 };

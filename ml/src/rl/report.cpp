@@ -1,8 +1,8 @@
 #include "report.hpp"
 
+#include <gimbal/hal/detail/console.hpp>
 #include <gimbal/hal/detail/fail.hpp>
 #include <gimbal/hal/detail/files.hpp>
-#include <gimbal/hal/detail/paths.hpp>
 
 #include <algorithm>
 #include <cmath>
@@ -12,6 +12,8 @@
 
 namespace gimbal::rl::detail {
 namespace {
+
+using gimbal::detail::print_line;
 
 constexpr std::string_view log_header =
     "steps,seconds,train_return,eval_return,eval_length,updates,critic_loss,entropy";
@@ -38,11 +40,6 @@ Means means_of(const std::vector<Episode>& episodes) {
   means.steps /= static_cast<double>(episodes.size());
   for (auto& [name, value] : means.figures) value /= counts[name];
   return means;
-}
-
-void print_line(const std::string& line) {
-  fmt::print("{}\n", line);
-  std::fflush(stdout);
 }
 
 void print_json(const nlohmann::ordered_json& object) {
@@ -88,7 +85,7 @@ void print_tasks(bool json) {
 
 Log::Log(std::string path, bool extend) : path_(std::move(path)), text_(std::string(log_header) + "\n") {
   gimbal::detail::check_destination(path_);
-  if (!extend || path_.empty() || !std::filesystem::exists(utf8_path(path_))) return;
+  if (!extend || !gimbal::detail::file_exists(path_)) return;
   const std::vector<std::byte> bytes = gimbal::detail::read_file(path_, largest_log);
   std::string old(reinterpret_cast<const char*>(bytes.data()), bytes.size());
   if (old.empty()) return;
@@ -109,6 +106,11 @@ void Log::add(const Report& report) {
   const Means means = means_of(report.episodes);
   const TrainingReport& training = *report.training;
   const auto cell = [](double value) { return std::isnan(value) ? "" : fmt::format("{:.6g}", value); };
+
+  // A run that was killed between a row and its checkpoint makes that row again.
+  const std::size_t last_row = text_.rfind('\n', text_.size() - 2) + 1;
+  if (std::string_view(text_).substr(last_row).starts_with(fmt::format("{},", training.steps))) text_.erase(last_row);
+
   text_ += fmt::format("{},{:.3f},{},{},{},{},{},{}\n", training.steps, report.seconds, cell(training.train_return),
                        cell(means.total_reward), cell(means.steps), training.progress.updates,
                        cell(training.progress.critic_loss), cell(training.progress.entropy));

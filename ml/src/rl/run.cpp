@@ -1,11 +1,8 @@
 // The flags of `gimbal rl`, and of a user's own trainer.
 #include <gimbal/hal/detail/fail.hpp>
-#include <gimbal/hal/detail/paths.hpp>
+#include <gimbal/hal/detail/flags.hpp>
 #include <gimbal/hal/detail/rounding.hpp>
 #include <gimbal/hal/trace.hpp>
-
-#include <CLI/CLI.hpp>
-#include <set>
 
 #include "checkpoint.hpp"
 #include "job.hpp"
@@ -16,6 +13,7 @@ namespace {
 
 using detail::Job;
 using detail::key_prefix;
+using gimbal::detail::count_between;
 
 /// What is not yet in the form that a Job needs.
 struct Flags {
@@ -27,22 +25,10 @@ struct Flags {
   bool list = false;
 };
 
-/// The flag parser would read 010 as octal, and refuse 2e6.
-CLI::Validator count_between(std::uint64_t low, std::uint64_t high) {
-  return {[=](std::string& text) {
-            const std::optional<std::uint64_t> count = detail::parse_count(text);
-            if (!count || *count < low || *count > high)
-              return fmt::format("'{:.100}' is not a whole number from {} to {}", text, low, high);
-            text = std::to_string(*count);
-            return std::string();
-          },
-          ""};
-}
-
 void add_flags(CLI::App& app, Flags& flags, Job& job) {
   const CLI::Validator count = count_between(1, 1'000'000'000'000'000);
   const auto add_file = [&](const std::string& name, std::string& path, const std::string& help) {
-    return app.add_option(name, path, help)->type_name("F");
+    return gimbal::detail::add_file_flag(app, name, path, help);
   };
   app.add_option("task", flags.task, "Needed unless there is only one, or a checkpoint names it");
   app.add_flag("--list", flags.list, "List the tasks");
@@ -70,7 +56,7 @@ void add_flags(CLI::App& app, Flags& flags, Job& job) {
       ->transform(count_between(1, 1024));
   app.add_option("--compute", job.backend, "The back end, as NAME or NAME:INDEX");
   app.add_flag("--portable", job.portable, "Use none of the back end's overrides");
-  add_file("--trace", flags.trace, "Write a trace that Perfetto opens");
+  gimbal::detail::add_trace_flag(app, flags.trace);
   app.add_flag("--json", job.json, "Print one JSON object a line");
 }
 
@@ -124,22 +110,10 @@ void apply_settings(const std::vector<std::string>& settings, Job& job) {
   }
 }
 
-/// Only a resumed checkpoint may also be saved to.
-void check_files_apart(const Flags& flags, const Job& job) {
-  const auto place = [](const std::string& path) {
-    return std::filesystem::weakly_canonical(std::filesystem::absolute(utf8_path(path)));
-  };
-  std::set<std::filesystem::path> taken;
-  for (const std::string& path : {job.resume, job.save})
-    if (!path.empty()) taken.insert(place(path));
-  for (const std::string& path : {job.save_policy, job.log, flags.trace, flags.policy})
-    if (!path.empty() && !taken.insert(place(path)).second)
-      throw CLI::ValidationError(
-          path + " is named twice; the checkpoint, policy, log and trace each need a file of their own");
-}
-
 void complete_job(const CLI::App& app, Flags& flags, Job& job) {
-  check_files_apart(flags, job);
+  gimbal::detail::check_files_apart(
+      {{"--resume", job.resume}, {"--policy", flags.policy}},
+      {{"--save", job.save}, {"--save-policy", job.save_policy}, {"--log", job.log}, {"--trace", flags.trace}});
   const ml::TensorFile checkpoint = job.resume.empty() ? ml::TensorFile() : adopt_checkpoint(app, flags, job);
   if (flags.task.empty() && !flags.policy.empty())
     flags.task = ml::TensorFile(ml::TensorReader(flags.policy).header()).metadata[key_prefix + "task"];
@@ -183,9 +157,9 @@ int run_flags(int argc, char** argv) {
 
 int run(int argc, char** argv) {
   try {
-    return run_flags(argc, argv);
+    return gimbal::detail::exit_status(run_flags(argc, argv));
   } catch (const std::exception& failure) {
-    fmt::print(stderr, "error: {}\n", failure.what());
+    gimbal::detail::tell(fmt::format("error: {}", failure.what()));
     const auto* error = dynamic_cast<const Error*>(&failure);
     return error != nullptr && error->code() == ErrorCode::unknown_backend ? 2 : 1;
   }

@@ -1,6 +1,7 @@
 #include "settings.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <gimbal/hal/detail/fail.hpp>
 #include <gimbal/ml/detail/learner.hpp>
 
@@ -63,7 +64,7 @@ std::string text_of(const Widths* widths) { return fmt::to_string(fmt::join(*wid
 template <class T> std::string text_of(const T* member) { return fmt::to_string(*member); }
 
 template <class T> bool parse_into(T* member, std::string_view text) {
-  std::optional<T> value = ml::parse_number<T>(text);
+  std::optional<T> value = parse_number<T>(text);
   if constexpr (std::is_integral_v<T>)
     if (const auto count = parse_count(text); count && *count <= std::numeric_limits<T>::max())
       value = static_cast<T>(*count);
@@ -100,14 +101,6 @@ void check_value(const Setting& setting, const Widths* widths) {
 }
 
 }  // namespace
-
-std::optional<std::uint64_t> parse_count(std::string_view text) {
-  if (const auto digits = ml::parse_number<std::uint64_t>(text)) return digits;
-  const double value =
-      text.find_first_of("eE") == std::string_view::npos ? -1 : ml::parse_number<double>(text).value_or(-1);
-  if (!(value >= 0 && value <= 1e15) || value != std::floor(value)) return std::nullopt;
-  return static_cast<std::uint64_t>(value);
-}
 
 Method method_of(const TaskDesc& task, Algorithm algorithm) {
   return algorithm == Algorithm::sac ? Method(task.sac) : Method(task.ppo);

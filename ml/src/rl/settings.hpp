@@ -11,9 +11,6 @@ namespace gimbal::rl::detail {
 
 using Method = std::variant<SacDesc, PpoDesc>;
 
-/// Decimal digits, or a form such as 2e6.
-std::optional<std::uint64_t> parse_count(std::string_view text);
-
 Method method_of(const TaskDesc& task, Algorithm algorithm);
 std::string algorithm_name(const Method& method);
 std::map<std::string, std::string> settings_of(Method method);

@@ -70,7 +70,7 @@ void read_poses(std::span<btCollisionObject* const> objects, Pose* out) {
 }
 
 /// Asks for the cache lines that a scan reads: the transform, the shape and flags, and the user indices.
-[[gnu::always_inline]] inline void prefetch_scanned(const btCollisionObject* object) {
+GIMBAL_LINK_PREFETCHER void prefetch_scanned(const btCollisionObject* object) {
   prefetch(object, sizeof(void*));
   prefetch(object, 16 * sizeof(btScalar));
   prefetch(object, 50 * sizeof(btScalar));

@@ -54,8 +54,8 @@ struct Tracked {
 struct Coupling::Impl {
   using Meshes = std::map<std::shared_ptr<const Geometry>, MeshPointer>;
 
-  Link& link;
-  particles::Colliders& colliders;
+  gimbal::detail::Tether<Link> link;
+  gimbal::detail::Tether<particles::Colliders> colliders;
   std::function<bool(const Body&)> couples;
   MeshPointer cone = unit_cone();
   MeshPointer ellipsoid = std::make_shared<const ColliderMesh>(ColliderMesh{.positions = spread_directions(256)});
@@ -113,26 +113,26 @@ struct Coupling::Impl {
     tracked.clear();
     Meshes kept;
     std::vector<ColliderShape> shapes;
-    for (std::size_t index = 0; const Body& body : link.bodies()) {
+    for (std::size_t index = 0; const Body& body : link->bodies()) {
       ++index;
       if (body.motion == Motion::deforming || body.motion == Motion::trigger || (couples && !couples(body))) continue;
-      for (const Part& part : link.shape(body))
+      for (const Part& part : link->shape(body))
         if (auto shape = shape_of(part, kept)) shapes.push_back(std::move(*shape));
       tracked.push_back(before[body.id]);
       tracked.back().id = body.id;
       tracked.back().index = index - 1;
     }
     meshes = std::move(kept);
-    colliders.set_shapes(shapes);
-    revision = link.revision();
+    colliders->set_shapes(shapes);
+    revision = link->revision();
   }
 
   void send_bodies() {
     bodies.clear();
     for (const Tracked& body : tracked) {
-      const Pose& pose = link.poses()[body.index];
-      const Body& linked = link.bodies()[body.index];
-      const Dynamics dynamics = link.dynamics(linked);
+      const Pose& pose = link->poses()[body.index];
+      const Body& linked = link->bodies()[body.index];
+      const Dynamics dynamics = link->dynamics(linked);
       const bool dynamic = linked.motion == Motion::dynamic && dynamics.inverse_mass > 0;
       bodies.push_back({.pose = pose,
                         .center_of_mass = dynamics.center_of_mass - pose.position,
@@ -142,12 +142,12 @@ struct Coupling::Impl {
                         .inverse_inertia = dynamics.inverse_inertia});
       body.predict(bodies.back());
     }
-    colliders.set_bodies(bodies);
+    colliders->set_bodies(bodies);
   }
 
   void apply_impulses(float seconds) {
     if (std::ranges::none_of(bodies, [](const ColliderBody& body) { return body.inverse_mass > 0; })) return;
-    const std::span<const particles::BodyImpulse> impulses = colliders.read_impulses();
+    const std::span<const particles::BodyImpulse> impulses = colliders->read_impulses();
     for (std::size_t i = 0; i < tracked.size(); ++i) {
       const auto& [linear, angular] = impulses[i];
       Tracked& body = tracked[i];
@@ -156,13 +156,15 @@ struct Coupling::Impl {
       body.last_spin = bodies[i].angular_velocity;
       body.pushed_velocity = linear * bodies[i].inverse_mass;
       body.pushed_spin = times(bodies[i].inverse_inertia, angular);
-      if (linear != Vec3{} || angular != Vec3{}) link.apply_impulse(link.bodies()[body.index], {linear, angular});
+      if (linear != Vec3{} || angular != Vec3{}) link->apply_impulse(link->bodies()[body.index], {linear, angular});
     }
   }
 };
 
 Coupling::Coupling(Link& link, particles::Colliders& colliders, CouplingOptions options)
-    : impl_(std::make_unique<Impl>(Impl{link, colliders, std::move(options.couples)})) {
+    : impl_(std::make_unique<Impl>(Impl{{link, "the coupling's link has been destroyed"},
+                                        {colliders, "the coupling's colliders have been destroyed or replaced"},
+                                        std::move(options.couples)})) {
   link.refresh();
   impl_->send_shapes();
   impl_->send_bodies();
@@ -176,8 +178,8 @@ void Coupling::step(float seconds, const std::function<void()>& solve) {
   if (!(seconds > 0) || !std::isfinite(seconds))
     fail(ErrorCode::invalid_argument, "coupling: the time step must be positive and finite, not {}", seconds);
   // The caller may have moved, added or removed bodies since the link's last step.
-  impl_->link.refresh();
-  if (impl_->link.revision() != impl_->revision) impl_->send_shapes();
+  impl_->link->refresh();
+  if (impl_->link->revision() != impl_->revision) impl_->send_shapes();
   impl_->send_bodies();
   solve();
   impl_->apply_impulses(seconds);

@@ -9,7 +9,7 @@ Mirror::Mirror(Mirror&&) noexcept = default;
 Mirror& Mirror::operator=(Mirror&&) noexcept = default;
 Mirror::~Mirror() = default;
 
-Link& Mirror::link() const { return impl_->link; }
+Link& Mirror::link() const { return *impl_->link; }
 Quat Mirror::upright() const { return impl_->upright; }
 
 int Mirror::advance(double seconds) {
@@ -104,7 +104,7 @@ void Mirror::draw(DebugKind kind) {
   impl_->lines.lines.clear();
   link().debug_lines(kind, impl_->lines);
   for (const auto& [from, to] : impl_->lines.lines)
-    impl_->scene.debug.line(upright() * from, upright() * to, color, width);
+    impl_->scene->debug.line(upright() * from, upright() * to, color, width);
 }
 
 void Mirror::draw_grab() {
@@ -112,8 +112,8 @@ void Mirror::draw_grab() {
   link().refresh();
   const std::optional<Vec3> held = link().grabbed_point();
   if (!held) return;
-  impl_->scene.debug.line(upright() * *held, impl_->grab_target, {}, 2);
-  impl_->scene.debug.point(upright() * *held, {}, 9);
+  impl_->scene->debug.line(upright() * *held, impl_->grab_target, {}, 2);
+  impl_->scene->debug.point(upright() * *held, {}, 9);
 }
 
 }  // namespace gimbal::link

@@ -55,40 +55,44 @@ void blend_poses(const Pose* earlier, const Pose* now, float blend, Quat upright
 }  // namespace
 
 Mirror::Impl::Impl(Link& world, render::Scene& into)
-    : link(world), scene(into), wardrobe(into), upright(upright_for(world.up())) {}
+    : link(world, "the mirror's link has been destroyed; keep it for as long as the mirror"),
+      scene(into, "the mirror's scene has been destroyed or replaced"),
+      wardrobe(scene),
+      upright(upright_for(world.up())) {}
 
 Mirror::Impl::~Impl() {
+  if (!scene) return;
   for (Figure& figure : figures_) undress(figure);
   for (Figure& figure : leaving_) undress(figure);
 }
 
 void Mirror::Impl::step(float seconds) {
-  link.begin_step(seconds);
-  if (revision_ != link.revision()) catch_up();
+  link->begin_step(seconds);
+  if (revision_ != link->revision()) catch_up();
   for (const std::size_t index : with_extras_) figures_[index].extras->earlier_points = figures_[index].extras->points;
-  link.advance(seconds);
-  if (revision_ == link.revision()) link.poses_.swap(earlier_);  // Unless a callback of the engine refreshed it.
-  link.refresh();
+  link->advance(seconds);
+  if (revision_ == link->revision()) link->poses_.swap(earlier_);  // Unless a callback of the engine refreshed it.
+  link->refresh();
   follow();
   just_stepped_ = true;
 }
 
 void Mirror::Impl::catch_up() {
-  if (revision_ == link.revision() && requests.empty() && !dress_all) return;
-  link.refresh();
+  if (revision_ == link->revision() && requests.empty() && !dress_all) return;
+  link->refresh();
   follow();
 }
 
 // The engine is asked for shapes and points only here, straight after a refresh, when every body is known to be alive.
 void Mirror::Impl::follow() {
-  if (revision_ == link.revision() && requests.empty() && !dress_all) return read_points();
+  if (revision_ == link->revision() && requests.empty() && !dress_all) return read_points();
   revision_.reset();  // So that if a shape is refused, the next call takes up the rest.
   with_extras_.clear();
   reorder();
   for (Request& request : requests) {
-    const Body* body = request.id == BodyId::none ? link.find(request.native) : link.find(request.id);
+    const Body* body = request.id == BodyId::none ? link->find(request.native) : link->find(request.id);
     if (!body) continue;
-    Figure& figure = figures_[body - link.bodies().data()];
+    Figure& figure = figures_[body - link->bodies().data()];
     figure.look = std::make_unique<Look>(std::move(request.look));
     figure.dressed = false;
   }
@@ -103,11 +107,11 @@ void Mirror::Impl::follow() {
   for (Figure& figure : leaving_) undress(figure);
   leaving_.clear();
   read_points();
-  revision_ = link.revision();
+  revision_ = link->revision();
 }
 
 void Mirror::Impl::reorder() {
-  const std::span<const Body> bodies = link.bodies();
+  const std::span<const Body> bodies = link->bodies();
   std::unordered_map<BodyId, std::pair<Figure, Pose>> moved;
   for (std::size_t i = 0; i < figures_.size(); ++i) {
     const BodyId id = figures_[i].body.id;
@@ -119,7 +123,7 @@ void Mirror::Impl::reorder() {
   for (std::size_t i = 0; i < bodies.size(); ++i) {
     Figure& figure = figures_[i];
     if (figure.body.id == BodyId::none) {
-      earlier_[i] = link.poses()[i];
+      earlier_[i] = link->poses()[i];
       if (auto known = moved.extract(bodies[i].id)) std::tie(figure, earlier_[i]) = std::move(known.mapped());
     }
     if (static_cast<const BodyState&>(figure.body) != static_cast<const BodyState&>(bodies[i])) figure.dressed = false;
@@ -130,7 +134,7 @@ void Mirror::Impl::reorder() {
 
 void Mirror::Impl::dress(std::size_t index) {
   Figure& figure = figures_[index];
-  const Body& body = link.bodies()[index];
+  const Body& body = link->bodies()[index];
   if (figure.instance || figure.extras)
     leaving_.push_back({.instance = std::exchange(figure.instance, {}), .extras = std::move(figure.extras)});
   figure.dressed = true;
@@ -141,8 +145,8 @@ void Mirror::Impl::dress(std::size_t index) {
     figure.extras->actor->set_color(look.color.value_or(Color{}));
     return;
   }
-  const Shape shape = link.shape(body);
-  const Pose placed = Pose{{}, upright} * link.poses()[index];
+  const Shape shape = link->shape(body);
+  const Pose placed = Pose{{}, upright} * link->poses()[index];
   if (shape.size() == 1 && shape[0].pose == Pose{} && body.motion != Motion::deforming) {
     figure.instance = wardrobe.add(body, shape[0], placed, look);
     return;
@@ -164,7 +168,7 @@ void Mirror::Impl::read_points() {
   for (const std::size_t index : with_extras_) {
     Extras& extras = *figures_[index].extras;
     if (figures_[index].body.motion != Motion::deforming || extras.pieces.empty()) continue;
-    const VertexArray points = link.vertices(link.bodies()[index]);
+    const VertexArray points = link->vertices(link->bodies()[index]);
     extras.points.resize(points.count);
     for (std::size_t i = 0; i < points.count; ++i) extras.points[i] = points[i];
     if (extras.earlier_points.size() != points.count) extras.earlier_points = extras.points;
@@ -173,7 +177,7 @@ void Mirror::Impl::read_points() {
 
 Pose Mirror::Impl::shown_pose(std::size_t index) const {
   Pose pose;
-  blend_poses(&earlier_[index], &link.poses()[index], blend_, upright, {&pose, 1});
+  blend_poses(&earlier_[index], &link->poses()[index], blend_, upright, {&pose, 1});
   return pose;
 }
 
@@ -185,15 +189,17 @@ void Mirror::Impl::show(float at_blend) {
   if (std::exchange(just_stepped_, false)) {
     catch_up();
   } else {
-    link.refresh();
+    link->refresh();
     follow();
   }
   blend_ = at_blend;
   std::array<Pose, 32> poses;  // So few that the reads of one group overlap the writes of the last.
+  const std::span<const Pose> now = link->poses();
+  render::Scene& into = *scene;
   for (std::size_t first = 0; first < instances_.size(); first += poses.size()) {
     const std::size_t count = std::min(poses.size(), instances_.size() - first);
-    blend_poses(&earlier_[first], &link.poses()[first], blend_, upright, std::span(poses).first(count));
-    scene.set_poses(std::span(instances_).subspan(first, count), std::span(poses).first(count));
+    blend_poses(&earlier_[first], &now[first], blend_, upright, std::span(poses).first(count));
+    into.set_poses(std::span(instances_).subspan(first, count), std::span(poses).first(count));
   }
   for (const std::size_t index : with_extras_) show_extras(index);
 }
@@ -201,13 +207,13 @@ void Mirror::Impl::show(float at_blend) {
 void Mirror::Impl::show_extras(std::size_t index) {
   const Extras& extras = *figures_[index].extras;
   const Pose pose = shown_pose(index);
-  for (const Piece& piece : extras.pieces) scene.set_pose(piece.instance, pose * piece.pose);
+  for (const Piece& piece : extras.pieces) scene->set_pose(piece.instance, pose * piece.pose);
   if (extras.actor) extras.actor->place(pose * extras.actor_look.model_pose, extras.actor_look.model_scale);
   if (extras.points.empty()) return;
   blended_points_.resize(extras.points.size());
   for (std::size_t i = 0; i < extras.points.size(); ++i)
     blended_points_[i] = mix(extras.points[i], extras.earlier_points[i], 1 - blend_);
-  scene.set_vertices(scene.get(extras.pieces[0].instance).mesh, blended_points_);
+  scene->set_vertices(scene->get(extras.pieces[0].instance).mesh, blended_points_);
 }
 
 }  // namespace gimbal::link

@@ -24,8 +24,8 @@ public:
     Look look;
   };
 
-  Link& link;
-  render::Scene& scene;
+  const gimbal::detail::Tether<Link> link;
+  const gimbal::detail::Tether<render::Scene> scene;
   Wardrobe wardrobe;
   const Quat upright;
   std::vector<Request> requests;

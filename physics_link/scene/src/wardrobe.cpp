@@ -1,6 +1,6 @@
 #include "wardrobe.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <gimbal/hal/detail/fail.hpp>
 
 namespace gimbal::link {
@@ -74,7 +74,8 @@ bool is_floor(const Part& part, const Pose& placed) {
 }  // namespace
 
 Wardrobe::~Wardrobe() {
-  for (const auto& [key, id] : materials_) scene_.remove(id);
+  if (!scene_) return;
+  for (const auto& [key, id] : materials_) scene_->remove(id);
 }
 
 Wardrobe::Finish Wardrobe::finish_of(const Body& body, const Part& part, const Pose& placed) {
@@ -96,7 +97,7 @@ render::MaterialId Wardrobe::material(Finish finish, bool double_sided) {
   if (finish == Finish::ground || finish == Finish::terrain) made = render::ground_material();
   made.casts_shadow = finish != Finish::ground;
   made.double_sided = double_sided;
-  return id = scene_.add_material(made);
+  return id = scene_->add_material(made);
 }
 
 render::InstanceId Wardrobe::add(const Body& body, const Part& part, const Pose& placed, const Look& look) {
@@ -127,21 +128,21 @@ render::InstanceId Wardrobe::add(const Body& body, const Part& part, const Pose&
   if (shared == meshes_.end()) {
     render::Mesh mesh = mesh_of(part, body.motion);
     if (mesh.positions.empty()) return {};
-    shared = meshes_.emplace(key, SharedMesh{scene_.add_mesh(std::move(mesh)), 0, part.geometry}).first;
+    shared = meshes_.emplace(key, SharedMesh{scene_->add_mesh(std::move(mesh)), 0, part.geometry}).first;
     key_of_mesh_[shared->second.id.bits] = key;
   }
   instance.mesh = shared->second.id;
-  const render::InstanceId added = scene_.add(instance);
+  const render::InstanceId added = scene_->add(instance);
   ++shared->second.users;
   return added;
 }
 
 void Wardrobe::remove(render::InstanceId instance) {
-  const render::MeshId mesh = scene_.get(instance).mesh;
-  scene_.remove(instance);
+  const render::MeshId mesh = scene_->get(instance).mesh;
+  scene_->remove(instance);
   const auto shared = meshes_.find(key_of_mesh_.at(mesh.bits));
   if (--shared->second.users > 0) return;
-  scene_.remove(mesh);
+  scene_->remove(mesh);
   meshes_.erase(shared);
   key_of_mesh_.erase(mesh.bits);
 }
@@ -149,7 +150,7 @@ void Wardrobe::remove(render::InstanceId instance) {
 std::unique_ptr<render::Actor> Wardrobe::add_actor(const render::Model& model) {
   auto& cast = actors_[&model];
   auto actor =
-      cast.empty() ? std::make_unique<render::Actor>(scene_, model) : std::make_unique<render::Actor>(**cast.begin());
+      cast.empty() ? std::make_unique<render::Actor>(*scene_, model) : std::make_unique<render::Actor>(**cast.begin());
   cast.insert(actor.get());
   return actor;
 }

@@ -11,7 +11,7 @@ namespace gimbal::link {
 /// The meshes, materials and models that a mirror's bodies share, and the choice of them for each part.
 class Wardrobe {
 public:
-  explicit Wardrobe(render::Scene& scene) : scene_(scene) {}
+  explicit Wardrobe(gimbal::detail::Tether<render::Scene> scene) : scene_(std::move(scene)) {}
   Wardrobe(const Wardrobe&) = delete;
   Wardrobe& operator=(const Wardrobe&) = delete;
   ~Wardrobe();
@@ -39,7 +39,7 @@ private:
   static Finish finish_of(const Body& body, const Part& part, const Pose& placed);
   render::MaterialId material(Finish finish, bool double_sided);
 
-  render::Scene& scene_;
+  gimbal::detail::Tether<render::Scene> scene_;
   std::map<MeshKey, SharedMesh> meshes_;
   std::unordered_map<std::uint64_t, MeshKey> key_of_mesh_;
   std::map<std::pair<Finish, bool>, render::MaterialId> materials_;

@@ -12,4 +12,4 @@ if(CMAKE_SYSTEM_NAME MATCHES "Linux|Android")
   # Drivers and validation layers carry their own copies of these libraries.
   target_link_options(gimbal_spirv INTERFACE LINKER:--exclude-libs,ALL)
 endif()
-gimbal_warnings(gimbal_spirv)
+gimbal_build_settings(gimbal_spirv)

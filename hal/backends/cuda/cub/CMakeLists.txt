@@ -1,19 +1,49 @@
-set(GIMBAL_CUB_ARCHITECTURES 90 CACHE STRING
+# Any GPU from Turing on compiles the virtual code when it first needs it. Hopper and later get CUB's own tunings.
+set(GIMBAL_CUB_ARCHITECTURES "75-virtual;90" CACHE STRING
   "Compute capabilities to compile CUB's sort and scan for. Older GPUs use the portable kernels; empty leaves CUB out")
-if(NOT CUDAToolkit_NVCC_EXECUTABLE OR NOT TARGET CUDA::cudart_static OR NOT GIMBAL_CUB_ARCHITECTURES OR MSVC)
-  gimbal_report("CUB overrides" "left out: needs nvcc with GCC or Clang, and GIMBAL_CUB_ARCHITECTURES")
+if(NOT CUDAToolkit_NVCC_EXECUTABLE OR NOT TARGET CUDA::cudart_static OR NOT GIMBAL_CUB_ARCHITECTURES)
+  gimbal_report("CUB overrides" "left out: needs nvcc and GIMBAL_CUB_ARCHITECTURES")
   return()
+endif()
+
+set(nvcc ${CUDAToolkit_NVCC_EXECUTABLE} -std=c++17 -O2 -DNDEBUG -DCCCL_DISABLE_NVTX)
+if(CMAKE_CUDA_HOST_COMPILER)
+  list(APPEND nvcc -ccbin ${CMAKE_CUDA_HOST_COMPILER})
+endif()
+if(MSVC)
+  list(APPEND nvcc -Xcompiler=/Zc:preprocessor)
+else()
+  list(APPEND nvcc -Xcompiler=-fPIC,-fvisibility=hidden)
+endif()
+foreach(architecture IN LISTS GIMBAL_CUB_ARCHITECTURES)
+  if(architecture MATCHES "(.+)-virtual")
+    list(APPEND nvcc -gencode=arch=compute_${CMAKE_MATCH_1},code=compute_${CMAKE_MATCH_1})
+  else()
+    list(APPEND nvcc -gencode=arch=compute_${architecture},code=[sm_${architecture},compute_${architecture}])
+  endif()
+endforeach()
+
+# nvcc refuses a host compiler or a C library that is newer than itself, and only a trial tells.
+if(NOT gimbal_nvcc STREQUAL nvcc)
+  file(WRITE ${CMAKE_CURRENT_BINARY_DIR}/trial.cu "#include <type_traits>\n")
+  execute_process(COMMAND ${nvcc} -c trial.cu WORKING_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}
+    RESULT_VARIABLE failed OUTPUT_VARIABLE said ERROR_VARIABLE said)
+  if(failed)
+    string(REGEX MATCH "(error|fatal)[ :#]+(error -- )?[^\n;]*" cause "${said}")
+    gimbal_report("CUB overrides" "left out: nvcc fails here, so try another CMAKE_CUDA_HOST_COMPILER (${cause})")
+    return()
+  endif()
+  set(gimbal_nvcc "${nvcc}" CACHE INTERNAL "The command that passed the trial")
 endif()
 
 # Compiles one .cu file and names its object in `result`. Enabling CUDA as a language would slow every configure.
 function(gimbal_cub_object result source)
-  set(object ${CMAKE_CURRENT_BINARY_DIR}/${source}.o)
-  list(TRANSFORM GIMBAL_CUB_ARCHITECTURES REPLACE ".+" "-gencode=arch=compute_\\0,code=[sm_\\0,compute_\\0]" OUTPUT_VARIABLE targets)
+  set(object ${CMAKE_CURRENT_BINARY_DIR}/${source}${CMAKE_CXX_OUTPUT_EXTENSION})
   add_custom_command(OUTPUT ${object}
-    COMMAND ${CMAKE_CXX_COMPILER_LAUNCHER} ${CUDAToolkit_NVCC_EXECUTABLE} -std=c++17 -O2 -DNDEBUG -DCCCL_DISABLE_NVTX ${targets}
-      -Xcompiler=-fPIC,-fvisibility=hidden -I${CMAKE_CURRENT_FUNCTION_LIST_DIR} -c ${CMAKE_CURRENT_SOURCE_DIR}/${source} -o ${object}
+    COMMAND ${CMAKE_CXX_COMPILER_LAUNCHER} ${gimbal_nvcc} "$<$<BOOL:${MSVC}>:-Xcompiler=/MD$<$<CONFIG:Debug>:d>>"
+      -I${CMAKE_CURRENT_FUNCTION_LIST_DIR} -c ${CMAKE_CURRENT_SOURCE_DIR}/${source} -o ${object}
     DEPENDS ${source} ${CMAKE_CURRENT_FUNCTION_LIST_DIR}/cub_calls.hpp
-    VERBATIM)
+    COMMAND_EXPAND_LISTS VERBATIM)
   set(${result} ${object} PARENT_SCOPE)
 endfunction()
 

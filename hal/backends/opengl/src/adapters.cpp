@@ -1,21 +1,10 @@
 #include "encoder.hpp"
+#include "renderer_names.hpp"
 
 #include <algorithm>
 
 namespace gimbal::hal::backend::opengl {
 namespace {
-
-bool mentions(std::string_view text, std::initializer_list<std::string_view> words) {
-  return std::ranges::any_of(words, [&](std::string_view word) { return text.find(word) != std::string_view::npos; });
-}
-
-/// OpenGL does not tell, so this goes by the name.
-DeviceKind kind_of(std::string_view renderer) {
-  if (mentions(renderer, {"llvmpipe", "softpipe", "SwiftShader"})) return DeviceKind::software;
-  const bool discrete = mentions(
-      renderer, {"NVIDIA", "GeForce", "Quadro", "Tesla", "Radeon RX", "Radeon Pro", "Radeon PRO", "Arc(tm) A"});
-  return discrete && !mentions(renderer, {"Tegra"}) ? DeviceKind::discrete_gpu : DeviceKind::integrated_gpu;
-}
 
 std::uint32_t along_x(const Context& gl, GLenum what) {
   GLint value = 0;
@@ -40,7 +29,8 @@ Limits limits_of(const Context& gl) {
   gl.GetInteger64v(GL_MAX_SHADER_STORAGE_BLOCK_SIZE, &view_bytes);
   limits.view_bytes = std::min<std::uint64_t>(view_bytes, limits.buffer_bytes);
   limits.view_alignment = integer(gl, GL_SHADER_STORAGE_BUFFER_OFFSET_ALIGNMENT);
-  if (mentions(driver_text(gl, GL_RENDERER), {"llvmpipe"})) limits.loop_iterations = 65535;
+  if (std::string_view(driver_text(gl, GL_RENDERER)).find("llvmpipe") != std::string_view::npos)
+    limits.loop_iterations = 65535;
   std::array<GLint, 2> viewport{};  // A larger one is cut down in silence.
   gl.GetIntegerv(GL_MAX_VIEWPORT_DIMS, viewport.data());
   limits.texture_size =
@@ -106,7 +96,7 @@ DeviceInfo describe(const Context& gl, bool subgroups) {
     fail(ErrorCode::unavailable,
          "{} has groups of {} lanes and {} storage blocks of {} bytes; Gimbal needs {}, {} and {}", info.name,
          has.lanes, has.views, has.view_bytes, floor.lanes, floor.views, floor.view_bytes);
-  info.capabilities.doubles = !gl.es();
+  info.capabilities.doubles = !gl.es() && has_real_doubles(info.name);
   info.capabilities.int64 = gl.ARB_gpu_shader_int64 != 0;
   info.capabilities.timers = timestamp_bits(gl) > 0;
   info.capabilities.import_memory = gl.EXT_memory_object != 0 && gl.EXT_memory_object_fd != 0;
@@ -129,7 +119,8 @@ std::unique_ptr<Device> open(Api api, const Options& options) {
   if (options.index >= devices.size())
     fail(ErrorCode::unavailable, "there is no OpenGL device {}; the last is {}", options.index, devices.size() - 1);
   return std::make_unique<GlDevice>(
-      ContextDesc{api, devices[options.index].platform_device, options.validate, options.render}, options);
+      ContextDesc{api, devices[options.index].platform_device, options.validate, options.render, options.window},
+      options);
 }
 
 }  // namespace gimbal::hal::backend::opengl

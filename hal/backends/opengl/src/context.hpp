@@ -12,7 +12,8 @@ struct ContextDesc {
   Api api = Api::desktop;
   std::uint32_t device = 0;  ///< Below `platform_devices()`.
   bool debug = false;
-  bool windows = false;  ///< Prefers a context that can draw to windows itself.
+  bool windows = false;                 ///< Prefers a context that can draw to windows itself.
+  const SurfaceDesc* window = nullptr;  ///< The one that it should reach, if that is known.
 };
 
 /// Throws ErrorCode::unavailable if the platform cannot be loaded.
@@ -31,9 +32,10 @@ public:
 private:
   friend class Current;
   friend class Window;
-  Context(Api api, void* display, bool debug);
+  Context(Api api, std::shared_ptr<void> display, bool debug);
 
   Api api_;
+  std::shared_ptr<void> display_owner_;
   void* display_;
   void* handle_ = nullptr;
 };

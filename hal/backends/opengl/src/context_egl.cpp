@@ -1,7 +1,8 @@
 #include "context.hpp"
 #include "driver_support.hpp"
+#include "wayland_pacer.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <glad/egl.h>
 
 #include <algorithm>
@@ -128,18 +129,48 @@ XServer x_server(bool connect) {
   return server.name == name ? server : XServer{};
 }
 
-/// These displays are never terminated, since that would end every context on them, the caller's too.
-EGLDisplay device_display(const ContextDesc& desc) {
+/// EGL on the caller's connection, which may close once our last window on it has. Only what we started is terminated.
+std::shared_ptr<void> callers_display(EGLenum platform, void* connection) {
+  static std::mutex mutex;
+  static std::map<EGLDisplay, std::weak_ptr<void>> started;
+  const std::lock_guard lock(mutex);
+  EGLDisplay display =
+      egl().platform_display != nullptr ? egl().platform_display(platform, connection, nullptr) : EGL_NO_DISPLAY;
+  if (std::shared_ptr<void> known = started[display].lock()) return known;
+  if (display != EGL_NO_DISPLAY && egl().string(display, EGL_VERSION) != nullptr) return {display, [](void*) {}};
+  if (egl().initialize(display, nullptr, nullptr) == 0)
+    throw egl_failure(ErrorCode::unsupported, "EGL has no driver for the window's display");
+  std::shared_ptr<void> shared(display, egl().terminate);
+  started[display] = shared;
+  return shared;
+}
+
+/// A Wayland window belongs to the caller's connection, so only a context that is made there can draw to it. Null if
+/// the compositor's GPU is not `device`.
+std::shared_ptr<void> wayland_display(const SurfaceDesc& window, EGLDeviceEXT device) {
+  std::shared_ptr<void> display = callers_display(EGL_PLATFORM_WAYLAND_EXT, window.display);
+  EGLAttrib its_device = 0;
+  if (device != nullptr) egl().display_attribute(display.get(), EGL_DEVICE_EXT, &its_device);
+  return its_device == reinterpret_cast<EGLAttrib>(device) ? display : nullptr;
+}
+
+std::shared_ptr<void> device_display(const ContextDesc& desc) {
   EGLDeviceEXT device = egl_devices().at(desc.device);
-  if (desc.windows && device != nullptr) {
+  const bool on_wayland = desc.window != nullptr && desc.window->system == WindowSystem::wayland;
+  if (on_wayland)
+    if (std::shared_ptr<void> display = wayland_display(*desc.window, device)) return display;
+
+  // The others are never terminated, since that would end every context on them, the caller's too.
+  const auto for_good = [](EGLDisplay display) { return std::shared_ptr<void>(display, [](void*) {}); };
+  if (desc.windows && !on_wayland && device != nullptr) {
     const XServer server = x_server(true);
-    if (server.device == reinterpret_cast<EGLAttrib>(device)) return server.display;
+    if (server.device == reinterpret_cast<EGLAttrib>(device)) return for_good(server.display);
   }
   EGLDisplay display = device != nullptr ? egl().platform_display(EGL_PLATFORM_DEVICE_EXT, device, nullptr)
                                          : egl().default_display(EGLNativeDisplayType{});
   if (egl().initialize(display, nullptr, nullptr) == 0)
     throw egl_failure(ErrorCode::unavailable, "EGL cannot start a driver");
-  return display;
+  return for_good(display);
 }
 
 EGLContext create_context(Api api, EGLDisplay display, bool debug) {
@@ -179,40 +210,27 @@ void destroy_context(EGLDisplay display, EGLContext context) {
   egl().destroy_context(display, context);
 }
 
-/// EGL on the caller's connection, which may close once our last window on it has. Only what we started is terminated.
-std::shared_ptr<void> callers_display(EGLenum platform, void* connection) {
-  static std::mutex mutex;
-  static std::map<EGLDisplay, std::weak_ptr<void>> started;
-  const std::lock_guard lock(mutex);
-  EGLDisplay display =
-      egl().platform_display != nullptr ? egl().platform_display(platform, connection, nullptr) : EGL_NO_DISPLAY;
-  if (std::shared_ptr<void> known = started[display].lock()) return known;
-  if (display != EGL_NO_DISPLAY && egl().string(display, EGL_VERSION) != nullptr) return {display, [](void*) {}};
-  if (egl().initialize(display, nullptr, nullptr) == 0)
-    throw egl_failure(ErrorCode::unsupported, "EGL has no driver for the window's display");
-  std::shared_ptr<void> shared(display, egl().terminate);
-  started[display] = shared;
-  return shared;
-}
-
-/// Takes the first 8-bit configuration that suits the window's visual. Those without alpha sort first.
+/// Takes the first configuration that suits the window's visual, of 8 bits a channel if there is one. Those without
+/// alpha sort first.
 EGLSurface window_surface(Api api, EGLDisplay display, std::uintptr_t window) {
   const EGLint wanted[] = {EGL_SURFACE_TYPE,
                            EGL_WINDOW_BIT,
                            EGL_RENDERABLE_TYPE,
                            api == Api::es ? EGL_OPENGL_ES3_BIT : EGL_OPENGL_BIT,
                            EGL_RED_SIZE,
-                           8,
+                           1,
                            EGL_NONE};
   std::array<EGLConfig, 512> configs{};
   EGLint count = 0;
   egl().choose_configs(display, wanted, configs.data(), configs.size(), &count);
-  for (EGLConfig config : std::span(configs).first(count)) {
-    EGLint red = 0;
-    egl().config_attribute(display, config, EGL_RED_SIZE, &red);
-    if (red != 8) continue;
-    if (EGLSurface surface = egl().create_surface(display, config, EGLNativeWindowType(window), nullptr))
-      return surface;
+  for (const EGLint bits : {8, 10, 5}) {
+    for (EGLConfig config : std::span(configs).first(count)) {
+      EGLint red = 0;
+      egl().config_attribute(display, config, EGL_RED_SIZE, &red);
+      if (red != bits) continue;
+      if (EGLSurface surface = egl().create_surface(display, config, EGLNativeWindowType(window), nullptr))
+        return surface;
+    }
   }
   return EGL_NO_SURFACE;
 }
@@ -249,7 +267,9 @@ const X11& x11() {
 
 /// Whether a context on `display` can draw to the window.
 bool reaches(EGLDisplay display, const SurfaceDesc& desc) {
-  if (desc.system == WindowSystem::wayland) return false;
+  if (desc.system == WindowSystem::wayland)
+    return egl().platform_display != nullptr &&
+           display == egl().platform_display(EGL_PLATFORM_WAYLAND_EXT, desc.display, nullptr);
   if (desc.system != WindowSystem::x11) return egl().devices == nullptr;
   const XServer server = x_server(false);
   return display == server.display && server.name == x11().server_name(desc.display);
@@ -281,8 +301,12 @@ std::uint32_t platform_devices() { return static_cast<std::uint32_t>(egl_devices
 
 Context::Context(const ContextDesc& desc) : Context(desc.api, device_display(desc), desc.debug) {}
 
-Context::Context(Api api, void* display, bool debug)
-    : GladGLContext{}, api_(api), display_(display), handle_(create_context(api, display, debug)) {
+Context::Context(Api api, std::shared_ptr<void> display, bool debug)
+    : GladGLContext{},
+      api_(api),
+      display_owner_(std::move(display)),
+      display_(display_owner_.get()),
+      handle_(create_context(api, display_, debug)) {
   try {
     const Current current(*this);
     if ((es() ? gladLoadGLES2Context : gladLoadGLContext)(this, egl().address) == 0)
@@ -339,10 +363,10 @@ void Current::restore() const {
 }
 
 struct Window::State {
-  std::shared_ptr<void> own_display;
   std::unique_ptr<Context> own_context;
   const Context* context = nullptr;
   void* wayland_window = nullptr;
+  std::unique_ptr<WaylandPacer> pacer;
   EGLSurface surface = EGL_NO_SURFACE;
   SurfaceDesc desc;
 
@@ -366,18 +390,20 @@ Window::Window(const Context& device, const SurfaceDesc& desc) : state_(std::mak
   State& state = *state_;
   state.desc = {desc.system, desc.display, desc.window, desc.vsync};
   state.context = &device;
-  if (reaches(device.display_, desc)) state.surface = window_surface(device.api_, device.display_, desc.window);
+  const bool wayland = desc.system == WindowSystem::wayland;
+  if (wayland) state.wayland_window = wayland_egl().create(reinterpret_cast<void*>(desc.window), 1, 1);
+  state.pacer = WaylandPacer::for_window(desc);
+
+  const std::uintptr_t window = wayland ? reinterpret_cast<std::uintptr_t>(state.wayland_window) : desc.window;
+  if (reaches(device.display_, desc)) state.surface = window_surface(device.api_, device.display_, window);
   if (state.surface != EGL_NO_SURFACE) return;
 
-  const bool wayland = desc.system == WindowSystem::wayland;
   if (!wayland && desc.system != WindowSystem::x11)
     throw Error(ErrorCode::unsupported, "OpenGL needs an X11 or Wayland window");
-  state.own_display = callers_display(wayland ? EGL_PLATFORM_WAYLAND_EXT : EGL_PLATFORM_X11_EXT, desc.display);
-  state.own_context.reset(new Context(device.api_, state.own_display.get(), false));
+  const EGLenum platform = wayland ? EGL_PLATFORM_WAYLAND_EXT : EGL_PLATFORM_X11_EXT;
+  state.own_context.reset(new Context(device.api_, callers_display(platform, desc.display), false));
   state.context = state.own_context.get();
-  if (wayland) state.wayland_window = wayland_egl().create(reinterpret_cast<void*>(desc.window), 1, 1);
-  state.surface = window_surface(device.api_, state.own_display.get(),
-                                 wayland ? reinterpret_cast<std::uintptr_t>(state.wayland_window) : desc.window);
+  state.surface = window_surface(device.api_, state.context->display_, window);
   if (state.surface == EGL_NO_SURFACE)
     throw egl_failure(ErrorCode::invalid_argument,
                       "OpenGL cannot draw to the window; it must be open and have no other "
@@ -389,11 +415,12 @@ Window::~Window() = default;
 const Context& Window::context() const { return *state_->context; }
 
 std::optional<Extent> Window::begin_frame(Extent wanted) {
+  if (state_->pacer && !state_->pacer->wait_for_turn()) return std::nullopt;
   if (state_->wayland_window != nullptr)
     wayland_egl().resize(state_->wayland_window, wanted.width, wanted.height, 0, 0);
   if (state_->desc.system == WindowSystem::x11 && !x11().exists(state_->desc)) return std::nullopt;
   if (!state_->attach(state_->surface)) return std::nullopt;
-  egl().swap_interval(context().display_, state_->desc.vsync ? 1 : 0);
+  egl().swap_interval(context().display_, state_->desc.vsync && !state_->pacer ? 1 : 0);
   // Some drivers notice a new size only once the window is attached.
   return state_->wayland_window != nullptr ? wanted : state_->size().value_or(wanted);
 }

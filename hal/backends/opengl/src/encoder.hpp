@@ -36,7 +36,7 @@ private:
   void write_rows(const CopyRows& copy);
   void read_rows(const CopyRows& copy);
   void pack_rows(const CopyRows& copy);
-  void blit(const Image& from, const Image& to, GLenum filter);
+  void blit(const Image& from, const Image& to, GLenum filter, bool discard_source = false);
 
   // encoder_draws.cpp
   void encode(const BeginPass& pass);

@@ -24,6 +24,16 @@ void set_attribute_format(const Context& gl, GLuint location, const Attribute& a
     gl.VertexAttribIFormat(location, count, type, attribute.offset);
 }
 
+/// Tells the driver that the pixels of the attachments in `mask`, as in BeginPass, are not wanted.
+void discard_attachments(const Context& gl, std::uint32_t mask) {
+  std::array<GLenum, max_color_targets + 1> attachments{};
+  GLsizei count = 0;
+  for (GLuint i = 0; i < max_color_targets; ++i)
+    if ((mask & (1U << i)) != 0) attachments[count++] = GL_COLOR_ATTACHMENT0 + i;
+  if ((mask & BeginPass::depth_bit) != 0) attachments[count++] = GL_DEPTH_ATTACHMENT;
+  if (count != 0) gl.InvalidateFramebuffer(GL_DRAW_FRAMEBUFFER, count, attachments.data());
+}
+
 bool same(const Rect& a, const Rect& b) {
   return a.x == b.x && a.y == b.y && a.width == b.width && a.height == b.height;
 }
@@ -48,6 +58,7 @@ void Encoder::encode(const BeginPass& pass) {
   gl_.DrawBuffers(draw_buffers.size(), draw_buffers.data());
   if (pass.depth.texture != nullptr) attach(gl_, GL_DRAW_FRAMEBUFFER, GL_DEPTH_ATTACHMENT, pass.depth);
 
+  discard_attachments(gl_, pass.skip_load);
   for (GLuint i = 0; i < pass.color_count; ++i)
     if (pass.colors[i].clear) gl_.ClearBufferfv(GL_COLOR, static_cast<GLint>(i), pass.colors[i].clear->data());
   if (pass.depth.texture != nullptr && pass.clear_depth) gl_.ClearBufferfv(GL_DEPTH, 0, &*pass.clear_depth);
@@ -59,10 +70,19 @@ void Encoder::encode(const EndPass&) {
   gl_.Disable(GL_SCISSOR_TEST);
   gl_.DepthMask(GL_TRUE);
   use_program(0);  // NVIDIA's driver checks a program's samplers at a clear too, when its textures may be gone.
+
+  std::uint32_t resolved = 0;
+  for (GLuint i = 0; i < pass_->color_count; ++i)
+    if (pass_->colors[i].resolve.texture != nullptr) resolved |= 1U << i;
+  discard_attachments(gl_, pass_->skip_store & ~resolved);
   for (GLuint i = 0; i < pass_->color_count; ++i) attach(gl_, GL_DRAW_FRAMEBUFFER, GL_COLOR_ATTACHMENT0 + i, {});
   if (pass_->depth.texture != nullptr) attach(gl_, GL_DRAW_FRAMEBUFFER, GL_DEPTH_ATTACHMENT, {});
-  for (const BeginPass::Color& color : std::span(pass_->colors).first(pass_->color_count))
-    if (color.resolve.texture != nullptr) blit(color.image, color.resolve, GL_NEAREST);
+
+  for (GLuint i = 0; i < pass_->color_count; ++i) {
+    if ((resolved & (1U << i)) == 0) continue;
+    const BeginPass::Color& color = pass_->colors[i];
+    blit(color.image, color.resolve, GL_NEAREST, (pass_->skip_store & (1U << i)) != 0);
+  }
   if (pass_->label.size != 0) gl_.PopDebugGroup();
 }
 

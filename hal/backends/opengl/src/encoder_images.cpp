@@ -101,7 +101,7 @@ void Encoder::pack_rows(const CopyRows& copy) {
   encode(Copy{{&packed, 0, bytes}, copy.range});
 }
 
-void Encoder::blit(const Image& from, const Image& to, GLenum filter) {
+void Encoder::blit(const Image& from, const Image& to, GLenum filter, bool discard_source) {
   const GLenum attachment = GL_COLOR_ATTACHMENT0;
   const Extent source = extent_of(from);
   const Extent target = extent_of(to);
@@ -110,6 +110,7 @@ void Encoder::blit(const Image& from, const Image& to, GLenum filter) {
   gl_.DrawBuffers(1, &attachment);
   gl_.BlitFramebuffer(0, 0, source.width, source.height, 0, 0, target.width, target.height, GL_COLOR_BUFFER_BIT,
                       filter);
+  if (discard_source) gl_.InvalidateFramebuffer(GL_READ_FRAMEBUFFER, 1, &attachment);
   attach(gl_, GL_READ_FRAMEBUFFER, attachment, {});
   attach(gl_, GL_DRAW_FRAMEBUFFER, attachment, {});
 }

@@ -1,6 +1,6 @@
 #include "device.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <gimbal/hal/detail/rounding.hpp>
 
 #include <algorithm>

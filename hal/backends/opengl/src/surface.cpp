@@ -1,5 +1,7 @@
 #include "encoder.hpp"
 
+#include <gimbal/hal/trace.hpp>
+
 namespace gimbal::hal::backend::opengl {
 namespace {
 
@@ -32,6 +34,7 @@ public:
 
 private:
   void read_back(const Image& image, Extent size) {
+    const Trace::Span span("read a frame back");
     pixels_.resize(std::size_t{4} * size.width * size.height);
     attach(device_, GL_READ_FRAMEBUFFER, GL_COLOR_ATTACHMENT0, image);
     device_.ReadPixels(0, 0, size.width, size.height, GL_RGBA, GL_UNSIGNED_BYTE, pixels_.data());

@@ -2,7 +2,7 @@ if(NOT TARGET gimbal_opengl)
   return()
 endif()
 gimbal_test(opengl SOURCES ${CMAKE_CURRENT_LIST_DIR}/context_test.cpp LINK gimbal_test_window gimbal_glad)
-gimbal_test(lesser_gles SOURCES ${CMAKE_CURRENT_LIST_DIR}/lesser_test.cpp
+gimbal_test(lesser_gles SOURCES ${CMAKE_CURRENT_LIST_DIR}/lesser_test.cpp ${CMAKE_CURRENT_LIST_DIR}/names_test.cpp
   LINK gimbal_opengl gimbal_backend_common gimbal_glad fmt::fmt)
 
 # Mesa can hide every optional feature, which leaves the paths that a bare OpenGL 4.3 or ES 3.2 takes.

@@ -16,7 +16,7 @@ target_include_directories(gimbal_lesser_vulkan PUBLIC lesser)
 target_include_directories(gimbal_lesser_vulkan SYSTEM PUBLIC ${GIMBAL_VULKAN_INCLUDE_DIR})
 target_compile_definitions(gimbal_lesser_vulkan PRIVATE GIMBAL_LESSER_MANIFEST="${manifest}")
 target_link_libraries(gimbal_lesser_vulkan PRIVATE ${CMAKE_DL_LIBS})
-gimbal_warnings(gimbal_lesser_vulkan)
+gimbal_build_settings(gimbal_lesser_vulkan)
 
 gimbal_test(lesser_vulkan SOURCES lesser/lesser_test.cpp LINK gimbal_lesser_vulkan Gimbal::conformance)
 gimbal_add_shaders(lesser_vulkan_tests FILES lesser/corners.vert lesser/sampled.frag)

@@ -48,6 +48,49 @@ TEST_P(Swapchain, IsKeptWhenSuboptimalOrBusy) {
   EXPECT_EQ(driver->swapchains, 1);
 }
 
+TEST_P(Swapchain, IsMadeAgainOnceForEachSpellOfBeingSuboptimal) {
+  const auto show = [&](int frames, VkResult answer) {
+    driver->presents.assign(frames, answer);
+    for (int i = 0; i < frames; ++i) ASSERT_TRUE(shows_a_frame());
+  };
+  show(200, VK_SUBOPTIMAL_KHR);
+  EXPECT_EQ(driver->swapchains, 2);
+  show(2, VK_SUCCESS);
+  show(2, VK_SUBOPTIMAL_KHR);
+  EXPECT_EQ(driver->swapchains, 3);
+
+  // A driver that cannot make up its mind.
+  for (int i = 0; i < 65; ++i) {
+    show(1, VK_SUCCESS);
+    show(1, VK_SUBOPTIMAL_KHR);
+  }
+  EXPECT_LE(driver->swapchains, 5);
+}
+
+TEST_P(Swapchain, ShowsTheSameBytesWhicheverEncodingTheWindowHas) {
+  for (const VkFormat offered : {VK_FORMAT_B8G8R8A8_UNORM, VK_FORMAT_B8G8R8A8_SRGB}) {
+    driver->only_window_format = offered;
+    for (const hal::Format format : {hal::Format::rgba8_srgb, hal::Format::rgba8}) {
+      const auto card = test_card(16, 16, 100 + ++frame);
+      EXPECT_TRUE(device.present(surface, texture_of(device, card, 16, format)));
+      EXPECT_TRUE(window->shows(card));
+    }
+  }
+}
+
+TEST_P(Swapchain, AutoPassesOverADeviceThatCannotShowTheWindow) {
+  const TestWindow other(16, 16);
+  driver->has_display = false;
+  ASSERT_EQ(hal::Device::open({.backend = "auto", .render = true}).info().backend, "vulkan");
+
+  const hal::Device chosen = hal::Device::open({.backend = "auto", .render = true, .window = other.surface()});
+  EXPECT_NE(chosen.info().backend, "vulkan");
+  const auto card = test_card(16, 16, 7);
+  EXPECT_TRUE(chosen.present(chosen.own(chosen.create_surface(other.surface())), texture_of(chosen, card, 16)));
+  EXPECT_TRUE(
+      fails_with(ErrorCode::unsupported, "cannot show this window", [&] { open({.window = other.surface()}); }));
+}
+
 TEST_P(Swapchain, LeavesALostSurfaceAlone) {
   driver->presents = {VK_ERROR_SURFACE_LOST_KHR};
   EXPECT_FALSE(shows_a_frame());

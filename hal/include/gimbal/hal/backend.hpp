@@ -13,13 +13,12 @@ namespace gimbal::hal::backend {
 
 /// A module runs with any Gimbal of its own version or a later one, and the same C++ library. So a later version
 /// - puts a new field in a struct's `reserved` words, or at the end of a struct that has none. Range, Slice, Image,
-/// Patch
-///   and the other structs that stand in arrays or inside others with no such words never change;
+///   Patch and the other structs that stand in arrays or inside others with no such words never change;
 /// - lets zero in a new field mean what held before, since that is what an older module leaves there;
 /// - adds operations and virtual functions last, and uses each only with a new capability, which an older module lacks;
 /// - reads a new field of Module only if `Module::version` has it;
 /// - gives a changed override a new name.
-inline constexpr std::uint32_t interface_version = 1;
+inline constexpr std::uint32_t interface_version = 2;
 
 /// When the hal submits ticket t, it has seen t - max_in_flight finish, so per-submission state fits a ring.
 inline constexpr std::uint64_t max_in_flight = 16;
@@ -38,6 +37,8 @@ struct Options {
   bool validate = false;
   bool subgroups = true;
   std::function<void(std::string_view)> log;  ///< Never empty. For warnings and validation messages only.
+  /// The window that the device will probably draw to, or null. Its display outlives the device. From version 2.
+  const SurfaceDesc* window = nullptr;
 };
 
 /// Device memory that another API on the same chip can import.

@@ -111,6 +111,11 @@ struct BeginPass {
   std::uint32_t width = 0;
   std::uint32_t height = 0;
   Slice label;  ///< Of `CommandList::data`, followed there by a zero.
+
+  /// Bit i stands for colour target i, and `depth_bit` for depth. A back end may ignore both masks. From version 2.
+  static constexpr std::uint32_t depth_bit = 1U << max_color_targets;
+  std::uint32_t skip_load = 0;   ///< The targets whose old pixels are not wanted. None of them is cleared.
+  std::uint32_t skip_store = 0;  ///< The targets whose new pixels are not wanted, once they are resolved.
 };
 
 struct EndPass {};

@@ -24,6 +24,9 @@ struct DeviceDesc {
   bool subgroups = true;                      ///< False runs the collectives through shared memory.
   std::uint64_t buffer_limit = rest;          ///< Lowers the buffer and view limits, to test for a smaller device.
   std::function<void(std::string_view)> log;  ///< Takes the driver's warnings. Unset, they go to standard error.
+  /// The window that it will draw to, if that is open already. A device that cannot show it is passed over, and one may
+  /// reach it faster for knowing. The window's display must then stay open until the device closes.
+  std::optional<SurfaceDesc> window;
 };
 
 template <class T> struct BufferDesc {

@@ -5,6 +5,7 @@
 #include <array>
 #include <cstddef>
 #include <optional>
+#include <ranges>
 #include <span>
 #include <string_view>
 
@@ -114,15 +115,21 @@ struct PipelineDesc {
   std::string_view label;
 };
 
+/// A phone's GPU draws in a small memory of its own. Turning off `load` or `store` spares it a copy of the whole
+/// target.
 struct ColorTarget {
   Image image;
   std::optional<std::array<float, 4>> clear;  ///< Unset keeps what is there.
   Image resolve;                              ///< Receives the mean of the samples when the pass ends.
+  bool load = true;   ///< False: unless it is cleared, it starts undefined. For a pass that covers every pixel.
+  bool store = true;  ///< False: it is undefined after the pass. `resolve` still gets its pixels.
 };
 
 struct DepthTarget {
   Image image;
   std::optional<float> clear;
+  bool load = true;  ///< These two are as for colour.
+  bool store = true;
 };
 
 struct PassDesc {
@@ -139,21 +146,40 @@ struct Rect {
 };
 
 /// A std140 uniform block: a struct, which is copied when the draw is recorded, or a Value, which is read at each
-/// submit.
+/// submit. A temporary is copied at once, so it need not last until the draw.
 class Uniforms {
+  template <class T> static constexpr bool is_bytes = std::is_convertible_v<const T&, std::span<const std::byte>>;
+  template <class T>
+  static constexpr bool is_block = std::is_trivially_copyable_v<T> && !std::is_pointer_v<T> && !is_bytes<T>;
+
 public:
   Uniforms() = default;
   Uniforms(std::span<const std::byte> bytes) : bytes_(bytes) {}
   template <class T>
-    requires(std::is_trivially_copyable_v<T> && !std::is_pointer_v<T> &&
-             !std::is_convertible_v<T, std::span<const std::byte>>)
+    requires is_block<T>
   Uniforms(const T& block) : bytes_(std::as_bytes(std::span<const T>(&block, 1))) {}
+  template <class T>
+    requires is_block<T>
+  Uniforms(const T&& block) {
+    keep(std::as_bytes(std::span<const T>(&block, 1)));
+  }
+  template <class T>
+    requires(is_bytes<T> && !std::ranges::borrowed_range<T>)
+  Uniforms(const T&& bytes) {
+    keep(bytes);
+  }
   template <class T> Uniforms(const Value<T>& block) : Uniforms(*block.cell_) { live_ = block.cell_; }
 
 private:
   friend class Commands;
+  void keep(std::span<const std::byte> bytes);
+  std::span<const std::byte> bytes() const { return small_size_ != 0 ? std::span(small_).first(small_size_) : bytes_; }
+
   std::span<const std::byte> bytes_;
   std::shared_ptr<const void> live_;
+  std::shared_ptr<const void> large_;  // Holds a temporary that is too large for `small_`.
+  std::array<std::byte, 64> small_{};
+  std::size_t small_size_ = 0;
 };
 
 struct TextureBinding {

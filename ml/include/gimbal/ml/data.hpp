@@ -15,6 +15,8 @@ struct Samples {
 namespace detail {
 /// Where Debian's dataset-fashion-mnist puts its files.
 inline constexpr std::string_view fashion_mnist_folder = "/usr/share/datasets/fashion-mnist";
+/// The paths of the images and of the labels that `read_idx` reads.
+std::array<std::string, 2> idx_files(const std::string& folder, const std::string& part);
 }  // namespace detail
 
 /// Reads the images and labels of one part, "train" or "t10k", from a folder laid out as MNIST's: IDX files of bytes,

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <gimbal/hal/detail/tether.hpp>
 #include <gimbal/hal/device.hpp>
 #include <gimbal/hal/math.hpp>
 
@@ -62,8 +63,8 @@ struct CollidersDesc {
 
 /// Rigid shapes on the device, which particles hit and push back: see <gimbal/particles/colliders.kernel>. Within a
 /// step the bodies move on the device and answer each impulse at once, which keeps light bodies stable. The views
-/// never change, so recordings stay valid as shapes come and go.
-class Colliders {
+/// never change, so recordings stay valid as shapes come and go. Gimbal's solvers follow colliders that are moved.
+class Colliders : public gimbal::detail::Anchor {
 public:
   explicit Colliders(const hal::Device& device, const CollidersDesc& desc = {});
   Colliders(Colliders&&) noexcept;

@@ -12,7 +12,7 @@ struct DeformablesDesc {
   std::vector<SoftBody> soft_bodies;
   Vec3 gravity{0, -9.81F, 0};
   float substep_rate = 1200;       ///< Substeps a second. Finer or stiffer bodies need more.
-  Colliders* colliders = nullptr;  ///< Optional. They must outlive the solver.
+  Colliders* colliders = nullptr;  ///< Optional. A step after they are gone is an Error.
   /// Optional: `vertex_count()` elements of the caller's, such as those of a SharedBuffer, to keep these in.
   hal::View<float4> positions, normals;
 

@@ -18,7 +18,7 @@ struct FluidDesc {
   /// The mean compression to stay under, given the height and speed of what is added. Half of it costs 1.4 times the
   /// time.
   float compression = 0.01F;
-  Colliders* colliders = nullptr;  ///< Optional. They must outlive the fluid.
+  Colliders* colliders = nullptr;  ///< Optional. A step after they are gone is an Error.
   /// Optional: `capacity` elements of the caller's, such as those of a SharedBuffer, to keep the particles in.
   hal::View<float4> positions, velocities;
 };

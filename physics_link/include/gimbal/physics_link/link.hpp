@@ -1,5 +1,6 @@
 #pragma once
 
+#include <gimbal/hal/detail/tether.hpp>
 #include <gimbal/hal/error.hpp>
 #include <gimbal/physics_link/shape.hpp>
 
@@ -114,7 +115,7 @@ std::uint64_t stamp(std::uint64_t so_far, const Pose& value);
 
 /// A physics world as Gimbal sees it, in the engine's own axes and units. The world must outlive the link. Use a link
 /// from one thread at a time. To link a new engine, override `advance`, `scan` and `shape`: the rest is optional.
-class Link {
+class Link : public gimbal::detail::Anchor {
 public:
   Link(const Link&) = delete;
   Link& operator=(const Link&) = delete;

@@ -71,7 +71,8 @@ struct Model {
 /// Reads glTF, FBX, OBJ, STL, PLY or Collada. A build without Assimp throws Error(unsupported).
 Model load_model(const std::string& path);
 
-/// A model standing in a scene, which must outlive it and stay where it is. It leaves the scene when destroyed.
+/// A model standing in a scene, which it leaves when destroyed. It follows a scene that is moved. Once the scene is
+/// destroyed or assigned to, changing or copying the actor is an Error.
 class Actor {
 public:
   Actor(Scene& scene, Model model);

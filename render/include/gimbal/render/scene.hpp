@@ -1,5 +1,6 @@
 #pragma once
 
+#include <gimbal/hal/detail/tether.hpp>
 #include <gimbal/render/debug_draw.hpp>
 #include <gimbal/render/image.hpp>
 #include <gimbal/render/material.hpp>
@@ -74,7 +75,7 @@ struct Sprite {
 
 /// What there is to draw. It lives on the host, so any renderer on any device can draw it, as long as it names no
 /// device buffer or texture. A stale or foreign id is an Error.
-class Scene {
+class Scene : public gimbal::detail::Anchor {
 public:
   Scene();
   Scene(Scene&&) noexcept;

@@ -183,6 +183,20 @@ VkResult present(VkQueue queue, const VkPresentInfoKHR* info) {
   return actual != VK_SUCCESS ? actual : next_of(state.presents);
 }
 
+VkResult window_support(VkPhysicalDevice, std::uint32_t, VkSurfaceKHR, VkBool32* supported) {
+  *supported = state.has_display ? VK_TRUE : VK_FALSE;
+  return VK_SUCCESS;
+}
+
+VkResult window_formats(VkPhysicalDevice chip, VkSurfaceKHR surface, std::uint32_t* count,
+                        VkSurfaceFormatKHR* formats) {
+  if (state.only_window_format == VK_FORMAT_UNDEFINED)
+    return real<PFN_vkGetPhysicalDeviceSurfaceFormatsKHR>(chip, surface, count, formats);
+  *count = 1;
+  if (formats) *formats = {state.only_window_format, VK_COLOR_SPACE_SRGB_NONLINEAR_KHR};
+  return VK_SUCCESS;
+}
+
 template <class... Arguments> VkResult create_swapchain(Arguments... arguments) {
   ++state.swapchains;
   return may_fail(arguments...);
@@ -216,6 +230,8 @@ PFN_vkVoidFunction replace(std::string_view name, PFN_vkVoidFunction original) {
   REPLACE(vkGetImageMemoryRequirements2, memory_needs);
   REPLACE(vkAllocateMemory, allocate);
   REPLACE(vkCreateDevice, create_device);
+  REPLACE(vkGetPhysicalDeviceSurfaceSupportKHR, window_support);
+  REPLACE(vkGetPhysicalDeviceSurfaceFormatsKHR, window_formats);
   REPLACE(vkCreateSwapchainKHR, create_swapchain);
   REPLACE(vkAcquireNextImageKHR, acquire);
   REPLACE(vkQueuePresentKHR, present);

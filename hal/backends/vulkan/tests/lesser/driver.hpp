@@ -18,6 +18,8 @@ struct LesserDriver {
   std::uint32_t stride_step = 4;
   bool compares_in_samplers = true;
   bool draws_to_depth32f = true;
+  bool has_display = true;
+  VkFormat only_window_format = VK_FORMAT_UNDEFINED;  ///< If set, the others are hidden.
   std::uint8_t driver_uuid = 1;
   VkDeviceSize largest_allocation = ~VkDeviceSize{0};  ///< A larger one finds no memory.
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <gimbal/hal/error.hpp>
 
 // For Gimbal's own sources. No public header includes it, since it needs fmt.

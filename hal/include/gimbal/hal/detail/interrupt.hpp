@@ -1,11 +1,11 @@
 #pragma once
 
-#include <array>
-#include <csignal>
+#include <memory>
 
 namespace gimbal::detail {
 
-/// While it lives, Ctrl-C and SIGTERM ask for an orderly end. A second signal ends the program at once.
+/// While it lives, Ctrl-C, SIGTERM, a terminal that closes and a pipe that breaks ask for an orderly end. A second
+/// Ctrl-C or SIGTERM ends the program at once. The program's own handlers come back afterwards.
 class InterruptScope {
 public:
   InterruptScope();
@@ -14,11 +14,11 @@ public:
   ~InterruptScope();
 
 private:
-  static constexpr std::array<int, 2> signals{SIGINT, SIGTERM};
-  std::array<void (*)(int), signals.size()> previous_{};
+  struct Previous;
+  std::unique_ptr<Previous> previous_;
 };
 
-/// Whether a signal has come since the last scope began.
+/// Whether an end has been asked for since the last scope began.
 bool interrupted();
 
 }  // namespace gimbal::detail

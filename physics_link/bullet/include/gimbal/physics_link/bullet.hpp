@@ -5,6 +5,11 @@
 
 class btDynamicsWorld;
 
+#ifdef GIMBAL_DETAIL_BULLET_SCALAR
+static_assert(sizeof(btScalar) == sizeof(GIMBAL_DETAIL_BULLET_SCALAR),
+              "BT_USE_DOUBLE_PRECISION differs from the Bullet that Gimbal was built with");
+#endif
+
 namespace gimbal::link {
 
 struct BulletOptions {

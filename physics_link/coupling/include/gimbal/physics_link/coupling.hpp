@@ -15,8 +15,8 @@ struct CouplingOptions {
 ///   link.step(dt);
 class Coupling {
 public:
-  /// Takes over the colliders' shapes and bodies, and sets them at once. Both arguments must outlive it. Ropes,
-  /// triggers and deforming bodies are left out.
+  /// Takes over the colliders' shapes and bodies, and sets them at once. Ropes, triggers and deforming bodies
+  /// are left out. A step after the link or the colliders are gone is an Error.
   Coupling(Link& link, particles::Colliders& colliders, CouplingOptions options = {});
   Coupling(Coupling&&) noexcept;
   Coupling& operator=(Coupling&&) noexcept;

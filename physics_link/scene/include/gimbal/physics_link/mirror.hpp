@@ -16,8 +16,8 @@ struct Look {
   bool hidden = false;
 };
 
-/// Keeps a scene showing a linked world, upright whatever the engine's up axis. The link and the scene must outlive it
-/// and stay where they are. Everything here is in the scene's axes.
+/// Keeps a scene showing a linked world, upright whatever the engine's up axis. Everything here is in the scene's
+/// axes. It follows a scene that is moved; once the link or the scene is gone, using it is an Error.
 class Mirror {
 public:
   Mirror(Link& link, render::Scene& scene);

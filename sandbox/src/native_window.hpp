@@ -1,0 +1,15 @@
+#pragma once
+
+#include <gimbal/hal/graphics.hpp>
+
+struct GLFWwindow;
+
+// The part of the sandbox's own window that differs between systems.
+namespace gimbal::sandbox::detail {
+
+/// The handles that a device draws to. On macOS this gives the window a Metal layer, so call it once.
+hal::SurfaceDesc native_surface(GLFWwindow* window);
+/// Keeps that layer at the density of the display that the window is on. Other systems do this themselves.
+void follow_display_density(const hal::SurfaceDesc& surface, double pixels_a_point);
+
+}  // namespace gimbal::sandbox::detail
