@@ -10,6 +10,7 @@ build_packages=(
 test_packages=(libgtest-dev git libxrandr-dev xvfb xauth xdotool ffmpeg libsdl2-dev)
 
 installed_any=no
+configure_options=()
 
 install_packages() {
   if ! command -v apt-get >/dev/null; then

@@ -18,6 +18,11 @@ foreach(way package git)
   set_tests_properties(Examples.from_${way} PROPERTIES LABELS package SKIP_RETURN_CODE 77 TIMEOUT 1800 COST 1000)
 endforeach()
 
+foreach(case glad_1 new_compiler_for_nvcc missing_part double_bullet homebrew)
+  add_test(NAME Configuring.${case} COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/configuring.sh ${PROJECT_SOURCE_DIR} ${case})
+  set_tests_properties(Configuring.${case} PROPERTIES LABELS package SKIP_RETURN_CODE 77 TIMEOUT 600)
+endforeach()
+
 # The examples are also built in the tree, so that they get its warnings and lint.
 if(complete)
   file(WRITE ${CMAKE_FIND_PACKAGE_REDIRECTS_DIR}/gimbal-config.cmake "")

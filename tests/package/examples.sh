@@ -12,7 +12,7 @@ trap 'rm -rf "$work"' EXIT
 cd "$work"
 cp -r "$source/examples" "$source/tests/package/sdl_window.sh" "$source/tests/package/static_consumer" .
 
-build() { cmake --build "$@" --parallel 1 >build.log || { tail -n 60 build.log; return 1; }; }
+build() { cmake --build "$@" --parallel "$(nproc)" >build.log || { tail -n 60 build.log; return 1; }; }
 
 run_demo() {
   "$1" --headless --validate --frames 5 --size 160x90 --screenshot demo.png
@@ -55,13 +55,13 @@ test_module() {
   grep -E '"test_accuracy":0\.(7[5-9]|8)' training.json || { cat training.json; return 1; }
 }
 
-# This compiles Gimbal again, so it does so unoptimised, in few large files, without CUB, and only the libraries that take
+# This compiles Gimbal again, so it does so unoptimised, without CUB, and only the libraries that take
 # kernels and shaders to a picture. Every example is configured. It doubles as the test of a static build.
 from_git() {
   commit=$(git -C "$source" rev-parse HEAD) || skip "the source is not a git checkout"
   git clone --quiet --bare "$source" gimbal.git
   cmake -S examples -B out -G Ninja -DGIMBAL_GIT="file://$work/gimbal.git" -DGIMBAL_TAG="$commit" -DBUILD_SHARED_LIBS=OFF \
-    -DCMAKE_UNITY_BUILD=ON -DCMAKE_UNITY_BUILD_BATCH_SIZE=0 -DGIMBAL_CUB_ARCHITECTURES= \
+    -DGIMBAL_CUB_ARCHITECTURES= \
     -DCMAKE_BUILD_TYPE=Debug -DCMAKE_CXX_FLAGS_DEBUG=
   build out --target compute mirror gimbal_conformance
   out/compute/compute

@@ -1,0 +1,11 @@
+# macOS on Apple silicon, with the Clang and libc++ of Zig, which scripts/cross wraps in build/cross/macos/bin.
+set(CMAKE_SYSTEM_NAME Darwin)
+set(CMAKE_SYSTEM_VERSION 22)
+set(CMAKE_SYSTEM_PROCESSOR arm64)
+get_filename_component(zig_tools ${CMAKE_CURRENT_LIST_DIR}/../../build/cross/macos/bin ABSOLUTE)
+set(CMAKE_C_COMPILER ${zig_tools}/cc)
+set(CMAKE_CXX_COMPILER ${zig_tools}/c++)
+set(CMAKE_AR ${zig_tools}/ar CACHE FILEPATH "")
+set(CMAKE_RANLIB ${zig_tools}/ranlib CACHE FILEPATH "")
+set(CMAKE_INSTALL_NAME_TOOL llvm-install-name-tool-16 CACHE FILEPATH "")
+include(${CMAKE_CURRENT_LIST_DIR}/search.cmake)
