@@ -15,7 +15,8 @@ said() { tr -s ' \n' ' ' <said | grep -qE -- "$1" || { cat said; echo "Expected:
 
 glad_1() {
   fake glad 'echo "usage: glad [--profile] --out-path OUT --generator c"'
-  configure -DCMAKE_PROGRAM_PATH="$work/bin" -DGIMBAL_BACKENDS=opengl -DCMAKE_IGNORE_PATH="$(type -ap glad | xargs -r dirname | paste -sd';')"
+  configure -DCMAKE_PROGRAM_PATH="$work/bin" -DGIMBAL_BACKENDS=opengl -DCMAKE_MAKE_PROGRAM="$(command -v ninja)" \
+    -DCMAKE_C_COMPILER="$(command -v cc)" -DCMAKE_CXX_COMPILER="$(command -v c++)" -DCMAKE_IGNORE_PATH="$(type -ap glad | xargs -r dirname | paste -sd';')"
   said "left out: glad 2 was not found.*bin/glad is another version"
 }
 

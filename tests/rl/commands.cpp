@@ -153,16 +153,16 @@ TEST_F(Run, AFileThatCannotBeWrittenCostsNoOther) {
 }
 
 TEST_F(Run, ARunThatWasKilledAfterARowLogsEachRowOnce) {
-  const std::string start = "line --eval-every 40 --episodes 1 ";
-  ASSERT_EQ(run(start + "--steps 40 --save @early"), 0) << errors;
-  // The log has the row of step 80, and the checkpoint of that step was never written.
-  ASSERT_EQ(run(start + "--steps 80 --log @log"), 0) << errors;
-  ASSERT_EQ(run("--resume @early --eval-every 40 --episodes 1 --steps 120 --log @log"), 0) << errors;
+  const std::string start = "line --eval-every 30 --episodes 1 ";
+  ASSERT_EQ(run(start + "--steps 30 --save @early"), 0) << errors;
+  // The log has the row of step 60, and the checkpoint of that step was never written.
+  ASSERT_EQ(run(start + "--steps 60 --log @log"), 0) << errors;
+  ASSERT_EQ(run("--resume @early --eval-every 30 --episodes 1 --steps 90 --log @log"), 0) << errors;
 
   std::istringstream log(file_bytes(folder / "log"));
   std::vector<std::string> steps;
   for (std::string row; std::getline(log, row);) steps.push_back(row.substr(0, row.find(',')));
-  EXPECT_EQ(steps, (std::vector<std::string>{"steps", "40", "80", "120"}));
+  EXPECT_EQ(steps, (std::vector<std::string>{"steps", "30", "60", "90"}));
 }
 
 TEST_F(Run, AClosedTerminalSavesToo) {
@@ -194,7 +194,7 @@ TEST_F(Run, WrongUsageIsTwoAndAFailureOne) {
                                           {"line --set batch=0", "from 1 to"},
                                           {"line --set warmup=1", "ppo has no setting"},
                                           {"line --save @a --log @./a", "of its own"},
-                                          {"line --policy @a --trace @a", "of their own"},
+                                          {"line --policy @a --trace @a", "of its own"},
                                           {"line --seed 19000000000000000000", "whole number"},
                                           {"line --set environments=1 --set horizon=1", "at least 2"},
                                           {"line --policy @a --save @b", "excludes"}}) {
