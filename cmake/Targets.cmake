@@ -41,7 +41,9 @@ endif()
 # Adds a line to the configure summary: "built", or "left out" with what is missing.
 function(gimbal_report part status)
   set_property(GLOBAL APPEND PROPERTY GIMBAL_SUMMARY "${part}: ${status}")
-  if(status MATCHES "^left out" AND NOT all IN_LIST GIMBAL_MAY_LACK AND NOT part IN_LIST GIMBAL_MAY_LACK)
+
+  # A part that lacks only another of Gimbal's is no news.
+  if(status MATCHES "^left out" AND NOT status MATCHES "needs Gimbal::" AND NOT all IN_LIST GIMBAL_MAY_LACK AND NOT part IN_LIST GIMBAL_MAY_LACK)
     message(SEND_ERROR "${part} is ${status}. It is not in GIMBAL_MAY_LACK.")
   endif()
 endfunction()
