@@ -20,7 +20,7 @@ include(cmake/Targets.cmake)
 find_package(Threads REQUIRED)
 find_package(fmt REQUIRED)
 
-foreach(library hal compute ml particles render physics_link sandbox)
+foreach(library support hal compute ml particles render physics_link sandbox)
   add_subdirectory(${library})
 endforeach()
 if(GIMBAL_PROGRAM)

@@ -3,9 +3,9 @@
 #include "harness.hpp"
 
 #include <fmt/format.h>
-#include <gimbal/hal/detail/console.hpp>
-#include <gimbal/hal/detail/flags.hpp>
 #include <gimbal/hal/trace.hpp>
+#include <gimbal/support/console.hpp>
+#include <gimbal/support/flags.hpp>
 
 #include <cstdio>
 
@@ -20,17 +20,22 @@ std::vector<Workload> find_workloads(const std::vector<std::string>& names) {
   return found;
 }
 
-std::map<std::string, std::string> parse_settings(const std::vector<std::string>& pairs,
-                                                  const std::vector<Workload>& chosen) {
-  std::map<std::string, std::string> settings;
-  for (const std::string& pair : pairs) {
-    const std::size_t split = pair.find('=');
-    if (split == std::string::npos) throw CLI::ValidationError("--set", fmt::format("'{}' is not KEY=VALUE", pair));
-    const std::string key = pair.substr(0, split);
-    if (std::ranges::none_of(chosen,
-                             [&](const Workload& workload) { return std::ranges::count(workload.settings, key) != 0; }))
-      throw CLI::ValidationError("--set", fmt::format("no chosen workload has the setting '{}'; see --list", key));
-    settings[key] = pair.substr(split + 1);
+gimbal::detail::Settings settings_for(const std::vector<Workload>& chosen,
+                                      const std::vector<std::string>& assignments) {
+  gimbal::detail::Settings settings;
+  try {
+    settings = gimbal::detail::parse_settings(assignments);
+  } catch (const Error& error) {
+    throw CLI::ValidationError(error.what());
+  }
+
+  for (const auto& setting : settings) {
+    const auto has_it = [&](const Workload& workload) {
+      return std::ranges::count(workload.settings, setting.first) != 0;
+    };
+    if (std::ranges::none_of(chosen, has_it))
+      throw CLI::ValidationError("--set",
+                                 fmt::format("no chosen workload has the setting '{}'; see --list", setting.first));
   }
   return settings;
 }
@@ -80,18 +85,20 @@ int run(int argc, char** argv) {
   try {
     app.parse(argc, argv);
     request.workloads = find_workloads(names);
-    request.settings = parse_settings(settings, request.workloads);
+    request.settings = settings_for(request.workloads, settings);
     if (const auto plot = request.settings.find("plot"); plot != request.settings.end())
       gimbal::detail::check_files_apart({}, {{"--set plot", plot->second}, {"--trace", trace_path}});
   } catch (const CLI::ParseError& error) {
     return app.exit(error) == 0 ? 0 : 2;
   }
+
   if (!size.empty()) request.small = size == "small";
   if (list) {
     for (const Workload& workload : workloads())
       gimbal::detail::print_line(json ? json_line(workload) : list_line(workload));
     return gimbal::detail::exit_status(0);
   }
+
   try {
     hal::Trace trace(trace_path);
     const int status = run_and_print(request, json);

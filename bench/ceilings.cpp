@@ -17,6 +17,7 @@ double Ceilings::copy_rate(const Trial& trial) {
   const auto seconds = [&](const std::function<void(hal::Commands&)>& copy) {
     return trial.time(copy, trial.on_gpu() ? 10 : 1).device;
   };
+
   // Some drivers copy far more slowly than a kernel can, which would flatter every share.
   const double by_command = seconds([&](hal::Commands& commands) { commands.copy(from, to); });
   const double by_kernel = seconds([&](hal::Commands& commands) {

@@ -2,6 +2,8 @@
 
 #include "workload.hpp"
 
+#include <gimbal/support/settings.hpp>
+
 #include <map>
 
 // The parts of `gimbal bench` that workloads do not see.
@@ -13,7 +15,7 @@ const std::vector<Workload>& workloads();
 struct Request {
   std::vector<Workload> workloads;
   std::vector<std::string> backends;  ///< Empty for the best adapter of each back end that "auto" could choose.
-  std::map<std::string, std::string> settings;
+  gimbal::detail::Settings settings;
   std::optional<bool> small;  ///< Unset to let the device decide.
   bool portable = false;
   bool peers = true;

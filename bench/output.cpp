@@ -1,7 +1,7 @@
 #include "harness.hpp"
 
 #include <fmt/format.h>
-#include <nlohmann/json.hpp>
+#include <gimbal/support/json_lines.hpp>
 
 #include <algorithm>
 #include <cmath>
@@ -63,6 +63,7 @@ std::string align(const std::vector<std::vector<std::string>>& grid) {
     for (std::size_t line = 0; line < grid.size(); ++line)
       lines[line] += fmt::format("{:{}}", grid[line][column], width + 2);
   }
+
   std::string text;
   for (const std::string& line : lines) text += line.substr(0, line.find_last_not_of(' ') + 1) + "\n";
   return text;
@@ -92,7 +93,7 @@ std::string list_line(const Workload& workload) {
 std::string json_line(const Workload& workload) {
   const nlohmann::ordered_json object{
       {"name", workload.name}, {"summary", workload.summary}, {"unit", workload.unit}, {"settings", workload.settings}};
-  return object.dump();
+  return gimbal::detail::json_text(object);
 }
 
 std::string json_line(const Row& row) {
@@ -112,7 +113,7 @@ std::string json_line(const Row& row) {
     object["peer_value"] = result.peer->value;
   }
   for (const auto& [key, value] : result.figures) object[key] = value;
-  return object.dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);
+  return gimbal::detail::json_text(object);
 }
 
 }  // namespace gimbal::bench

@@ -1,9 +1,9 @@
 #include "harness.hpp"
 
-#include <gimbal/hal/detail/fail.hpp>
-#include <gimbal/hal/detail/files.hpp>
-#include <gimbal/hal/detail/process.hpp>
-#include <gimbal/hal/detail/system.hpp>
+#include <gimbal/support/fail.hpp>
+#include <gimbal/support/files.hpp>
+#include <gimbal/support/process.hpp>
+#include <gimbal/support/system.hpp>
 #include <nlohmann/json.hpp>
 
 namespace gimbal::bench {
@@ -73,6 +73,7 @@ std::optional<Peer> Peers::best(const std::string& program, const std::vector<st
       note(fmt::format("peer {} cannot run: {}", program, error.what()));
     }
   }
+
   std::optional<Peer> best;
   for (const auto& [its_key, peer] : figures)
     if (its_key == key && (!best || (peer.value > best->value) == higher_is_better)) best = peer;

@@ -1,7 +1,7 @@
 #include "harness.hpp"
 
 #include <fmt/format.h>
-#include <gimbal/hal/detail/console.hpp>
+#include <gimbal/support/console.hpp>
 
 #include <algorithm>
 #include <cstdio>
@@ -90,7 +90,7 @@ public:
   explicit Runner(const Request& request) : request_(request) {
     for (const std::string& backend : request.backends) open(backend, true);
     const std::vector<hal::Adapter> adapters = automatic_adapters(request.backends.empty());
-    has_gpu_ = std::ranges::any_of(adapters, is_gpu);
+    has_gpu_ = std::ranges::any_of(adapters, &hal::Adapter::is_gpu);
     for (const hal::Adapter& adapter : adapters) {
       const bool has_cpu = std::ranges::any_of(targets_, [](const Target& t) { return is_cpu(t.device.info()); });
       if (request.backends.empty())
@@ -98,6 +98,7 @@ public:
       else if (request.cpu && is_cpu(adapter) && !has_cpu)
         try_open(adapter, false);
     }
+
     if (targets_.empty()) throw Error(ErrorCode::unavailable, "no back end can compute; see `gimbal devices`");
     // The CPU goes first, so that every other row can state its figure.
     std::ranges::stable_partition(targets_, [](const Target& target) { return is_cpu(target.device.info()); });
@@ -137,7 +138,7 @@ private:
 
   bool runs_small(const Workload& workload, const Target& target) const {
     const hal::Adapter& adapter = target.device.info();
-    const bool full = is_gpu(adapter) || (is_cpu(adapter) && has_gpu_ && workload.full_size_on_cpu);
+    const bool full = adapter.is_gpu() || (is_cpu(adapter) && has_gpu_ && workload.full_size_on_cpu);
     return request_.small.value_or(!full);
   }
 
@@ -160,6 +161,7 @@ private:
       note(fmt::format("{} {}: {}", what, skipped ? "skipped" : "failed", error.what()));
       passed = passed && skipped;
     }
+
     if (!std::ranges::all_of(trial.rows, [](const Row& row) { return row.result.verified; })) {
       note(what + " gave a wrong result");
       passed = false;

@@ -32,6 +32,7 @@ Timing time_rounds(int cold_rounds, const std::function<void()>& round, const st
     spent += walls.emplace_back(wall_seconds(round));
     devices.push_back(device_seconds ? device_seconds() : walls.back());
   }
+
   timing.wall = median(walls);
   timing.device = median(devices);
   return timing;

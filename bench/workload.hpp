@@ -40,10 +40,6 @@ struct Result {
   std::vector<std::pair<std::string, double>> figures;  ///< Further JSON keys.
 };
 
-inline bool is_gpu(const hal::Adapter& adapter) {
-  return adapter.kind == hal::DeviceKind::discrete_gpu || adapter.kind == hal::DeviceKind::integrated_gpu;
-}
-
 /// What one run of a workload asks of a device.
 struct Cost {
   double view_bytes = 0;  ///< Of the largest buffer that a kernel sees.
@@ -63,7 +59,7 @@ public:
   bool small = false;     ///< Use sizes that take a second or two on two processor cores.
   bool portable = false;  ///< The device was opened without overrides.
   bool reduced = false;   ///< The size was cut to suit the device, so no other figure compares with the result.
-  bool on_gpu() const { return is_gpu(device.info()); }
+  bool on_gpu() const { return device.info().is_gpu(); }
 
   /// Halves `size` until the device's limits allow it and, since a display's driver resets a GPU that is busy for about
   /// two seconds, until a run is far shorter than that. Sets `reduced` if it had to.

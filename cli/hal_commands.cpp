@@ -1,9 +1,9 @@
 // gimbal devices and gimbal conformance.
 #include <fmt/format.h>
 #include <gimbal/conformance/conformance.hpp>
-#include <gimbal/hal/detail/flags.hpp>
 #include <gimbal/hal/info.hpp>
 #include <gimbal/hal/trace.hpp>
+#include <gimbal/support/flags.hpp>
 
 #include "command.hpp"
 #include "output.hpp"
@@ -72,12 +72,14 @@ int run_conformance(int argc, char** argv) {
     else
       tell(fmt::format("{:<8}{}{}{}", word, result.name, result.message.empty() ? "" : ": ", result.message));
   });
+
   trace.finish();
   const auto [passed, failed, skipped] = counts;
   if (passed + failed + skipped == 0) {
     tell(fmt::format("gimbal: no case's name starts with '{}'", prefix));
     return exit_usage;
   }
+
   if (json)
     print_json({{"backend", backend}, {"passed", passed}, {"failed", failed}, {"skipped", skipped}});
   else

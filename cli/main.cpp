@@ -1,6 +1,6 @@
 #include <fmt/format.h>
-#include <gimbal/hal/detail/console.hpp>
 #include <gimbal/hal/error.hpp>
+#include <gimbal/support/console.hpp>
 
 #include <algorithm>
 #include <array>
@@ -33,14 +33,17 @@ int run_program(int argc, char** argv) {
     std::string flag = "--help";
     return run_program(argc, std::array{argv[0], argv[2], flag.data()}.data());
   }
+
   if (first == "--help" || first == "-h" || first == "help") {
     detail::print_line(usage());
     return 0;
   }
+
   if (first == "--version") {
     detail::print_line(fmt::format("gimbal {}", GIMBAL_VERSION));
     return 0;
   }
+
   // Options may also stand before the command, as in `gimbal --json devices`.
   char** const end = argv + argc;
   char** const word = !first.starts_with('-')
@@ -51,6 +54,7 @@ int run_program(int argc, char** argv) {
     detail::tell(usage());
     return exit_usage;
   }
+
   std::rotate(argv + 1, word, word + 1);
   const Entry& entry = commands().at(argv[1]);
   std::string name = fmt::format("gimbal {}", argv[1]);

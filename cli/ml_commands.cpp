@@ -1,6 +1,6 @@
 // The flags of gimbal train and gimbal eval.
-#include <gimbal/hal/detail/flags.hpp>
 #include <gimbal/hal/trace.hpp>
+#include <gimbal/support/flags.hpp>
 
 #include "command.hpp"
 #include "output.hpp"
@@ -123,6 +123,7 @@ int run_train(int argc, char** argv) {
                            done.test_accuracy * 100, done.train_seconds));
   };
   hal::Trace trace(trace_path);
+
   const bool finished = train(job);
   trace.finish();
   return finished ? 0 : exit_failure;

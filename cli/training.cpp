@@ -4,18 +4,15 @@
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
-#include <gimbal/hal/detail/console.hpp>
-#include <gimbal/hal/detail/files.hpp>
-#include <gimbal/hal/detail/interrupt.hpp>
-#include <gimbal/ml/detail/checkpoint_path.hpp>
+#include <gimbal/ml/detail/training_loop.hpp>
+#include <gimbal/support/console.hpp>
+#include <gimbal/support/files.hpp>
 
-#include <chrono>
 #include <numeric>
 
 namespace gimbal::cli {
 namespace {
 
-using detail::interrupted;
 using detail::tell;
 
 ml::Architecture architecture_of(const Recipe& recipe, std::uint32_t inputs) {
@@ -37,6 +34,7 @@ ml::TrainerDesc trainer_desc(const Recipe& recipe, std::uint64_t samples) {
   const auto steps = [&](std::uint64_t epochs) {
     return static_cast<std::uint32_t>(std::min<std::uint64_t>(epochs * epoch, ~0U));
   };
+
   // The default takes no account of --epochs, so a finished run can be resumed for more as if it had never stopped.
   const std::map<std::string, ml::Schedule> schedules{{"constant", {}},
                                                       {"exponential", {Shape::exponential, steps(20), 0.02F}},
@@ -53,63 +51,83 @@ ml::TrainerDesc trainer_desc(const Recipe& recipe, std::uint64_t samples) {
           .precision = recipe.tf32 ? compute::Precision::tf32 : compute::Precision::fp32};
 }
 
-/// Trains to the end of the epoch or to Ctrl-C, in spells that grow to about a tenth of a second. Returns the time
-/// taken.
-double train_epoch(ml::Trainer& trainer, std::uint32_t epochs, std::uint64_t& spell) {
-  const std::uint64_t length = trainer.steps_per_epoch();
-  const std::uint64_t epoch = trainer.steps() / length + 1;
-  const detail::ProgressLine line;
-  double seconds = 0;
-  while (trainer.steps() < epoch * length && !interrupted()) {
-    const auto start = std::chrono::steady_clock::now();
-    trainer.train(std::min(spell, epoch * length - trainer.steps()));
-    trainer.losses();  // Waits, and stops a run that has diverged.
-    const std::chrono::duration<double> taken = std::chrono::steady_clock::now() - start;
-    seconds += taken.count();
-    if (taken.count() < 0.05 && spell < length) spell *= 2;
-    line.show(static_cast<double>(trainer.steps() - (epoch - 1) * length) / static_cast<double>(length),
-              fmt::format("epoch {}/{}", epoch, epochs));
-  }
-  return seconds;
-}
-
-/// Trains up to the recipe's last epoch. Returns false if Ctrl-C cut it short.
-bool train_epochs(const TrainingJob& job, ml::Trainer& trainer, const ml::Network& network, const ml::Dataset& test,
-                  const ml::detail::CheckpointPath::Writer& write) {
-  ml::detail::CheckpointPath checkpoint(job.save, job.resume ? job.resume->path : "");
-  checkpoint.announce();
-  ml::detail::warn_of_replacing(job.save_weights);
-
-  const std::uint64_t length = trainer.steps_per_epoch();
-  const std::uint64_t last_step = job.recipe.epochs * length;
-  const auto save = [&] {
-    const bool last = trainer.steps() >= last_step;
-    detail::attempt_all({[&] { checkpoint.save(last, write); },
-                         [&] {
-                           if (last && !job.save_weights.empty()) network.model().save(job.save_weights);
-                         }});
-  };
-  if (trainer.steps() >= last_step) {
-    tell(fmt::format("The checkpoint has finished epoch {}; raise --epochs to go on", trainer.steps() / length));
-    save();
+class ClassifierTraining final : public ml::detail::TrainingLoop {
+public:
+  explicit ClassifierTraining(const TrainingJob& job)
+      : TrainingLoop({job.save, job.resume ? job.resume->path : "", job.save_weights}),
+        job_(job),
+        device_(hal::Device::open({.backend = job.backend, .overrides = !job.portable})),
+        data_(job, device_),
+        architecture_(architecture_of(job.recipe, static_cast<std::uint32_t>(data_.samples().inputs.columns()))),
+        test_(ml::Dataset::upload(device_, read_test_samples(job.data, architecture_, "the train images"))),
+        network_(device_, ml::Model::random(architecture_, job.recipe.seed)),
+        trainer_(network_, data_.samples(), trainer_desc(job.recipe, data_.samples().inputs.rows())) {
+    if (!job.resume) return;
+    trainer_.restore(*job.resume);
+    data_.check_against_losses(job, network_, trainer_.losses());
   }
 
-  for (std::uint64_t spell = 1; trainer.steps() < last_step;) {
-    const std::uint64_t epoch = trainer.steps() / length + 1;
-    const double seconds = train_epoch(trainer, job.recipe.epochs, spell);
-    if (trainer.steps() < epoch * length) {
-      const std::string path = checkpoint.save_interrupted(write);
-      tell(fmt::format("\nInterrupted after step {0}. Go on with --resume {1} --save {1}", trainer.steps(), path));
-      return false;
+  std::uint64_t epoch_steps() const { return trainer_.steps_per_epoch(); }
+
+private:
+  void announce() override {
+    tell(fmt::format("Training {} on {} ({}), {} steps an epoch", architecture_.text(), device_.info().backend,
+                     device_.info().name, epoch_steps()));
+    if (steps() / epoch_steps() >= job_.recipe.epochs)
+      tell(fmt::format("The checkpoint has finished epoch {}; raise --epochs to go on", steps() / epoch_steps()));
+  }
+
+  std::uint64_t steps() const override { return trainer_.steps(); }
+  std::string progress() const override {
+    return fmt::format("epoch {}/{}", steps() / epoch_steps() + 1, job_.recipe.epochs);
+  }
+
+  /// In spells that grow to about a tenth of a second.
+  void train(std::uint64_t goal, const std::function<bool()>& go_on) override {
+    constexpr double shortest_spell = 0.05;
+    while (steps() < goal && go_on()) {
+      const double start = seconds();
+      trainer_.train(std::min(spell_, goal - steps()));
+      trainer_.losses();  // Waits, and stops a run that has diverged.
+
+      const double taken = seconds() - start;
+      train_seconds_ = train_seconds_.value_or(0) + taken;
+      if (taken < shortest_spell && spell_ < epoch_steps()) spell_ *= 2;
     }
-
-    save();
-    const std::vector<float> losses = trainer.losses();
-    job.report({epoch, std::accumulate(losses.begin(), losses.end(), 0.0) / static_cast<double>(losses.size()),
-                ml::accuracy(network, test), seconds});
   }
-  return true;
-}
+
+  void evaluate(bool /*last*/) override {
+    const std::optional<double> taken = std::exchange(train_seconds_, {});
+    if (!taken) return;
+    const std::vector<float> losses = trainer_.losses();
+    const double mean_loss = std::accumulate(losses.begin(), losses.end(), 0.0) / static_cast<double>(losses.size());
+    report_ = {steps() / epoch_steps(), mean_loss, ml::accuracy(network_, test_), *taken};
+  }
+
+  void report() override {
+    if (const std::optional<EpochReport> made = std::exchange(report_, {})) job_.report(*made);
+  }
+
+  void write_checkpoint(const std::string& path) override {
+    ml::TensorFile checkpoint = trainer_.checkpoint();
+    for (const auto& [flag, value] : job_.recipe.flags()) checkpoint.metadata[recipe_prefix + flag] = value;
+    data_.note_in(checkpoint);
+    checkpoint.write(path);
+  }
+
+  void write_result(const std::string& path) override { network_.model().save(path); }
+
+  const TrainingJob& job_;
+  const hal::Device device_;
+  const TrainingData data_;
+  const ml::Architecture architecture_;
+  const ml::Dataset test_;
+  const ml::Network network_;
+  ml::Trainer trainer_;
+  std::uint64_t spell_ = 1;
+  std::optional<double> train_seconds_;  ///< Since the last epoch ended, if there was any training.
+  std::optional<EpochReport> report_;
+};
 
 }  // namespace
 
@@ -141,31 +159,11 @@ ml::Samples read_test_samples(const std::string& folder, const ml::Architecture&
 }
 
 bool train(const TrainingJob& job) {
-  const Recipe& recipe = job.recipe;
   detail::check_destination(job.save);
   detail::check_destination(job.save_weights);
 
-  const hal::Device device = hal::Device::open({.backend = job.backend, .overrides = !job.portable});
-  const TrainingData data(job, device);
-  const ml::Floats& inputs = data.samples().inputs;
-  const ml::Architecture architecture = architecture_of(recipe, static_cast<std::uint32_t>(inputs.columns()));
-  const auto test = ml::Dataset::upload(device, read_test_samples(job.data, architecture, "the train images"));
-  const ml::Network network(device, ml::Model::random(architecture, recipe.seed));
-  ml::Trainer trainer(network, data.samples(), trainer_desc(recipe, inputs.rows()));
-  if (job.resume) {
-    trainer.restore(*job.resume);
-    data.check_against_losses(job, network, trainer.losses());
-  }
-
-  const detail::InterruptScope interrupt_scope;
-  tell(fmt::format("Training {} on {} ({}), {} steps an epoch", architecture.text(), device.info().backend,
-                   device.info().name, trainer.steps_per_epoch()));
-  return train_epochs(job, trainer, network, test, [&](const std::string& path) {
-    ml::TensorFile checkpoint = trainer.checkpoint();
-    for (const auto& [flag, value] : recipe.flags()) checkpoint.metadata[recipe_prefix + flag] = value;
-    data.note_in(checkpoint);
-    checkpoint.write(path);
-  });
+  ClassifierTraining training(job);
+  return training.run(job.recipe.epochs * training.epoch_steps(), training.epoch_steps());
 }
 
 }  // namespace gimbal::cli

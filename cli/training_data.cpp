@@ -1,9 +1,9 @@
 #include "training_data.hpp"
 
-#include <gimbal/hal/detail/console.hpp>
-#include <gimbal/hal/detail/fail.hpp>
-#include <gimbal/hal/detail/files.hpp>
-#include <gimbal/hal/detail/paths.hpp>
+#include <gimbal/support/console.hpp>
+#include <gimbal/support/fail.hpp>
+#include <gimbal/support/files.hpp>
+#include <gimbal/support/paths.hpp>
 
 #include <algorithm>
 #include <cmath>

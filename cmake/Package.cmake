@@ -50,6 +50,12 @@ foreach(component IN LISTS components)
   install(EXPORT Gimbal_${component} NAMESPACE Gimbal:: DESTINATION ${destination} COMPONENT ${component})
 endforeach()
 
+# The kit's files are among the hal's, but only a program that asks for it needs fmt.
+list(APPEND components backend_kit)
+string(APPEND component_needs "set(_gimbal_needs_backend_kit hal)\nset(_gimbal_packages_backend_kit fmt)\n")
+file(CONFIGURE OUTPUT Gimbal_backend_kit.cmake CONTENT "# Gimbal_hal.cmake has its target.\n")
+install(FILES ${PROJECT_BINARY_DIR}/Gimbal_backend_kit.cmake DESTINATION ${destination} COMPONENT hal)
+
 set(bullet_scalar "${gimbal_bullet_scalar}")
 include(CMakePackageConfigHelpers)
 configure_file(${CMAKE_CURRENT_LIST_DIR}/GimbalConfig.cmake.in GimbalConfig.cmake @ONLY)

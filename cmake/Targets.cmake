@@ -69,6 +69,10 @@ function(gimbal_build_settings target)
   if(WIN32)
     target_compile_definitions(${target} PRIVATE NOMINMAX=1 WIN32_LEAN_AND_MEAN)
   endif()
+  if(MINGW)
+    # Or a DLL would also export the static libraries in it, which its users may link as well.
+    target_link_options(${target} PRIVATE LINKER:--exclude-libs,ALL)
+  endif()
   set_target_properties(${target} PROPERTIES COMPILE_WARNING_AS_ERROR ${GIMBAL_WERROR})
 
   # Most of a file's time goes on the standard library's and fmt's templates, which a batch compiles once.
@@ -94,10 +98,21 @@ function(gimbal_embed target namespace function file)
   target_sources(${target} PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/${function}.cpp)
 endfunction()
 
-# gimbal_library(NAME [FOLDER dir] [PUBLIC deps...] [PRIVATE deps...])
-# Makes gimbal_NAME, alias Gimbal::NAME, from the folder's src/ and include/, and installs it as component NAME.
+# Gives the target `std::string_view FUNCTION(std::string_view name)`: the text of the file NAME.* in a folder.
+function(gimbal_embed_folder target function folder)
+  set(script ${CMAKE_CURRENT_FUNCTION_LIST_DIR}/embed_text.cmake)
+  file(GLOB files CONFIGURE_DEPENDS ${folder}/[a-z]*)
+  add_custom_command(OUTPUT ${folder}.cpp DEPENDS ${files} ${script}
+    COMMAND ${CMAKE_COMMAND} -DFOLDER=${CMAKE_CURRENT_SOURCE_DIR}/${folder} -DFUNCTION=${function} -DOUTPUT=${folder}.cpp
+      -P ${script} VERBATIM)
+  target_sources(${target} PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/${folder}.cpp)
+endfunction()
+
+# gimbal_library(NAME [STATIC] [FOLDER dir] [PART_OF component] [PUBLIC deps...] [PRIVATE deps...])
+# Makes gimbal_NAME, alias Gimbal::NAME, from the folder's src/ and include/, and installs it as component NAME or as
+# part of another.
 function(gimbal_library name)
-  cmake_parse_arguments(PARSE_ARGV 1 arg "" FOLDER "PUBLIC;PRIVATE")
+  cmake_parse_arguments(PARSE_ARGV 1 arg STATIC "FOLDER;PART_OF" "PUBLIC;PRIVATE")
   get_filename_component(folder "./${arg_FOLDER}" ABSOLUTE)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${folder}/src/*.cpp)
   if(WIN32)
@@ -106,7 +121,12 @@ function(gimbal_library name)
     list(FILTER sources EXCLUDE REGEX "/src/system/windows[^/]*$")
   endif()
   set(target gimbal_${name})
-  add_library(${target} ${sources})
+  if(arg_STATIC)
+    add_library(${target} STATIC ${sources})
+    set_target_properties(${target} PROPERTIES CXX_VISIBILITY_PRESET hidden)
+  else()
+    add_library(${target} ${sources})
+  endif()
   add_library(Gimbal::${name} ALIAS ${target})
   # With no NAME_EXPORTS macro, shared and static builds compile alike, and can share a compiler cache.
   set_target_properties(${target} PROPERTIES EXPORT_NAME ${name} INSTALL_RPATH ${gimbal_origin}
@@ -116,11 +136,15 @@ function(gimbal_library name)
     PUBLIC $<BUILD_INTERFACE:${folder}/include> $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
   target_link_libraries(${target} PUBLIC ${arg_PUBLIC} PRIVATE ${arg_PRIVATE})
   gimbal_build_settings(${target})
-  install(TARGETS ${target} EXPORT Gimbal_${name} COMPONENT ${name})
-  # These headers serve Gimbal's libraries alone, and some need fmt or CLI11.
-  install(DIRECTORY ${folder}/include/ TYPE INCLUDE COMPONENT ${name}
-    REGEX "/detail/(fail|flags|numbers|paths|rounding|system)\\.hpp$" EXCLUDE)
-  set_property(GLOBAL APPEND PROPERTY GIMBAL_COMPONENTS ${name})
+
+  set(component ${name})
+  if(arg_PART_OF)
+    set(component ${arg_PART_OF})
+  else()
+    set_property(GLOBAL APPEND PROPERTY GIMBAL_COMPONENTS ${name})
+  endif()
+  install(TARGETS ${target} EXPORT Gimbal_${component} COMPONENT ${component})
+  install(DIRECTORY ${folder}/include/ TYPE INCLUDE COMPONENT ${component} REGEX "/gimbal/support$" EXCLUDE)
 endfunction()
 
 # gimbal_backend(NAME SOURCES files... [LINK deps...])

@@ -1,4 +1,4 @@
-gimbal_library(compute PUBLIC Gimbal::hal PRIVATE fmt::fmt)
+gimbal_library(compute PUBLIC Gimbal::hal PRIVATE gimbal_kernel_compiler fmt::fmt)
 
 file(GLOB kernels CONFIGURE_DEPENDS src/*.kernel)
 gimbal_add_kernels(gimbal_compute FILES ${kernels})

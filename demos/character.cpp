@@ -56,6 +56,7 @@ struct Runner {
       turns[left_arm + 2 * right] = about_x(0.85F * swing) * about_z(side * (0.6F * airborne - 1.3F));
       turns[left_forearm + 2 * right] = about_y(-side * (0.25F + 1.15F * effort));
     }
+
     const float bounce = effort * (0.04F * std::abs(std::sin(stride)) - 0.06F);
     std::array<Pose, bone_count> poses{
         Pose{center + Vec3{0, bones[pelvis].joint.y - ride_height + bounce, 0}, about_y(heading)}};
@@ -75,6 +76,7 @@ void add_course(BulletWorld& world, link::Mirror& mirror) {
   world.add_floor();
   for (int i = 1; i <= 5; ++i) block({1.2F, 0.1F * i, 0.25F}, {{-6, 0.1F * i, -0.05F - 0.5F * i}}, 0.6F - 0.07F * i);
   for (const float x : {-4.1F, 4.1F}) block({3.1F, 0.6F, 1.2F}, {{x, 0.6F, -4}}, 0.18F);
+
   std::vector<Vec3> ramp;
   for (const float x : {-1.2F, 1.2F}) ramp.insert(ramp.end(), {{x, 0, 0}, {x, 1.2F, 0}, {x, 0, 4}});
   mirror.set_look(&world.add(world.hull(ramp), 0, {{6, 0, -2.8F}}), {.color = link::gradient(0.4F)});
@@ -143,6 +145,7 @@ void character(sandbox::Stage& stage) {
   stage.scene().sun.direction = {0.25F, 0.7F, 0.65F};
   stage.hint("Run with W A S D or the left stick. Space or the bottom button jumps.");
   stage.camera().look_at(position_of(body) + Vec3{-4.6F, 3.6F, 8}, position_of(body));
+
   // It looks a little towards the middle of the course, to show what is coming.
   stage.camera().follow([&mirror, &body] {
     const Vec3 at = mirror.pose(&body).position;

@@ -74,7 +74,7 @@ void show_guesses(render::Scene& scene, Lesson& lesson, std::span<const float> l
 
 void learn_live(sandbox::Stage& stage, Lesson& lesson) {
   const hal::Device& device = stage.compute_device();
-  const bool gpu = device.info().kind < hal::DeviceKind::cpu;
+  const bool gpu = device.info().is_gpu();
   const std::uint32_t width = stage.slider("width", gpu ? 512 : 64, 8, 1024);
   const int batches = stage.slider("batches", gpu ? 8 : 1, 1, 200);
   const float rate = stage.slider("learning_rate", 2e-3F, 1e-5F, 0.02F);
@@ -98,6 +98,7 @@ void learn_live(sandbox::Stage& stage, Lesson& lesson) {
     stage.plot("loss", trainer.losses().back());
     stage.report("epoch", static_cast<double>(trainer.steps()) / trainer.steps_per_epoch());
   });
+
   const std::uint64_t scored = gpu ? hal::rest : 1000;
   stage.report("test_accuracy", [=] {
     return ml::accuracy(network, {test.inputs.slice_rows(0, scored), test.targets.slice_rows(0, scored)});

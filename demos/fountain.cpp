@@ -43,11 +43,13 @@ void add_basin(render::Scene& scene) {
   render::Material paving = render::ground_material();
   paving.color = rgb(0x56667c);
   scene.add({scene.add_mesh(render::plane_mesh()), scene.add_material(paving)});
+
   // clang-format off
   add(stone, {{7.3F, 0}, {7.3F, 0.16F}, {6.6F, 0.16F}, {6.6F, 0.46F}, {6.72F, 0.52F}, {6.72F, 0.64F}, {6.66F, 0.7F},
               {5.96F, 0.7F}, {5.9F, 0.64F}, {5.9F, 0.3F}});
   add(stone, {{1.1F, 0.3F}, {1.1F, 0.6F}, {0.6F, 0.72F}, {0.4F, 1}, {0.4F, 1.15F}, {0.8F, 1.32F}, {1.35F, 1.6F},
               {1.42F, 1.78F}, {1.25F, 1.78F}, {1.2F, 1.66F}});
+
   // clang-format on
   add(water, {{6, 0.42F}, {0, 0.42F}});
   add(water, {{1.25F, 1.72F}, {0, 1.72F}});

@@ -21,6 +21,7 @@ std::vector<Vec3> cut(const std::vector<Vec3>& solid, Vec3 seed, Vec3 rival) {
     for (const Vec3 b : solid)
       if (beyond(b) > 0) points.push_back(mix(a, b, beyond(a) / (beyond(a) - beyond(b))));
   }
+
   if (points.empty()) return {};
   btConvexHullComputer hull;
   hull.compute(&points[0].x, sizeof(Vec3), static_cast<int>(points.size()), 0, 0);
@@ -44,6 +45,7 @@ std::pair<Vec3, float> recenter(std::vector<Vec3>& corners) {
     moment += (at(i) + at(i + 1) + at(i + 2)) * (part / 4);
     volume += part;
   }
+
   if (volume < 1e-6F) return {};
   for (Vec3& corner : corners) corner -= moment / volume;
   return {moment / volume, volume};
@@ -63,11 +65,13 @@ struct Breaker {
     const Color color = link::gradient(slab.getUserIndex() / 100.F);
     world.removeRigidBody(&slab);
     ++broken;
+
     std::vector<Vec3> seeds;
     for (int i = 0; i < pieces; ++i) {
       const Vec3 out{0, 0.12F + 2.2F * std::pow(along(i, pieces), 1.6F) * dice.between(0.7F, 1), 0};
       seeds.push_back(inverse(pose) * blow * Vec3{0, 1, 1} + about_x(2.4F * i + dice.between(-0.4F, 0.4F)) * out);
     }
+
     for (const Vec3& seed : seeds) {
       std::vector<Vec3> cell(8);
       for (int i = 0; i < 8; ++i) cell[i] = slab_half * Vec3{i & 1 ? 1.F : -1, i & 2 ? 1.F : -1, i & 4 ? 1.F : -1};
@@ -111,6 +115,7 @@ void fracture(sandbox::Stage& stage) {
     slab.setUserIndex(static_cast<int>(100 - 85 * along(i, slabs)));  // Marks it as whole, and holds its colour.
     mirror.set_look(&slab, {.color = link::gradient(slab.getUserIndex() / 100.F)});
   }
+
   auto& ball = world.add_ball(0.5F, 6000, {-1.6F * slabs - 4, 1.4F, 0.1F});
   ball.setLinearVelocity({stage.slider("speed", 15.F, 2, 25), 5.6F, 0});
   ball.setDamping(0, 0.9F);

@@ -41,6 +41,7 @@ void friction(sandbox::Stage& stage) {
     }
     stage.report("speed_error", worst);
   });
+
   stage.report("holding", [&blocks] {
     return std::ranges::count_if(blocks, [](const btRigidBody* body) { return position_of(*body).x < 1.2F - run; });
   });
@@ -50,6 +51,7 @@ void friction(sandbox::Stage& stage) {
       stage.scene().debug.text(mirror.pose(body).position + Vec3{0, 0.9F, 0},
                                std::to_string(body->getFriction()).substr(0, 4), {}, 13);
   });
+
   stage.scene().sun.direction = {-0.1F, 0.75F, 0.65F};
   stage.hint("A block holds where its coefficient is above the tangent of the slope.");
   stage.camera().look_at({9.5F, 7, 9.5F}, {-3.5F, 1.2F, 1.2F});

@@ -60,6 +60,7 @@ btHingeConstraint& add_crank(BulletWorld& world, link::Mirror& mirror) {
   auto& piston = world.add_box({0.7F, 0.45F, 0.35F}, 10, {hub + Vec3{0, 4.8F, 0.15F}});
   hinge(world, wheel, rod, {hub + Vec3{0, 1.2F, 0.4F}});
   hinge(world, rod, piston, {hub + Vec3{0, 4.8F, 0.4F}});
+
   const Pose rail{position_of(piston), about_z(pi / 2)};
   world.join<btSliderConstraint>(post, piston, frame_on(post, rail), frame_on(piston, rail), true);
   wheel.setActivationState(DISABLE_DEACTIVATION);

@@ -86,6 +86,7 @@ void add_landscape(sandbox::Stage& stage, BulletWorld& world, link::Mirror& mirr
     mesh.colors.push_back(ground_color(land, mesh.positions[i], mesh.normals[i]));
   mesh.uvs.clear();
   for (const Vec3 at : mesh.positions) mesh.uvs.push_back({at.x / 13, at.z / 13});
+
   auto painted = std::make_shared<render::Model>();
   add_part(*painted, std::move(mesh), {.roughness = 0.95F});
   painted->textures = {{grain()}};

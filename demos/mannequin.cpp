@@ -109,6 +109,7 @@ render::Model mannequin() {
     model.nodes.push_back({.pose = {bones[i].center()}});
     model.parts[0].joints.push_back({i, to_matrix({-bones[i].center()})});
   }
+
   // A visor shows which way it faces.
   model.nodes.push_back({.parent = head, .pose = {{0, 0.01F, 0.06F}}, .scale = {0.088F, 0.05F, 0.065F}});
   model.meshes.push_back(render::sphere_mesh(1, 16));

@@ -61,6 +61,7 @@ void add_tank(sandbox::Stage& stage, BulletWorld& world, link::Mirror& mirror, c
   render::Material paving = render::ground_material();
   paving.color = rgb(0x465162);
   mirror.set_look(&world.add_floor(), {.material = scene.add_material(paving)});
+
   const Vec3 half = tank.size() / 2;
   const Vec3 middle = tank.center();
   // These keep the bodies in. The fluid has the same walls of its own.
@@ -89,21 +90,25 @@ void add_water(sandbox::Stage& stage, link::Link& link, Bounds tank, float share
   const int count = particle_count(stage, 4000, 500'000);
   const auto block = [&] { return Vec3{share * tank.size().x, level, tank.size().z}; };
   const auto even_spacing = [&] { return std::cbrt(block().x * block().y * block().z / static_cast<float>(count)); };
+
   // The water reaches a little into the walls that are drawn, which hide its outermost particles.
   const float overlap = std::min(0.6F * even_spacing(), 0.1F);
   tank.upper.x += overlap;
   tank.lower -= Vec3{overlap, 0, overlap};
+
   const Vec3 size = block();
   const float spacing = size.z / std::round(size.z / even_spacing());
   const auto layers = [spacing](float side) { return static_cast<std::uint64_t>(side / spacing + 0.501F); };
   const std::uint64_t capacity = layers(size.x) * layers(size.y) * layers(size.z);
   const auto& positions = stage.share<float4>({.count = capacity, .label = "positions"});
   const auto& velocities = stage.share<float4>({.count = capacity, .label = "velocities"});
+
   // The engine's floor and walls, whose centres are at these two heights, are left to the fluid's own.
   auto& contacts = stage.keep<Contacts>(device, link, [&link, tank](const link::Body& body) {
     const Vec3 at = link.pose(body.id).position;
     return body.motion != link::Motion::fixed || (at.y > 0 && at.y < tank.center().y);
   });
+
   auto& fluid = stage.keep<particles::Fluid>(device, particles::FluidDesc{.capacity = capacity,
                                                                           .spacing = spacing,
                                                                           .tank = tank,

@@ -24,6 +24,7 @@ render::Model knot() {
       mesh.indices.insert(mesh.indices.end(), {at(0, 0), at(0, 1), at(1, 1), at(0, 0), at(1, 1), at(1, 0)});
     }
   }
+
   render::Model model;
   add_part(model, std::move(mesh), {.roughness = 0.22F});
   return model;
@@ -55,6 +56,7 @@ void model(sandbox::Stage& stage) {
   if (points.empty()) throw Error(ErrorCode::bad_file, path + " holds no vertices to show");
   Bounds bounds;
   for (const Vec3 point : points) bounds.add(point);
+
   const float longest = std::max({bounds.size().x, bounds.size().y, bounds.size().z});
   const float scale = std::isnormal(longest) ? 2 / longest : 1;
   const Vec3 size = bounds.size() * scale;
@@ -78,6 +80,7 @@ void model(sandbox::Stage& stage) {
   stage.report("vertices", static_cast<double>(points.size()));
   stage.report("clips", static_cast<double>(shown->clips.size()));
   report_height(stage, mirror);
+
   // From three quarters, on the side that shows the most of it.
   const Vec3 way =
       normalize(size.z > 1.5F * size.x ? Vec3{1, 0.42F, 0.75F} : Vec3{0.5F, size.y < 0.3F ? 0.9F : 0.45F, 1});

@@ -1,7 +1,7 @@
 #include "pilot.hpp"
 
-#include <gimbal/hal/detail/files.hpp>
 #include <gimbal/ml/rl.hpp>
+#include <gimbal/support/files.hpp>
 
 #include <numeric>
 #include <thread>
@@ -34,6 +34,7 @@ void train_live(sandbox::Stage& stage, Cockpit& cockpit, const rl::Task& task) {
     stage.plot("return", std::accumulate(recent.begin(), recent.end(), 0.0) / static_cast<double>(recent.size()));
     recent.clear();
   });
+
   stage.button("Save the policy", [&stage, &cockpit, &task] {
     const std::string path = detail::unused_file_name(task.name, "safetensors");
     cockpit.policy.save(path);
@@ -58,6 +59,7 @@ link::Mirror& pilot(sandbox::Stage& stage, Robot& robot, const rl::Task& task, s
     if (!stage.model_path().empty()) stage.warn("Live training starts from nothing, and not from --model.");
     stage.on_devices([&] { train_live(stage, cockpit, task); });
   }
+
   stage.on_step([=, &robot, &cockpit, &mirror, &task](float) {
     constexpr std::uint32_t steps_to_lie = 60;
     constexpr float farthest = 500;  // Past this, floats blur its steps.
@@ -71,6 +73,7 @@ link::Mirror& pilot(sandbox::Stage& stage, Robot& robot, const rl::Task& task, s
     robot.observe(cockpit.observation);
     robot.act(cockpit.policy(cockpit.observation));
   });
+
   stage.hint(training ? "It plays the newest policy, while other copies practise."
                       : "Drag it with the mouse to shove it.");
   return mirror;

@@ -19,6 +19,7 @@ void join_bone(BulletWorld& world, btRigidBody& parent, btRigidBody& child, int 
     world.join<btHingeConstraint>(parent, child, frame_on(parent, at), frame_on(child, at)).setLimit(0, 2.2F);
     return;
   }
+
   // A cone twists about x, which runs along the bone. A hip's cone leans forward.
   const Pose at = stance * Pose{bone.joint, link::turn_y_to(bone.center() - bone.joint) * about_z(pi / 2)};
   const bool hip = index == left_thigh || index == right_thigh;
@@ -87,6 +88,7 @@ void ragdoll(sandbox::Stage& stage) {
       pose_mannequin(doll.skin, poses);
     }
   });
+
   stage.report("joint_gap", [&dolls] { return widest_bone_gap(dolls); });
   report_lowest(stage, mirror);
   stage.hint("Drag one by a hand or a foot.");

@@ -25,6 +25,7 @@ particles::DeformablesDesc cast_jellies(int count, float stiffness) {
   cast(ball_distance, {0.38F, 0.38F, 0.38F}, {{-2.1F, 2, -1.25F}});
   cast(dice_distance, {0.32F, 0.32F, 0.32F}, {{-2.3F, 2.3F, 0}, about_z(-0.5F)});
   cast(ring_distance, {0.53F, 0.53F, 0.17F}, {{-2.2F, 2.1F, 1.25F}});
+
   // A softer ring would fold through itself.
   desc.soft_bodies.back().young_modulus *= 5;
   return desc;
@@ -39,6 +40,7 @@ void soft_body(sandbox::Stage& stage) {
     mirror.set_look(&world.add_box({0.3F, height / 2, 2}, 0, {{0.6F * step - 1.9F, height / 2, 0}}),
                     {.color = rgb(0x64748c)});
   }
+
   // Unseen walls keep everything in view.
   for (const Vec3 at : {Vec3{5.4F, 3, 0}, Vec3{0, 3, 5.1F}, Vec3{0, 3, -5.1F}})
     mirror.set_look(&world.add_box({3, 3, 3}, 0, {at}), {.hidden = true});

@@ -20,6 +20,7 @@ void terrain(sandbox::Stage& stage) {
   for (Vec3& corner : corners) corner = corner * dice.between(0.7F, 0.95F);
   const std::array<btCollisionShape*, 2> shapes{&world.make<btSphereShape>(0.7F), &world.hull(corners)};
   auto& boulders = stage.keep<std::vector<btRigidBody*>>();
+
   const int count = stage.slider("boulders", 160, 1, 1500);
   for (int i = 0; i < count; ++i) {
     Vec3 at = about_y(2.4F * i) * Vec3{1.05F * std::sqrt(i % 80 + 0.5F), 0, 0};
@@ -34,11 +35,13 @@ void terrain(sandbox::Stage& stage) {
     for (btRigidBody* body : boulders)
       if (position_of(*body).y < -1.5F) launch(*body, {dice.within({5, 2, 5}) + Vec3{0, height(0, 0) + 12, 0}});
   });
+
   stage.report("under_ground", [&boulders, height] {
     return std::ranges::count_if(boulders, [&](const btRigidBody* body) {
       return position_of(*body).y < height(position_of(*body).x, position_of(*body).z);
     });
   });
+
   report_height(stage, mirror);
   stage.scene().sun.direction = {-0.7F, 0.55F, 0.35F};
   stage.scene().sky.haze = 0.5F;

@@ -18,6 +18,7 @@ void add_table(BulletWorld& world, link::Mirror& mirror, const Pose& table) {
       mirror.set_look(&world.add_box({0.09F, top.y / 2, 0.15F}, 0, {{top.x, top.y / 2, top.z}}), {.color = timber});
     }
   }
+
   auto& peg = world.make<btCapsuleShape>(0.09F, 0.8F);
   for (int row = 0; row < 3; ++row)
     for (int i = 0; i < 6 - row % 2; ++i)
@@ -68,6 +69,7 @@ void triggers(sandbox::Stage& stage) {
     balls.back()->setActivationState(DISABLE_DEACTIVATION);
     mirror.set_look(balls.back(), {.color = ivory});
   }
+
   stage.on_step([&mirror, &balls, table, dice](float) mutable {
     for (btRigidBody* ball : balls) {
       if (length(position_of(*ball)) < 11) continue;

@@ -22,6 +22,7 @@ void walker(sandbox::Stage& stage) {
   auto& mirror = pilot(stage, robot, walker_task, walker_policy());
   const link::Native torso = robot.body.getBaseCollider();
   mirror.set_look(torso, {.model = torso_model()});
+
   const std::array<link::Look, 3> leg{{{.color = slate}, {.color = ivory}, {.color = slate}}};
   for (int joint = 0; joint < Walker::joints; ++joint)
     mirror.set_look(robot.body.getLinkCollider(joint), leg[joint % 3]);

@@ -36,7 +36,7 @@ if(BULLET_FOUND AND NOT TARGET Gimbal::bullet_sdk)
     endif()
   endforeach()
 
-  if(NOT gimbal_bullet_probed STREQUAL gimbal_bullet_libraries)
+  if(NOT gimbal_bullet_scalar OR NOT gimbal_bullet_probed STREQUAL gimbal_bullet_libraries)
     _gimbal_find_bullet_scalar(gimbal_found_scalar ${gimbal_bullet_libraries})
     set(gimbal_bullet_scalar "${gimbal_found_scalar}" CACHE INTERNAL "Bullet's btScalar")
     set(gimbal_bullet_probed "${gimbal_bullet_libraries}" CACHE INTERNAL "The libraries that it is of")

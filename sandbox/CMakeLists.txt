@@ -31,11 +31,11 @@ endforeach()
 
 gimbal_library(sandbox PUBLIC Gimbal::link_scene PRIVATE ${imgui}
   $<BUILD_INTERFACE:CLI11::CLI11> $<BUILD_INTERFACE:nlohmann_json::nlohmann_json> fmt::fmt)
-gimbal_compile_alone(src/native_window.cpp)
+gimbal_compile_alone(src/platform/native_window.cpp)
 if(TARGET glfw)
   target_link_libraries(gimbal_sandbox PRIVATE glfw)
 else()
-  set_source_files_properties(src/glfw_platform.cpp src/native_window.cpp PROPERTIES COMPILE_DEFINITIONS GIMBAL_WITHOUT_GLFW)
+  set_source_files_properties(src/platform/glfw_platform.cpp src/platform/native_window.cpp PROPERTIES COMPILE_DEFINITIONS GIMBAL_WITHOUT_GLFW)
   gimbal_report("sandbox's own window" "left out: GLFW was not found")
 endif()
 gimbal_add_shaders(gimbal_sandbox FILES shaders/gui.vert shaders/gui.frag NAMESPACE gimbal::sandbox::detail)
@@ -45,7 +45,7 @@ if(CMAKE_SYSTEM_NAME STREQUAL "Linux")
 endif()
 if(CMAKE_CXX_COMPILER_ID MATCHES "GNU|Clang")
   # These run once, and optimising their libraries' templates takes longer than the rest of the sandbox.
-  set_source_files_properties(src/command_line.cpp src/report.cpp PROPERTIES COMPILE_OPTIONS -O0)
+  set_source_files_properties(src/shell/command_line.cpp src/shell/report.cpp PROPERTIES COMPILE_OPTIONS -O0)
 endif()
 
 find_file(GIMBAL_UI_FONT NAMES Roboto-Regular.ttf Roboto-Medium.ttf

@@ -70,6 +70,7 @@ void compare_groups(Trial& trial, std::string_view type, std::uint32_t count, co
       lanes *= 2;
     }
   }
+
   result.value = HUGE_VAL;
   for (auto& [lanes, rounds] : timings) {
     std::ranges::sort(rounds, {}, &Timing::device);

@@ -39,6 +39,7 @@ void run_expr(Trial& trial) {
       expected = long_formula(expected, expected);
     }
   }
+
   trial.report({.value = timing.wall * 1e6,
                 .verified = verified,
                 .timing = timing,

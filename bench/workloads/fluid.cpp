@@ -2,8 +2,8 @@
 
 #include <fmt/format.h>
 #include <gimbal/compute/compute.hpp>
-#include <gimbal/hal/detail/files.hpp>
 #include <gimbal/particles/fluid.hpp>
+#include <gimbal/support/files.hpp>
 
 #include <algorithm>
 #include <numbers>
@@ -45,6 +45,7 @@ double peak_compression(const hal::Device& device, Fluid& fluid, int frames) {
     sum(commands, total, excess);
     assign(commands, peak, max(peak, total));
   });
+
   seconds_to_run(device, fluid, frames);
   fluid.on_substep({});
   return peak.read()[0] / static_cast<double>(count);
@@ -107,6 +108,7 @@ void run_fluid(Trial& trial) {
     bytes = static_cast<double>(device.allocated_bytes() - before);
     verified = verified && fluid.state_hash() == watched.state_hash();
   }
+
   const double time = median(times);
   const double substeps = frames * watched.substeps(fluid_frame);
   trial.report({.value = frames * fluid_frame / time,
@@ -154,6 +156,7 @@ void run_fluid_front(Trial& trial) {
   Fluid fluid(trial.device,
               {.capacity = trial.small ? 512U : 8192U, .spacing = spacing, .tank = {{}, {6 * a, 3 * a, 4 * spacing}}});
   fluid.fill({{}, {a, 2 * a, 4 * spacing}});
+
   std::vector<Vec2> fronts{{0, 1}};
   Result result{.verified = true};
   for (const auto [time, measured] : measured_fronts) {
@@ -168,6 +171,7 @@ void run_fluid_front(Trial& trial) {
     result.verified = result.verified && ahead >= -10 && ahead <= 25;
     result.figures.emplace_back(fmt::format("percent_ahead_at_{:.2f}", time), ahead);
   }
+
   const std::string svg = front_plot(fronts);
   if (!plot.empty()) gimbal::detail::write_file(plot, std::as_bytes(std::span(svg)));
   trial.report(result);

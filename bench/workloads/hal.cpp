@@ -59,6 +59,7 @@ void dispatch(Trial& trial) {
   for (std::uint64_t run = 0; run < chain.runs; ++run)
     for (const std::uint32_t addend : addends)
       for (std::uint32_t& word : expected) word = word * 1664525U + addend;
+
   // Wall time, since on some APIs the host is what holds a chain back.
   trial.report({.value = chain.wall / steps * 1e6,
                 .verified = device.read(x) == expected,
@@ -76,6 +77,7 @@ void transfer(Trial& trial) {
     device.write(buffer, std::span(sent).first(1));
     device.read(buffer, std::span(received).first(1));
   });
+
   const double gigabytes = 4e-9 * static_cast<double>(sent.size());
   trial.report({.value = gigabytes / write.wall,
                 .verified = received == sent,

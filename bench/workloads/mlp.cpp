@@ -11,6 +11,7 @@ void run_mlp(Trial& trial) {
   const ml::Dataset train = ml::Dataset::upload(trial.device, ml::read_idx(folder, "train"));
   ml::Dataset test = ml::Dataset::upload(trial.device, ml::read_idx(folder, "t10k"));
   const std::uint64_t data_bytes = trial.device.allocated_bytes();
+
   // An epoch takes a software driver minutes, so it runs a few steps of a narrow network. The small size is a part
   // of an epoch on the CPU too.
   const bool wide = trial.on_gpu() || (trial.device.info().kind == hal::DeviceKind::cpu && !trial.portable);

@@ -71,6 +71,7 @@ void run_sort(Trial& trial) {
     restore(commands);
     sort_pairs(commands, keys, places);
   });
+
   timing.device -= restoring.device;
   timing.wall -= restoring.device;
   // Any sort of four 8-bit passes reads and writes each pair four times.

@@ -117,6 +117,7 @@ Result time_swarm(const Trial& trial, const hal::Device& device, std::size_t cou
     verified =
         verified && length(mirror.pose(linked->bodies()[i].id) * Vec3{1, 1, 1} - expected * Vec3{1, 1, 1}) < 1e-3F;
   }
+
   const double to_ns_a_body = 1e9 / static_cast<double>(count);
   const double seconds = median(total);
   return {.variant = std::to_string(count) + " bodies",

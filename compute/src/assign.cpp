@@ -1,7 +1,7 @@
 #include "fusion.hpp"
 #include "storage.hpp"
 
-#include <gimbal/hal/detail/fail.hpp>
+#include <gimbal/support/fail.hpp>
 
 #include <algorithm>
 

@@ -2,8 +2,8 @@
 
 #include "storage.hpp"
 
-#include <gimbal/hal/detail/fail.hpp>
-#include <gimbal/hal/detail/rounding.hpp>
+#include <gimbal/support/fail.hpp>
+#include <gimbal/support/rounding.hpp>
 
 #include <algorithm>
 
@@ -105,6 +105,7 @@ bool Fusion::can_join(const Region& target, const Bindings& reads) const {
     if (clashes(target) || (program_.views[i].stored != no_value && std::ranges::any_of(reads.regions, clashes)))
       return false;
   }
+
   Bindings joined = bindings_;
   joined.add(reads);
   joined.add(target);
@@ -164,6 +165,7 @@ void Fusion::flush() {
                      .first_element = narrow(tile.row * regions[0].columns + tile.column),
                      .width = narrow(regions[0].columns)});
   }
+
   bindings_ = {};
   program_ = {};
   emitted_.clear();

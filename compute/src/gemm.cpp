@@ -1,7 +1,7 @@
 #include <gimbal/compute/detail/gemm_pair.hpp>
 #include <gimbal/hal/backend_overrides.hpp>
-#include <gimbal/hal/detail/fail.hpp>
-#include <gimbal/hal/detail/rounding.hpp>
+#include <gimbal/support/fail.hpp>
+#include <gimbal/support/rounding.hpp>
 
 #include "gemm.kernel.hpp"
 #include "storage.hpp"
@@ -56,10 +56,12 @@ void check_product(const hal::Commands& commands, const Floats& c, const Floats&
     fail(ErrorCode::invalid_argument, "gemm: {} times {} does not give {}", describe(a.region()), describe(b.region()),
          describe(c.region()));
   }
+
   for (const detail::Region* input : {&a.region(), &b.region(), options.bias ? &options.bias->region() : &a.region()}) {
     detail::check_device("gemm", commands, *input);
     detail::check_apart("gemm", c.region(), *input);
   }
+
   if (options.bias && options.bias->size() != c.columns()) {
     fail(ErrorCode::invalid_argument, "gemm: {} is not one bias for each column of {}",
          describe(options.bias->region()), describe(c.region()));
@@ -127,7 +129,7 @@ std::uint64_t squares_in(const Floats& c, std::uint64_t side) {
 
 std::uint64_t square_side(const hal::DeviceInfo& info, const Floats& c) {
   // A chip that does not say how wide it is, is taken to be as wide as today's largest.
-  const bool gpu = info.kind < hal::DeviceKind::cpu;
+  const bool gpu = info.is_gpu();
   const std::uint64_t units = info.compute_units != 0 ? info.compute_units : gpu ? 128 : 2;
   // Larger squares load less for each sum, but must fill the chip and not be mostly empty.
   const auto suits = [&](std::uint64_t side) {
@@ -176,9 +178,8 @@ bool try_both_at_once(hal::Commands& commands, const detail::Product& first, con
   const Ending ending = ending_of(first.c, options);
   const Ending second_ending = ending_of(second.c, second.options);
   const auto same = [&](auto... members) { return (... && (ending.*members == second_ending.*members)); };
-  if (info.kind >= hal::DeviceKind::cpu || square_side(info, first.c) != 32 || first.c.size() == 0 ||
-      first.a.size() == 0 || first.a.columns() > info.limits.loop_iterations / 16 ||
-      (options.bias && options.slope_at) ||
+  if (!info.is_gpu() || square_side(info, first.c) != 32 || first.c.size() == 0 || first.a.size() == 0 ||
+      first.a.columns() > info.limits.loop_iterations / 16 || (options.bias && options.slope_at) ||
       !same(&Ending::alpha, &Ending::beta, &Ending::has_bias, &Ending::has_gate, &Ending::kind, &Ending::parameter))
     return false;
 
@@ -191,6 +192,7 @@ bool try_both_at_once(hal::Commands& commands, const detail::Product& first, con
   const auto c = twins_of(first.c.region(), second.c.region());
   const auto extra = twins_of(extra_of(first), extra_of(second));
   if (!a || !b || !c || !extra) return false;
+
   const auto meets_c = [&](const Twins& input) {
     const hal::ByteView x = input.view, y = c->view;
     return x.buffer == y.buffer && x.offset < y.offset + y.size && y.offset < x.offset + x.size;

@@ -1,6 +1,6 @@
 #include "graph.hpp"
 
-#include <gimbal/hal/detail/fail.hpp>
+#include <gimbal/support/fail.hpp>
 
 #include <cstring>
 #include <unordered_set>

@@ -6,6 +6,7 @@
 
 #include <compare>
 #include <cstring>
+#include <memory>
 #include <string>
 
 namespace gimbal::compute::detail {
@@ -68,9 +69,7 @@ struct CompiledProgram {
   std::uint32_t register_count = 0;
   std::vector<hal::detail::Site> sites;  ///< Of each view, for the checker.
 
-  std::string body;
-  std::vector<std::string> names;
-  std::vector<hal::detail::Parameter> parameters;
+  std::shared_ptr<void> storage;  ///< What `source` points into.
 };
 
 struct Strides {
@@ -104,7 +103,7 @@ struct HostArguments {
 
 const CompiledProgram& compile(const Program& program);
 
-/// The statements of the kernel, as neutral text.
+/// The statements of the kernel, in the kernel language.
 std::string kernel_body(const Program& program);
 bool may_pass_the_end(const Program& program, std::uint32_t run);
 std::string_view type_name(Type type, bool vector = false);

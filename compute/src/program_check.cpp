@@ -35,7 +35,7 @@ private:
     const hal::detail::Site& site = arguments_.compiled.sites[view];
     const std::size_t index = hal::detail::host::within(index_in(view, place), call_.view_counts[view], site);
     if (program_.views[view].stored == no_value) return;
-    const std::size_t words = arguments_.compiled.parameters[view].size / 4;
+    const std::size_t words = arguments_.compiled.source.parameters[view].size / 4;
     auto* element = static_cast<std::uint32_t*>(call_.views[view]) + index * words;
     for (std::size_t word = 0; word < words; ++word) call_.checker->touch(element[word], use, site);
   }
@@ -55,7 +55,7 @@ void run_checked(const HostCall& call) {
 
 void prepare_for_checking(CompiledProgram& compiled) {
   for (std::uint32_t view = 0; view < compiled.program.views.size(); ++view)
-    compiled.sites.push_back({"formula", 1, compiled.names[view].c_str(), view, false});
+    compiled.sites.push_back({"formula", 1, compiled.source.parameters[view].name.data(), view, false});
   compiled.source.host.checked = run_checked;
 }
 

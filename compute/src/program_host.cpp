@@ -304,6 +304,7 @@ private:
       work.inputs[i] = values_[instruction.inputs[i]];
       type = program_.instructions[instruction.inputs[i]].type;
     }
+
     switch (type) {
       case Type::float32:
         return run_typed<float>(instruction, work);
@@ -361,6 +362,7 @@ void prepare_for_host(CompiledProgram& compiled) {
       last[input] = no_value;
     }
   }
+
   compiled.source.host.baseline = run_baseline;
 #if GIMBAL_HOST_HAS_AVX2
   compiled.source.host.avx2 = run_avx2;

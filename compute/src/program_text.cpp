@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-// A program as neutral text, for the back ends that compile kernels at run time.
+// A program as source in the kernel language, for the back ends that compile kernels at run time.
 namespace gimbal::compute::detail {
 namespace {
 
@@ -12,49 +12,49 @@ std::string_view pattern_of(Op op, Type type, Type input) {
   // clang-format off
   switch (op) {
     case Op::convert:
-      if (type == Type::boolean) return "{0} != (k_{4}(0))";
-      return input == Type::boolean ? "{0} ? (k_{3}(1)) : (k_{3}(0))" : "(k_{3}({0}))";
-    case Op::negate: return integer ? "(k_{3}(0u - (k_uint({0}))))" : "-{0}";
+      if (type == Type::boolean) return "{0} != {4}(0)";
+      return input == Type::boolean ? "{0} ? {3}(1) : {3}(0)" : "{3}({0})";
+    case Op::negate: return integer ? "{3}(0u - uint({0}))" : "-{0}";
     case Op::logical_not: return "!{0}";
     case Op::bit_not: return "~{0}";
-    case Op::abs: return integer ? "(k_int(k_iabs({0})))" : "k_abs({0})";
-    case Op::sign: return "{0} > (k_{3}(0)) ? (k_{3}(1)) : {0} < (k_{3}(0)) ? (k_{3}(-1)) : (k_{3}(0))";
-    case Op::floor: return "k_floor({0})";
-    case Op::ceil: return "k_ceil({0})";
-    case Op::round: return "k_round({0})";
-    case Op::trunc: return "k_trunc({0})";
-    case Op::sqrt: return "k_sqrt({0})";
-    case Op::rsqrt: return "k_rsqrt({0})";
-    case Op::exp: return "k_exp({0})";
-    case Op::exp2: return "k_exp2({0})";
-    case Op::log: return "k_log({0})";
-    case Op::log2: return "k_log2({0})";
-    case Op::sin: return "k_sin({0})";
-    case Op::cos: return "k_cos({0})";
-    case Op::tan: return "k_tan({0})";
-    case Op::asin: return "k_asin({0})";
-    case Op::acos: return "k_acos({0})";
-    case Op::atan: return "k_atan({0})";
-    case Op::tanh: return "k_tanh({0})";
-    case Op::is_nan: return "k_is_nan({0})";
-    case Op::is_inf: return "k_is_inf({0})";
-    case Op::add: return integer ? "(k_{3}((k_uint({0})) + (k_uint({1}))))" : "{0} + {1}";
-    case Op::subtract: return integer ? "(k_{3}((k_uint({0})) - (k_uint({1}))))" : "{0} - {1}";
-    case Op::multiply: return integer ? "(k_{3}((k_uint({0})) * (k_uint({1}))))" : "{0} * {1}";
+    case Op::abs: return "abs({0})";
+    case Op::sign: return "{0} > {3}(0) ? {3}(1) : {0} < {3}(0) ? {3}(-1) : {3}(0)";
+    case Op::floor: return "floor({0})";
+    case Op::ceil: return "ceil({0})";
+    case Op::round: return "round({0})";
+    case Op::trunc: return "trunc({0})";
+    case Op::sqrt: return "sqrt({0})";
+    case Op::rsqrt: return "rsqrt({0})";
+    case Op::exp: return "exp({0})";
+    case Op::exp2: return "exp2({0})";
+    case Op::log: return "log({0})";
+    case Op::log2: return "log2({0})";
+    case Op::sin: return "sin({0})";
+    case Op::cos: return "cos({0})";
+    case Op::tan: return "tan({0})";
+    case Op::asin: return "asin({0})";
+    case Op::acos: return "acos({0})";
+    case Op::atan: return "atan({0})";
+    case Op::tanh: return "tanh({0})";
+    case Op::is_nan: return "is_nan({0})";
+    case Op::is_inf: return "is_inf({0})";
+    case Op::add: return integer ? "{3}(uint({0}) + uint({1}))" : "{0} + {1}";
+    case Op::subtract: return integer ? "{3}(uint({0}) - uint({1}))" : "{0} - {1}";
+    case Op::multiply: return integer ? "{3}(uint({0}) * uint({1}))" : "{0} * {1}";
     case Op::divide:
-      if (type == Type::int32) return "{1} == 0 ? 0 : {1} == -1 ? (k_int(0u - (k_uint({0})))) : {0} / {1}";
+      if (type == Type::int32) return "{1} == 0 ? 0 : {1} == -1 ? int(0u - uint({0})) : {0} / {1}";
       return integer ? "{1} == 0u ? 0u : {0} / {1}" : "{0} / {1}";
-    case Op::min: return integer ? "k_imin({0}, {1})" : "k_min({0}, {1})";
-    case Op::max: return integer ? "k_imax({0}, {1})" : "k_max({0}, {1})";
+    case Op::min: return "min({0}, {1})";
+    case Op::max: return "max({0}, {1})";
     case Op::pow:  // As in C++. The kernel language's takes no negative base.
-      return "{1} == 0.0f ? 1.0f : k_pow(k_abs({0}), {1}) * ({0} >= 0.0f || {1} == 2.0f * k_floor({1} * 0.5f) ? 1.0f : "
-             "{1} == k_floor({1}) ? -1.0f : k_bits_float(0x7FC00000u))";
-    case Op::atan2: return "k_atan2({0}, {1})";
+      return "{1} == 0.0f ? 1.0f : pow(abs({0}), {1}) * ({0} >= 0.0f || {1} == 2.0f * floor({1} * 0.5f) ? 1.0f : "
+             "{1} == floor({1}) ? -1.0f : bits_float(0x7FC00000u))";
+    case Op::atan2: return "atan2({0}, {1})";
     case Op::bit_and: return "{0} & {1}";
     case Op::bit_or: return "{0} | {1}";
     case Op::bit_xor: return "{0} ^ {1}";
-    case Op::shift_left: return "(k_{3}((k_uint({0})) << ((k_uint({1})) & 31u)))";
-    case Op::shift_right: return "{0} >> ((k_uint({1})) & 31u)";
+    case Op::shift_left: return "{3}(uint({0}) << (uint({1}) & 31u))";
+    case Op::shift_right: return "{0} >> (uint({1}) & 31u)";
     case Op::less: return "{0} < {1}";
     case Op::less_equal: return "{0} <= {1}";
     case Op::equal: return "{0} == {1}";
@@ -74,8 +74,8 @@ public:
 
   std::string place() const {
     return fmt::format(
-        "uint u_at{0} = u_run{1} * {2}u + {3}u;\nuint u_row{0} = u_at{0} / u_columns;\n"
-        "uint u_column{0} = u_at{0} - u_row{0} * u_columns;\n",
+        "uint at{0} = run{1} * {2}u + {3}u;\nuint row{0} = at{0} / columns;\n"
+        "uint column{0} = at{0} - row{0} * columns;\n",
         number_, run_, program_.width, component_);
   }
 
@@ -89,16 +89,16 @@ public:
     return text;
   }
 
-  std::string value(std::uint32_t id) const { return fmt::format("u_value{}_{}", id, number_); }
+  std::string value(std::uint32_t id) const { return fmt::format("value{}_{}", id, number_); }
 
   std::string address(std::uint32_t view) const {
     switch (program_.views[view].addressing) {
       case Addressing::dense:
-        return fmt::format("u_view{}(u_run{})", view, run_);
+        return fmt::format("view{}[run{}]", view, run_);
       case Addressing::single:
-        return fmt::format("u_view{}(0u)", view);
+        return fmt::format("view{}[0u]", view);
       default:
-        return fmt::format("u_view{0}(u_row{1} * u_row_stride{0} + u_column{1} * u_column_stride{0})", view, number_);
+        return fmt::format("view{0}[row{1} * row_stride{0} + column{1} * column_stride{0}]", view, number_);
     }
   }
 
@@ -107,15 +107,15 @@ private:
     switch (instruction.op) {
       case Op::load:
         if (!program_.has_vectors(instruction.source)) return address(instruction.source);
-        return fmt::format("u_vector{}_{}.{}", instruction.source, run_, "xyzw"[component_]);
+        return fmt::format("vector{}_{}.{}", instruction.source, run_, "xyzw"[component_]);
       case Op::scalar:
-        return fmt::format("u_scalar{}", instruction.source);
+        return fmt::format("scalar{}", instruction.source);
       case Op::element_index:
-        return fmt::format("u_first_element + u_row{0} * u_width + u_column{0}", number_);
+        return fmt::format("first_element + row{0} * width + column{0}", number_);
       case Op::row_index:
-        return fmt::format("u_first_row + u_row{}", number_);
+        return fmt::format("first_row + row{}", number_);
       case Op::column_index:
-        return fmt::format("u_first_column + u_column{}", number_);
+        return fmt::format("first_column + column{}", number_);
       default:
         const auto [a, b, c] = instruction.inputs;
         const Type input = program_.instructions[a].type;
@@ -133,14 +133,13 @@ private:
 /// An item's runs lie `item_count` apart, so that neighbouring lanes touch neighbouring memory. Only the last may be
 /// past the end; it then repeats the first and stores nothing.
 std::string loads_of(const Program& program, std::uint32_t run) {
-  std::string text = fmt::format("uint u_run{0} = k_item + {0}u * k_item_count;\n", run);
+  std::string text = fmt::format("uint run{0} = item + {0}u * item_count;\n", run);
   if (may_pass_the_end(program, run))
-    text += fmt::format("bool u_inside = u_run{0} * {1}u < u_count;\nu_run{0} = u_inside ? u_run{0} : k_item;\n", run,
-                        program.width);
+    text += fmt::format("bool inside = run{0} * {1}u < count;\nrun{0} = inside ? run{0} : item;\n", run, program.width);
   for (std::uint32_t view = 0; view < program.views.size(); ++view)
     if (program.views[view].loaded && program.has_vectors(view))
-      text += fmt::format("{0} u_vector{1}_{2} = u_view{1}(u_run{2});\n", type_name(program.views[view].type, true),
-                          view, run);
+      text +=
+          fmt::format("{0} vector{1}_{2} = view{1}[run{2}];\n", type_name(program.views[view].type, true), view, run);
   for (std::uint32_t component = 0; component < program.width; ++component) {
     const ElementText element(program, run, component);
     text += element.place() + element.values(true);
@@ -156,12 +155,12 @@ std::string stores_of(const Program& program, std::uint32_t run) {
       return ElementText(program, run, component).value(program.views[view].stored);
     };
     const std::string value = program.has_vectors(view)
-                                  ? fmt::format("(k_{}({}, {}, {}, {}))", type_name(program.views[view].type, true),
+                                  ? fmt::format("{}({}, {}, {}, {})", type_name(program.views[view].type, true),
                                                 part(0), part(1), part(2), part(3))
                                   : part(0);
     text += fmt::format("{} = {};\n", ElementText(program, run, 0).address(view), value);
   }
-  return may_pass_the_end(program, run) ? fmt::format("if (u_inside) {{\n{}}}\n", text) : text;
+  return may_pass_the_end(program, run) ? fmt::format("if (inside) {{\n{}}}\n", text) : text;
 }
 
 }  // namespace

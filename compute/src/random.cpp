@@ -3,8 +3,8 @@
 
 #include <gimbal/compute/primitives.hpp>
 #include <gimbal/compute/random.hpp>
-#include <gimbal/hal/detail/fail.hpp>
-#include <gimbal/hal/detail/rounding.hpp>
+#include <gimbal/support/fail.hpp>
+#include <gimbal/support/rounding.hpp>
 
 #include <limits>
 
@@ -85,6 +85,7 @@ void Random::draw_rows(hal::Commands& commands, const detail::Region& to, const 
     fail(ErrorCode::invalid_argument, "shuffle: {} and {} must be of one shape", describe(to), describe(from));
   detail::check_apart("shuffle", to, from);
   detail::check_shuffle_size(from, rows);
+
   const detail::Region order = detail::temporary(commands, detail::format_of<std::uint32_t>(), 1, rows, false);
   draw_permutation(commands, order);
   detail::gather(commands, to, from, order);

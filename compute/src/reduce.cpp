@@ -3,8 +3,8 @@
 #include "tile_sums.hpp"
 
 #include <gimbal/compute/reduce.hpp>
-#include <gimbal/hal/detail/fail.hpp>
-#include <gimbal/hal/detail/rounding.hpp>
+#include <gimbal/support/fail.hpp>
+#include <gimbal/support/rounding.hpp>
 
 #include <algorithm>
 #include <bit>
@@ -98,6 +98,7 @@ void reduce_rows(hal::Commands& commands, Reduction reduction, const Region& to,
   } else if (reduction != Reduction::sum) {
     results.places = temporary(commands, format_of<std::uint32_t>(), x.rows, 1);
   }
+
   std::vector<Region> regions{x, stretched(results.values, x.rows, x.columns)};
   if (results.places.storage) regions.push_back(stretched(results.places, x.rows, x.columns));
   for (const Tile& tile : tiles_of(regions)) {
@@ -143,6 +144,7 @@ Region shape_of(Reduction reduction, const NodePointer& formula) {
     if (shape.columns == 1) shape.columns = node->region.columns;
     shape.matrix |= node->region.matrix;
   }
+
   if (!shape.storage)
     fail(ErrorCode::invalid_argument, "{}: the formula names no array, so it has no size", name_of(reduction));
   return shape;
@@ -172,6 +174,7 @@ void reduce(hal::Commands& commands, Reduction reduction, const Region& to, cons
     if (!from.dense()) copy(commands, x = temporary(commands, from.format, from.rows, from.columns), from);
     x = x.flat();
   }
+
   if (to.dense() && !overlap(to, x)) return reduce_rows(commands, reduction, to.reshaped(to.size(), 1), x);
   const Region results = temporary(commands, to.format, to.rows, to.columns, to.matrix);
   reduce_rows(commands, reduction, results.reshaped(to.size(), 1), x);

@@ -1,7 +1,7 @@
 #include "storage.hpp"
 
 #include <gimbal/compute/expression.hpp>
-#include <gimbal/hal/detail/fail.hpp>
+#include <gimbal/support/fail.hpp>
 
 namespace gimbal::compute::detail {
 namespace {

@@ -2,7 +2,7 @@
 #include "storage.hpp"
 
 #include <gimbal/compute/primitives.hpp>
-#include <gimbal/hal/detail/fail.hpp>
+#include <gimbal/support/fail.hpp>
 
 #include <limits>
 

@@ -3,7 +3,7 @@
 
 #include <gimbal/compute/primitives.hpp>
 #include <gimbal/hal/backend_overrides.hpp>
-#include <gimbal/hal/detail/fail.hpp>
+#include <gimbal/support/fail.hpp>
 
 // Reduce, then scan: no group ever waits for another, which no API promises would end.
 namespace gimbal::compute::detail {

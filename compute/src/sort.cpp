@@ -4,8 +4,8 @@
 #include "storage.hpp"
 
 #include <gimbal/hal/backend_overrides.hpp>
-#include <gimbal/hal/detail/fail.hpp>
-#include <gimbal/hal/detail/rounding.hpp>
+#include <gimbal/support/fail.hpp>
+#include <gimbal/support/rounding.hpp>
 
 #include <algorithm>
 
@@ -123,6 +123,7 @@ void sort(hal::Commands& commands, const Region& keys, const Region* values, con
     check_same_size("sort", keys, *values);
     check_apart("sort", keys, *values);
   }
+
   const bool is_unsigned = keys.format.type == Type::uint32;
   if (options.bits > 32 || (options.bits != 32 && !is_unsigned))
     fail(ErrorCode::invalid_argument, "sort: {} cannot be sorted by {} bits. Unsigned keys take 0 to 32, and others 32",

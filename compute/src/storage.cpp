@@ -1,8 +1,8 @@
 #include "storage.hpp"
 
 #include <fmt/format.h>
-#include <gimbal/hal/detail/fail.hpp>
-#include <gimbal/hal/detail/rounding.hpp>
+#include <gimbal/support/fail.hpp>
+#include <gimbal/support/rounding.hpp>
 
 #include <algorithm>
 

@@ -39,6 +39,7 @@ Cartpole::Cartpole() : Robot(2, 2, 0, {}) {
   btVector3 pole_inertia;
   cart_shape.calculateLocalInertia(1, cart_inertia);
   pole_shape.calculateLocalInertia(0.2F, pole_inertia);
+
   const btQuaternion unturned = btQuaternion::getIdentity();
   body.setupPrismatic(cart, 1, cart_inertia, -1, unturned, {1, 0, 0}, {0, 0, 0}, {0, 0, 0}, true);
   body.setupRevolute(pole, 0.2F, pole_inertia, cart, unturned, {0, 0, 1}, {0, 0, 0.15F}, {0, 0.5F, 0}, true);

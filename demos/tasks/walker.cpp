@@ -78,6 +78,7 @@ Walker::Walker() : Robot(4, joints, 6, {0.03F, 0.15F, 0.14F}) {
   for (int leg = 0; leg < legs; ++leg) add_leg(leg);
   add_body();
   add_part(-1, box(torso_half));
+
   const std::array<btCollisionShape*, 3> shapes{&hip, &thigh, &shin};
   for (int joint = 0; joint < joints; ++joint) add_part(joint, *shapes[joint % 3]);
   getSolverInfo().m_numIterations = 8;
@@ -116,6 +117,7 @@ void Walker::observe(std::span<float> observation) const {
     const Vec3 own = to_torso * in_world;
     out = std::ranges::copy(std::array{own.x, own.y, own.z}, out).out;
   }
+
   for (int joint = 0; joint < joints; ++joint) {
     *out++ = body.getJointPos(joint) - rest_angles[joint % 3];
     *out++ = body.getJointVel(joint) / 10;

@@ -82,6 +82,7 @@ private:
       views[i] = address(range);
       counts[i] = static_cast<std::uint32_t>(range.size / kernel.element_sizes[i]);
     }
+
     kernel.entry({.views = views.data(),
                   .view_counts = counts.data(),
                   .arguments = list.data.data() + dispatch.data.offset,

@@ -44,6 +44,7 @@ void mirror(sandbox::Stage& stage) {
   scene.add({scene.add_mesh(render::plane_mesh()), scene.add_material(render::ground_material()), {{0, -0.01F, 0}}});
   scene.add({scene.add_mesh(render::cone_mesh()), {}, {{-2, 1.2F, 0}}, {1, 1.2F, 1}, link::palette(0)});
   scene.add({scene.add_mesh(render::sphere_mesh()), {}, {{2.2F, 0.9F, 0.5F}}, {0.9F, 0.9F, 0.9F}, link::palette(1)});
+
   const auto box = scene.add({scene.add_mesh(render::box_mesh()), {}, {}, {0.7F, 0.7F, 0.7F}, link::palette(2)});
   stage.on_frame([&stage, box](float) {
     stage.scene().set_pose(box, {{0, 1.8F, -1}, axis_angle(normalize({1, 2, 0.5F}), static_cast<float>(stage.time()))});

@@ -38,6 +38,7 @@ void add_slime(sandbox::Stage& stage, link::Link& link) {
   for (int y = 0; y < 10; ++y)
     for (int z = 0; z < 10; ++z)
       for (int x = 0; x < 10; ++x) start.push_back({x * spacing - 1.2F, y * spacing + 0.2F, z * spacing - 0.3F, 0});
+
   const std::uint64_t count = start.size();
   const auto& positions = stage.share<float4>({.count = count});
   device.write(positions.compute(), start);
@@ -47,6 +48,7 @@ void add_slime(sandbox::Stage& stage, link::Link& link) {
   auto& colliders = stage.keep<particles::Colliders>(device);
   auto& coupling = stage.keep<link::Coupling>(link, colliders);
   auto& step = stage.keep<hal::Commands>(device.record());
+
   const auto velocities = step.scratch<float4>(count);
   const auto state = step.scratch<float4>(count);
   constexpr int substeps = 8;

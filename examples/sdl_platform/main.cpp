@@ -18,6 +18,7 @@ struct Ball {
       velocity.y = 6;
       ++hops;
     }
+
     position += velocity * seconds;
     if (position.y < 0.5F) {
       position.y = 0.5F;

@@ -18,6 +18,7 @@ std::optional<Key> key_of(SDL_Scancode code) {
   if (code >= SDL_SCANCODE_A && code <= SDL_SCANCODE_Z) return after(Key::a, code - SDL_SCANCODE_A);
   if (code >= SDL_SCANCODE_1 && code <= SDL_SCANCODE_9) return after(Key::digit1, code - SDL_SCANCODE_1);
   if (code >= SDL_SCANCODE_F1 && code <= SDL_SCANCODE_F12) return after(Key::f1, code - SDL_SCANCODE_F1);
+
   // clang-format off
   constexpr std::pair<SDL_Scancode, Key> named[]{
       {SDL_SCANCODE_0, Key::digit0}, {SDL_SCANCODE_SPACE, Key::space}, {SDL_SCANCODE_RETURN, Key::enter},
@@ -27,6 +28,7 @@ std::optional<Key> key_of(SDL_Scancode code) {
       {SDL_SCANCODE_DOWN, Key::down}, {SDL_SCANCODE_LSHIFT, Key::shift}, {SDL_SCANCODE_RSHIFT, Key::shift},
       {SDL_SCANCODE_LCTRL, Key::control}, {SDL_SCANCODE_RCTRL, Key::control}, {SDL_SCANCODE_LALT, Key::alt},
       {SDL_SCANCODE_RALT, Key::alt}};
+
   // clang-format on
   const auto* found = std::ranges::find(named, code, &std::pair<SDL_Scancode, Key>::first);
   return found != std::end(named) ? std::optional(found->second) : std::nullopt;

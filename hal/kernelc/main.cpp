@@ -1,5 +1,6 @@
-#include "emit.hpp"
-#include "outputs.hpp"
+#include <gimbal/support/tool_outputs.hpp>
+#include "compiler.hpp"
+#include "descriptor.hpp"
 #ifdef GIMBAL_CHECK_SHADERS
 #include "shader_check.hpp"
 #endif
@@ -9,17 +10,27 @@
 namespace gimbal::kernelc {
 namespace {
 
-void translate(const Input& input, const std::string& stem) {
-  const Program program = parse(input);
+/// A second opinion, which catches what the language leaves to its targets, such as a known index past an array's end.
+void check_as_shaders([[maybe_unused]] const Program& program) {
 #ifdef GIMBAL_CHECK_SHADERS
-  for (const Kernel& kernel : program.kernels)
-    if (const auto fault = hal::backend::check_as_shader(Descriptor(program, kernel).source()))
-      fail(fault->file.empty() ? kernel.at : Location{fault->file, fault->line}, "in '{}', {}", kernel.name,
-           fault->message);
+  for (const Kernel& kernel : program.kernels) {
+    const auto fault = hal::backend::check_as_shader(kit::Descriptor(kernel).source);
+    if (!fault) continue;
+    const Place place = fault->file.empty() ? kernel.start : Place{fault->file, fault->line};
+    throw Error(ErrorCode::compile_failed,
+                diagnostic(program.source(), place, "error", fmt::format("in '{}', {}", kernel.name, fault->message)));
+  }
 #endif
+}
+
+void translate(const Input& input, const std::string& stem) {
+  const Program program = compile(input);
+  for (const std::string& warning : program.warnings) std::fprintf(stderr, "%s\n", warning.c_str());
+  check_as_shaders(program);
+
   tools::write_if_changed(stem + ".hpp", emit_header(program));
   tools::write_if_changed(stem + ".cpp", emit_source(program, stem.substr(stem.find_last_of("/\\") + 1) + ".hpp"));
-  tools::write_depfile(stem, program.source.paths);
+  tools::write_depfile(stem, program.source().paths);
 }
 
 }  // namespace
@@ -33,6 +44,7 @@ int main(int argc, char** argv) {
         stderr);
     return 2;
   }
+
   try {
     const std::string root = argv[3];
     gimbal::kernelc::translate({argv[1], {argv + 4, argv + argc}, root == "-" ? "" : root}, argv[2]);

@@ -4,7 +4,7 @@ if(NOT TARGET gimbal_spirv)
 endif()
 
 add_library(gimbal_shader_compiler STATIC compile.cpp generate.cpp reflect.cpp source.cpp)
-target_include_directories(gimbal_shader_compiler PUBLIC ${CMAKE_CURRENT_SOURCE_DIR} PRIVATE ../src ../tool_support)
+target_include_directories(gimbal_shader_compiler PUBLIC ${CMAKE_CURRENT_SOURCE_DIR} PRIVATE ../src)
 target_link_libraries(gimbal_shader_compiler PUBLIC gimbal_spirv PRIVATE fmt::fmt)
 gimbal_build_settings(gimbal_shader_compiler)
 

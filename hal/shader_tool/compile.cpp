@@ -103,6 +103,7 @@ Compiled compile(const std::string& path, const std::vector<std::string>& includ
   refuse_unportable_words(source);
   if (source.find_word("main") == std::string::npos)
     source.refuse_at(std::string::npos, "the shader has no main function");
+
   const bool wrap = vertex && source.find_word("gl_PointSize") == std::string::npos;
   const std::string for_vulkan =
       fmt::format("{}{}{}", wrap ? rename_main : vulkan_preamble, source.text, wrap ? point_size_wrapper : "");

@@ -1,4 +1,4 @@
-#include "outputs.hpp"
+#include <gimbal/support/tool_outputs.hpp>
 #include "shader_tool.hpp"
 
 #include <fmt/format.h>

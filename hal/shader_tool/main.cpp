@@ -8,6 +8,7 @@ int main(int argc, char** argv) {
     std::fputs("Usage: gimbal_shader_tool SHADER OUTPUT_FOLDER NAMESPACE [INCLUDE_DIRECTORY...]\n", stderr);
     return 2;
   }
+
   try {
     gimbal::shader_tool::generate(gimbal::shader_tool::compile(argv[1], {argv + 4, argv + argc}), argv[2], argv[3]);
     return 0;

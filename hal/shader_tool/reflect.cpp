@@ -28,6 +28,7 @@ public:
       refuse(four ? "textureGatherOffsets" : "textureGatherOffset",
              "does not port: it is optional on Vulkan, unless it has one constant offset");
     }
+
     for (const Node* variable : variables()) {
       const Node& type = type_of(*variable);
       const Storage storage = variable->storage();
@@ -89,6 +90,7 @@ private:
     const std::uint32_t slot = claim_binding(variable, variable.name, hal::max_uniform_blocks, hal::max_textures);
     if (!variable.used) return;
     shader_.texture_mask |= 1U << slot;
+
     const auto image = element(type).operands;
     shader_.samplers[slot] =
         fmt::format("sampler{}{}{}{}", image[2] == dimension_cube ? "Cube" : "2D", image[5] != 0 ? "MS" : "",
@@ -104,6 +106,7 @@ private:
     const std::uint64_t first = variable.decorations.at(location);
     const std::uint64_t count = locations_in(type);
     if (first + count > limit) refuse(variable.name, fmt::format("must lie within locations 0 to {}", limit - 1));
+
     const std::uint32_t mask = ((1U << count) - 1) << first;
     (is_input ? shader_.input_mask : shader_.output_mask) |= mask;
     if (vertex != is_input) return;

@@ -1,7 +1,7 @@
 #include "shader_tool.hpp"
 
 #include <fmt/format.h>
-#include <gimbal/hal/detail/fail.hpp>
+#include <gimbal/support/fail.hpp>
 
 #include <algorithm>
 #include <filesystem>
@@ -27,6 +27,7 @@ std::string read_text(const std::string& path) {
   const std::uintmax_t size = fs::file_size(path, failure);
   if (failure) refuse(path, failure.message());
   if (size > max_source_bytes) refuse(path, "a shader file may hold at most 4 MiB");
+
   std::string text(size, '\0');
   if (!std::ifstream(path, std::ios::binary).read(text.data(), static_cast<std::streamsize>(size)))
     refuse(path, "the file cannot be read");
@@ -76,6 +77,7 @@ std::string find_include(std::string_view operand, const std::string& includer, 
   const std::size_t end = operand.find(local ? '"' : '>', 1);
   if ((!local && !operand.starts_with('<')) || end == std::string_view::npos)
     refuse(place, "#include takes \"file\" or <file>");
+
   const std::string_view name = operand.substr(1, end - 1);
   if (local) directories.insert(directories.begin(), fs::path(includer).parent_path().string());
   for (const std::string& directory : directories) {

@@ -1,12 +1,13 @@
 // gimbal_compile_each BACKEND [-IFOLDER]... FILE...
 // Has the back end's first GPU compile every kernel and shader in the files, and run none. Each is announced on
 // standard error, so that what the driver prints about it can be told from the rest.
-#include "emit.hpp"
+#include "compiler.hpp"
+#include "descriptor.hpp"
 #include "registry.hpp"
 #include "shader_tool.hpp"
 
 #include <fmt/format.h>
-#include <gimbal/hal/detail/console.hpp>
+#include <gimbal/support/console.hpp>
 
 #include <algorithm>
 #include <bit>
@@ -36,11 +37,11 @@ public:
   }
 
   void kernels(const kernelc::Input& input) {
-    const kernelc::Program program = kernelc::parse(input);
+    const kernelc::Program program = kernelc::compile(input);
     for (const kernelc::Kernel& kernel : program.kernels) {
-      const kernelc::Descriptor descriptor(program, kernel);
-      if (fits(descriptor.source()))
-        attempt(kernel.name, [&] { device_->create_kernel(descriptor.source()); });
+      const kit::Descriptor descriptor(kernel);
+      if (fits(descriptor.source))
+        attempt(kernel.name, [&] { device_->create_kernel(descriptor.source); });
       else
         announce("beyond", kernel.name);
     }

@@ -1,7 +1,7 @@
 #include "command_list.hpp"
 
-#include <gimbal/hal/detail/fail.hpp>
-#include <gimbal/hal/detail/rounding.hpp>
+#include <gimbal/support/fail.hpp>
+#include <gimbal/support/rounding.hpp>
 
 namespace gimbal::hal::detail {
 

@@ -1,5 +1,5 @@
 // Recording of everything but dispatches and passes.
-#include <gimbal/hal/detail/fail.hpp>
+#include <gimbal/support/fail.hpp>
 
 #include <algorithm>
 
@@ -36,6 +36,7 @@ void Commands::copy(ByteView from, ByteView to) {
     fail(ErrorCode::invalid_argument, "cannot copy {} bytes of {} to {} bytes of {}; pass views of one size",
          source.size, source.slot->name(), target.size, target.slot->name());
   }
+
   if (source.overlaps(target))
     fail(ErrorCode::invalid_argument, "the views of a copy overlap in {}; go through another buffer",
          source.slot->name());
@@ -54,6 +55,7 @@ void Commands::fill(ByteView view, std::uint32_t pattern) {
     fail(ErrorCode::invalid_argument, "cannot fill {} bytes from byte {} of {}: both must be multiples of 4",
          target.size, target.offset, target.slot->name());
   }
+
   if (target.size == 0) return;
   state.edit().add(backend::Fill{target.range(), pattern}, std::array{Touch{target, true}});
   state.use(*target.slot, true);

@@ -1,6 +1,6 @@
 // Buffers, timers and submission, as the public Device offers them.
-#include <gimbal/hal/detail/fail.hpp>
-#include <gimbal/hal/detail/rounding.hpp>
+#include <gimbal/support/fail.hpp>
+#include <gimbal/support/rounding.hpp>
 
 #include <cstring>
 
@@ -50,6 +50,7 @@ std::uint64_t Device::create_bytes(std::uint64_t size, std::span<const std::byte
   if (data.size() > size)
     fail(ErrorCode::out_of_range, "cannot create buffer '{}' of {} bytes from {} bytes of data", label, size,
          data.size());
+
   auto object =
       state.allocate([&] { return state.backend().create_buffer(round_up(size + (size == 0), 16), mapped, label); },
                      [&] { return fmt::format("buffer '{}' of {} bytes", label, size); });

@@ -1,6 +1,6 @@
 #include "device_tracer.hpp"
 
-#include <gimbal/hal/detail/fail.hpp>
+#include <gimbal/support/fail.hpp>
 
 #include <algorithm>
 #include <mutex>

@@ -1,8 +1,8 @@
 // A cache file holds a checksum of its key and payload, then the payload. One that fails the check is compiled again.
 #include <gimbal/hal/backend.hpp>
-#include <gimbal/hal/detail/fail.hpp>
-#include <gimbal/hal/detail/files.hpp>
-#include <gimbal/hal/detail/system.hpp>
+#include <gimbal/support/fail.hpp>
+#include <gimbal/support/files.hpp>
+#include <gimbal/support/system.hpp>
 
 #include <cstring>
 

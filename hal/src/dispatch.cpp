@@ -1,6 +1,6 @@
 // Validates and records dispatches and overrides.
-#include <gimbal/hal/detail/fail.hpp>
-#include <gimbal/hal/detail/rounding.hpp>
+#include <gimbal/support/fail.hpp>
+#include <gimbal/support/rounding.hpp>
 
 #include <cstring>
 #include <limits>
@@ -30,10 +30,12 @@ void check_view(const Extent& view, const Parameter& parameter, const KernelSour
          "the view starts at byte {} of {}, which is not a multiple of its {}-byte elements", view.offset,
          view.slot->name(), parameter.size);
   }
+
   if (parameter.per_item && view.size / parameter.size < count) {
     fail(ErrorCode::out_of_range, "{} items index the view, but it has only {} elements of {}", count,
          view.size / parameter.size, view.slot->name());
   }
+
   const Extent bound = widen(view, parameter, limits);
   const std::uint64_t limit = std::min(limits.view_bytes, most_indices * parameter.size);
   if (bound.size > limit) {
@@ -43,6 +45,7 @@ void check_view(const Extent& view, const Parameter& parameter, const KernelSour
         "in parts",
         bound.size, view.slot->name(), core.name(), limit);
   }
+
   if (!source.native_language.empty() && view.offset % limits.view_alignment != 0) {
     fail(ErrorCode::invalid_argument,
          "a native kernel's view must start at a multiple of {} bytes, not at byte {} of {}", limits.view_alignment,
@@ -109,6 +112,7 @@ void Commands::dispatch_raw(const KernelSource* kernel_source, std::uint64_t cou
   state.require_no_pass("dispatch");
   if (kernel_source == nullptr || kernel_source->parameters.size() != arguments.size())
     fail(ErrorCode::invalid_argument, "the kernel is empty, or its signature is not its source's");
+
   const KernelSource& source = *kernel_source;
   const Limits& limits = core.info().limits;
   resolve_views(state, source, count, arguments);
@@ -141,6 +145,14 @@ void Commands::dispatch_raw(const KernelSource* kernel_source, std::uint64_t cou
     dispatch.data = pack_arguments(state, source, arguments, dispatch);
     state.edit().add(dispatch, state.touches);
   }
+}
+
+std::uint64_t Commands::count_of(Size3 size) {
+  const std::uint64_t layer = std::uint64_t{size.x} * size.y;
+  if (size.z != 0 && layer > most_indices / size.z)
+    fail(ErrorCode::limit_exceeded, "a dispatch of {} x {} x {} is over the limit of {}", size.x, size.y, size.z,
+         most_indices);
+  return layer * size.z;
 }
 
 bool Internals::try_override(Commands& commands, std::string_view operation, std::span<const std::byte> description,

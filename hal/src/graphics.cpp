@@ -1,5 +1,5 @@
 // Creates and validates textures, samplers, pipelines and surfaces.
-#include <gimbal/hal/detail/fail.hpp>
+#include <gimbal/support/fail.hpp>
 
 #include <algorithm>
 #include <bit>
@@ -32,6 +32,7 @@ const FormatFacts& facts_of(Format format) {
                                                       {"r32f", 4, false},
                                                       {"rgba32f", 16, false},
                                                       {"depth32f", 4, false}}};
+
   const auto index = static_cast<std::size_t>(format);
   if (index >= table.size()) fail(ErrorCode::invalid_argument, "{} is not a texture format", index);
   return table[index];
@@ -73,10 +74,12 @@ TextureDesc resolve_texture(TextureDesc desc, const Limits& limits) {
                        desc.width, desc.height, desc.layers, limits.texture_size, limits.texture_layers),
            ErrorCode::limit_exceeded);
   }
+
   if (desc.kind == TextureKind::cube) {
     demand(desc.width == desc.height && (desc.layers == 1 || desc.layers == 6), "a cube has six square faces");
     desc.layers = 6;
   }
+
   demand(desc.kind != TextureKind::plain || desc.layers == 1, "only TextureKind::array takes more than one layer");
   const auto all_levels = static_cast<std::uint32_t>(std::bit_width(std::max(desc.width, desc.height)));
   if (desc.levels == 0) desc.levels = all_levels;
@@ -116,6 +119,7 @@ std::string spell_type(const spirv::Declarations& module, const spirv::Node& typ
     const std::string scalar = spell_type(module, module.element(type));
     return fmt::format("{}vec{}", scalar == "float" ? "" : scalar.substr(0, 1), type.operands[2]);
   }
+
   if (type.opcode == spirv::op_type_int) return type.operands[2] != 0 ? "int" : "uint";
   if (type.opcode != spirv::op_type_struct) return "float";
   std::string members;
@@ -145,6 +149,7 @@ void check_stages(const PipelineDesc& desc, const Demand& demand) {
     demand(false, fmt::format("{} reads location {}, which {} does not write", fragment.name, std::countr_zero(missing),
                               desc.vertex->name));
   }
+
   auto written = varyings(*desc.vertex, spirv::Storage::output);
   for (const auto& [location, type] : varyings(fragment, spirv::Storage::input)) {
     if (desc.vertex->spirv.empty() || written[location] == type) continue;
@@ -152,6 +157,7 @@ void check_stages(const PipelineDesc& desc, const Demand& demand) {
                               desc.vertex->name,
                               written[location].empty() ? "part of a larger output" : "'" + written[location] + "'"));
   }
+
   for (std::size_t i = 0; i < max_color_targets; ++i)
     if (desc.colors[i] != Format::none && (fragment.output_mask >> i & 1) == 0)
       demand(false, fmt::format("{} has no output for colour target {}", fragment.name, i));
@@ -207,6 +213,7 @@ PipelineFacts pipeline_facts(const PipelineDesc& desc) {
     std::uint32_t& used = facts.vertex_bytes[attribute.buffer];
     used = std::max(used, static_cast<std::uint32_t>(end));
   }
+
   for (std::size_t i = 0; i < max_uniform_blocks; ++i) {
     facts.uniform_bytes[i] = std::max(desc.vertex->uniform_bytes[i], desc.fragment->uniform_bytes[i]);
     demand(facts.uniform_bytes[i] <= max_uniform_bytes, "a uniform block is over the limit of 16384 bytes",
@@ -260,6 +267,21 @@ Texture Device::create_texture(const TextureDesc& desc) const {
   const TextureDesc resolved = resolve_texture(desc, renderer(core()).info().limits);
   return {add_drawing_resource(core(), TextureFacts{resolved}, desc.label, texture_bytes(resolved),
                                [&] { return core().backend().create_texture(resolved); })};
+}
+
+// Only the driver knows, and what it says of one pixel holds for any size within the limits.
+bool Device::supports(const TextureDesc& desc) const {
+  if (!info().render) return false;
+  try {
+    TextureDesc probe = resolve_texture(desc, info().limits);
+    probe.width = probe.height = probe.levels = 1;
+    if (probe.kind == TextureKind::array) probe.layers = 1;
+    core().backend().create_texture(probe);
+    return true;
+  } catch (const Error& error) {
+    if (error.code() == ErrorCode::unsupported || error.code() == ErrorCode::limit_exceeded) return false;
+    throw;
+  }
 }
 
 TextureDesc Device::describe(Texture texture) const {
@@ -324,6 +346,7 @@ bool Device::present(Surface surface, Texture texture) const {
     fail(ErrorCode::invalid_argument, "cannot present {}: it must be plain rgba8 or rgba8_srgb, with one sample",
          picture.name());
   }
+
   const Trace::Span span("present");
   bool shown = false;
   const backend::Command command{backend::Present{window.object(), picture.object(), &shown}};

@@ -1,5 +1,5 @@
-#include <gimbal/hal/detail/fail.hpp>
 #include <gimbal/hal/handles.hpp>
+#include <gimbal/support/fail.hpp>
 
 #include <algorithm>
 
@@ -9,6 +9,7 @@ ByteView narrow(ByteView whole, std::uint64_t first, std::uint64_t count, std::u
   const std::uint64_t skipped = byte_size(first, element_size);
   const std::uint64_t size = count == rest ? rest : byte_size(count, element_size);
   const std::uint64_t offset = std::min(whole.offset + skipped, past_any_buffer);
+
   // Only the device knows where a buffer ends, so an open-ended view is checked where it is used.
   if (whole.size == rest) return {whole.buffer, offset, size};
   if (skipped > whole.size || (size != rest && size > whole.size - skipped)) {

@@ -25,6 +25,7 @@ void Hazards::order(backend::Command& command, std::uint32_t index, std::span<co
     fence(command, index, dependencies);
     return;
   }
+
   Set needed;
   needed[0] = starts_with_fence_;
   for (const Touch& touch : touches) {
@@ -37,6 +38,7 @@ void Hazards::order(backend::Command& command, std::uint32_t index, std::span<co
              before.offset + before.size <= touch.extent.offset + touch.extent.size;
     });
   }
+
   for (const Touch& touch : touches) outstanding_.push_back({touch, recent_.size()});
   const Set ancestors = link(command, index, needed, dependencies);
   recent_.push_back({index, ancestors});

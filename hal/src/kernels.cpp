@@ -1,8 +1,8 @@
 // Checks kernels against a device's limits, compiles each once, and describes native ones.
 #include "core.hpp"
 
-#include <gimbal/hal/detail/fail.hpp>
-#include <gimbal/hal/detail/rounding.hpp>
+#include <gimbal/support/fail.hpp>
+#include <gimbal/support/rounding.hpp>
 
 namespace gimbal::hal::detail {
 namespace {
@@ -91,6 +91,7 @@ std::shared_ptr<const KernelSource> native_source(const NativeKernelDesc& desc,
     storage->parameters.push_back(parameter);
     signature += fmt::format(" {}:{}:{}", static_cast<int>(native.access), native.size, parameter.offset);
   }
+
   storage->source = {.id = hash_text(storage->text, hash_text(signature)),
                      .name = storage->entry,
                      .body = storage->text,

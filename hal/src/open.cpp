@@ -1,7 +1,7 @@
 // Lists adapters, and chooses and opens one.
-#include <gimbal/hal/detail/console.hpp>
-#include <gimbal/hal/detail/fail.hpp>
-#include <gimbal/hal/detail/system.hpp>
+#include <gimbal/support/console.hpp>
+#include <gimbal/support/fail.hpp>
+#include <gimbal/support/system.hpp>
 
 #include <algorithm>
 #include <cctype>
@@ -29,6 +29,7 @@ Choice parse_choice(const DeviceDesc& desc) {
   Choice choice{text.substr(0, colon), {}};
   for (char& letter : choice.backend) letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
   if (colon == std::string::npos) return choice;
+
   const char* const end = text.data() + text.size();
   const auto [stop, error] = std::from_chars(text.data() + colon + 1, end, choice.index.emplace());
   if (error != std::errc() || stop != end)
@@ -55,10 +56,13 @@ std::vector<Adapter> adapters_of(const std::string& name) {
 }
 
 void sort_best_first(std::vector<Adapter>& adapters) {
+  static constexpr std::array best_first{DeviceKind::discrete_gpu, DeviceKind::integrated_gpu, DeviceKind::cpu,
+                                         DeviceKind::software};
   const auto rank = [](const Adapter& adapter) {
     const bool available = adapter.reason.empty();
     const int priority = available ? backend_module(adapter.backend).priority : 0;
-    return std::tuple(!available, !adapter.automatic, adapter.kind, -priority);
+    return std::tuple(!available, !adapter.automatic, std::ranges::find(best_first, adapter.kind) - best_first.begin(),
+                      -priority);
   };
   std::ranges::stable_sort(adapters, {}, rank);
 }
@@ -70,10 +74,12 @@ std::shared_ptr<Core> open_adapter(const Adapter& adapter, const DeviceDesc& des
     fail(ErrorCode::unsupported, "back end '{}' cannot {} on {}; choose another", adapter.backend,
          desc.render ? "render" : "compute", adapter.name);
   }
+
   backend::Options options{adapter.index, desc.render, desc.validate, desc.subgroups, desc.log};
   if (desc.render && desc.window) options.window = &*desc.window;
   if (!options.log)
     options.log = [](std::string_view message) { gimbal::detail::tell(fmt::format("gimbal: {}", message)); };
+
   std::unique_ptr<backend::Device> device;
   try {
     device = backend_module(adapter.backend).open(options);
@@ -82,9 +88,11 @@ std::shared_ptr<Core> open_adapter(const Adapter& adapter, const DeviceDesc& des
   } catch (const Error& error) {
     fail(error.code(), "cannot open {} ({}): {}", adapter.backend, adapter.name, error.what());
   }
+
   DeviceInfo& info = device->info;
   static_cast<Adapter&>(info) = adapter;
   info.render = desc.render;
+
   // Buffers are padded to 16 bytes, and the padding must fit too.
   info.limits.buffer_bytes = std::min({info.limits.buffer_bytes, desc.buffer_limit, past_any_buffer - 1}) / 16 * 16;
   info.limits.view_bytes = std::min(info.limits.view_bytes, info.limits.buffer_bytes);
@@ -136,6 +144,7 @@ Device Device::open(const DeviceDesc& desc) {
   const Choice choice = parse_choice(desc);
   if (desc.window) check_surface(*desc.window);
   if (choice.backend == "auto") return Device(open_best(desc, choice.index));
+
   std::vector<Adapter> adapters = adapters_of(choice.backend);
   if (choice.index && adapters.front().reason.empty()) {
     if (*choice.index >= adapters.size()) {

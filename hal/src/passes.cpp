@@ -1,6 +1,6 @@
 // Validates and records passes and draws.
-#include <gimbal/hal/detail/fail.hpp>
-#include <gimbal/hal/detail/rounding.hpp>
+#include <gimbal/support/fail.hpp>
+#include <gimbal/support/rounding.hpp>
 
 #include <algorithm>
 #include <cstring>
@@ -35,20 +35,24 @@ struct TargetCollector {
       fail(ErrorCode::invalid_argument, "{} is {}, so it cannot be a {} target", plane.texture.name(),
            format_name(desc.format), depth ? "depth" : "colour");
     }
+
     const Rect area{0, 0, static_cast<std::int32_t>(plane.width), static_cast<std::int32_t>(plane.height)};
     if (count == 0) {
       pass.area = area;
       pass.layout.samples = desc.samples;
     }
+
     const std::uint32_t samples = resolve ? 1 : pass.layout.samples;
     if (area.width != pass.area.width || area.height != pass.area.height || desc.samples != samples) {
       fail(ErrorCode::invalid_argument, "{} is {}x{} with {} samples, but the pass needs {}x{} with {}",
            plane.texture.name(), area.width, area.height, desc.samples, pass.area.width, pass.area.height, samples);
     }
+
     for (std::size_t i = 0; i < count; ++i) {
       if (images[i].texture == plane.image.texture && images[i].level == image.level && images[i].layer == image.layer)
         fail(ErrorCode::invalid_argument, "{} is a target of the pass twice", plane.texture.name());
     }
+
     images[count] = plane.image;
     pass.targets[count] = slots[count] = &plane.texture.slot;
     ++count;
@@ -107,6 +111,7 @@ struct DrawResolver {
       fail(ErrorCode::out_of_range, "it reads {} bytes of {}, but the view of {} has {}", needed, role,
            extent.slot->name(), extent.size);
     }
+
     if (extent.offset % 4 != 0)
       fail(ErrorCode::invalid_argument, "{} must start at a multiple of 4 bytes in {}", role, extent.slot->name());
     reads[read_count++] = extent.slot;
@@ -167,6 +172,7 @@ struct DrawResolver {
     };
     if (!fits(viewport.x, viewport.width) || !fits(viewport.y, viewport.height))
       fail(ErrorCode::out_of_range, "the viewport's size must be from 0 to {0}, and its corner within {0}", largest);
+
     const auto clip = [](std::int64_t value, std::int32_t size) {
       return static_cast<std::int32_t>(std::clamp<std::int64_t>(value, 0, size));
     };
@@ -221,6 +227,7 @@ void Commands::begin_pass(const PassDesc& pass) {
     begin.colors[i] = targets.add_color(pass.colors[i], i);
     note_discards(begin, pass.colors[i], 1U << i);
   }
+
   if (pass.depth.image.texture) {
     begin.depth = targets.add(pass.depth.image, true, false).image;
     begin.clear_depth = pass.depth.clear;
@@ -229,6 +236,7 @@ void Commands::begin_pass(const PassDesc& pass) {
     if (const float depth = pass.depth.clear.value_or(0); !(depth >= 0 && depth <= 1))
       fail(ErrorCode::out_of_range, "pass '{}' clears depth to {}, but depth runs from 0 to 1", pass.label, depth);
   }
+
   if (targets.count == 0) fail(ErrorCode::invalid_argument, "pass '{}' has no colour or depth target", pass.label);
   begin.width = targets.pass.area.width;
   begin.height = targets.pass.area.height;
@@ -240,6 +248,7 @@ void Commands::begin_pass(const PassDesc& pass) {
     spoil(list, begin, begin.skip_load);
     if (begin.skip_store != 0) targets.pass.to_spoil = begin;
   }
+
   list.add_fence(begin);
   for (Slot* slot : std::span(targets.slots).first(targets.count)) state.use(*slot, true);
   state.pass = targets.pass;
@@ -287,6 +296,7 @@ void Commands::draw(const Draw& draw) {
     const std::size_t size = std::min<std::size_t>(given.bytes().size(), pipeline->uniform_bytes[i]);
     if (size != 0) resolved.uniforms[i] = record_uniforms(state, i, given.bytes().first(size), given.live_);
   }
+
   state.edit().add_in_pass(resolved);
   state.use(pipeline.slot, false);
   for (Slot* slot : std::span(resolver.reads).first(resolver.read_count)) state.use(*slot, false);
@@ -300,6 +310,7 @@ void Commands::generate_mipmaps(Texture texture) {
     fail(ErrorCode::invalid_argument, "cannot generate mipmaps of {}: {} does not filter", resource.name(),
          format_name(resource->desc.format));
   }
+
   if (resource->desc.levels == 1) return;
   state.edit().add_fence(backend::GenerateMipmaps{resource.object()});
   state.use(resource.slot, true);

@@ -1,7 +1,7 @@
 // Submission, waiting and deferred destruction.
 #include "core.hpp"
 
-#include <gimbal/hal/detail/fail.hpp>
+#include <gimbal/support/fail.hpp>
 
 namespace gimbal::hal::detail {
 

@@ -1,7 +1,7 @@
 #include "recording.hpp"
 
-#include <gimbal/hal/detail/fail.hpp>
-#include <gimbal/hal/detail/rounding.hpp>
+#include <gimbal/support/fail.hpp>
+#include <gimbal/support/rounding.hpp>
 
 #include <cstring>
 
@@ -41,6 +41,7 @@ void Recording::check_ready() {
     fail(ErrorCode::invalid_handle, "the recording names {}, which was destroyed; clear it and record again",
          use.slot->bits == use.bits ? use.slot->name() : "a resource");
   }
+
   for (const Timing& timing : timings) {
     if (timing.stopped) continue;
     fail(ErrorCode::invalid_argument, "{} is started but never stopped; call stop before submitting",
@@ -73,6 +74,7 @@ std::uint64_t Recording::submit() {
     drop_replay();  // It may have missed its patches.
     throw;
   }
+
   ++submits_;
   for (const Use& use : uses_) {
     use.slot->last_use = last_ticket_;

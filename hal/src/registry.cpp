@@ -1,7 +1,7 @@
 #include "registry.hpp"
 
-#include <gimbal/hal/detail/fail.hpp>
-#include <gimbal/hal/detail/system.hpp>
+#include <gimbal/support/fail.hpp>
+#include <gimbal/support/system.hpp>
 
 #include <map>
 #include <mutex>
@@ -67,6 +67,7 @@ void check_module(const backend::Module& module, std::string_view origin) {
          "this one",
          origin, module.version, backend::interface_version);
   }
+
   if (module.name == nullptr || module.list == nullptr || module.open == nullptr)
     fail(ErrorCode::unavailable, "{} lacks a name, `list` or `open`; declare it with GIMBAL_BACKEND", origin);
   const std::string_view name = module.name;
@@ -95,6 +96,7 @@ const backend::Module& backend_module(const std::string& name) {
     for (const auto& [other, file] : backends) choices += ", " + other;
     fail(ErrorCode::unknown_backend, "no back end named '{}' is installed; the choices are {}", name, choices);
   }
+
   using Entry = const backend::Module* (*)();
   const backend::Module* module =
       reinterpret_cast<Entry>(load_symbol(found->second, std::string(module_prefix) + name))();

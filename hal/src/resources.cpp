@@ -1,6 +1,6 @@
 #include "resources.hpp"
 
-#include <gimbal/hal/detail/fail.hpp>
+#include <gimbal/support/fail.hpp>
 
 #include <bitset>
 #include <mutex>
@@ -57,6 +57,7 @@ Slot& Resources::add(std::unique_ptr<backend::Object> object, const Facts& facts
     const std::uint64_t bits = device_id_ << device_shift | slots_.size();
     free_.push_back(&slots_.emplace_back(Slot{.bits = bits}));
   }
+
   Slot& slot = *free_.back();
   slot = {slot.bits + one_generation, std::move(object), facts, std::string(label), bytes};
   free_.pop_back();
@@ -109,6 +110,7 @@ Plane Resources::resolve(Image image) {
     fail(ErrorCode::out_of_range, "level {} of layer {} is out of range: {} has {} levels and {} layers", image.level,
          image.layer, texture.name(), desc.levels, desc.layers);
   }
+
   return {texture,
           {texture.object(), image.level, image.layer},
           std::max(desc.width >> image.level, 1U),

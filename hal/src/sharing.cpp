@@ -1,6 +1,6 @@
-#include <gimbal/hal/detail/fail.hpp>
-#include <gimbal/hal/detail/rounding.hpp>
 #include <gimbal/hal/sharing.hpp>
+#include <gimbal/support/fail.hpp>
+#include <gimbal/support/rounding.hpp>
 
 #include "core.hpp"
 
@@ -31,6 +31,7 @@ std::optional<SharedPair> share_memory(Core& exporter, Core& importer, std::uint
     // Drivers say only at import whether they take each other's memory. The caller sees the copy in `sharing()`.
     if (error.code() == ErrorCode::device_lost) throw;
   }
+
   if (!imported) return {};
   Slot& first = exporter.resources().add(std::move(exported), BufferFacts{size}, label, size);
   Slot& second =
@@ -64,6 +65,7 @@ Sharer::Sharer(const Device& compute, const Device& render, std::uint64_t size, 
     sharing = Sharing::interop;
     return;
   }
+
   compute_side = compute.own(compute.create_buffer<std::byte>({.count = size, .label = desc.label}));
   if (compute == render) return;
   sharing = Sharing::copy;

@@ -1,9 +1,9 @@
 // Gathers spans as text in the Trace Event Format, and writes the file.
 #include "trace_log.hpp"
 
-#include <gimbal/hal/detail/console.hpp>
-#include <gimbal/hal/detail/fail.hpp>
-#include <gimbal/hal/detail/files.hpp>
+#include <gimbal/support/console.hpp>
+#include <gimbal/support/fail.hpp>
+#include <gimbal/support/files.hpp>
 
 #include <atomic>
 #include <chrono>
@@ -66,6 +66,7 @@ void add_span(const Track& track, std::string_view name, std::int64_t start, std
     ++log.dropped;
     return;
   }
+
   const auto out = std::back_inserter(log.text);
   const int side = static_cast<int>(track.side);
   if (log.named_tracks.insert(track.id).second) {
@@ -74,6 +75,7 @@ void add_span(const Track& track, std::string_view name, std::int64_t start, std
                    R"({{"ph":"M","pid":{},"tid":{},"name":"thread_name","args":{{"name":{}}}}})",
                    side, track.id, json_string(track.name));
   }
+
   const std::int64_t at = start - log.origin;
   const std::int64_t length = end - start;
   fmt::format_to(out,
@@ -92,6 +94,7 @@ Trace::Trace(std::string path) : path_(std::move(path)) {
   TraceLog& log = trace_log();
   const std::lock_guard lock(log.mutex);
   if (tracing()) fail(ErrorCode::invalid_argument, "cannot trace to {}: another Trace is running; finish it", path_);
+
   // Pages are claimed only as they fill, and growing by copies would stall the program that is being measured.
   log.text.reserve(most_trace_bytes);
   log.text = trace_opening;
@@ -114,6 +117,7 @@ void Trace::finish() {
   TraceLog& log = trace_log();
   std::unique_lock lock(log.mutex);
   trace_is_on = false;
+
   std::string text = std::exchange(log.text, {});
   const std::uint64_t dropped = std::exchange(log.dropped, 0);
   log.named_tracks.clear();

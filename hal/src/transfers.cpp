@@ -1,6 +1,6 @@
 // Moves bytes between the host and a device, through a ring of mapped staging chunks.
-#include <gimbal/hal/detail/fail.hpp>
-#include <gimbal/hal/detail/rounding.hpp>
+#include <gimbal/support/fail.hpp>
+#include <gimbal/support/rounding.hpp>
 
 #include <cstring>
 
@@ -39,6 +39,7 @@ Core::Staged Core::stage(std::uint64_t size) {
     chunk_ = (chunk_ + 1) % chunk_count;
     wait(chunks_[chunk_]->last_use);
   }
+
   // Mapping can fail, so it happens before anything is recorded.
   const Extent extent{chunks_[chunk_], chunk_used_, size};
   std::byte* const bytes = backend_->map(*extent.range().buffer) + extent.offset;
@@ -76,6 +77,7 @@ void Core::write(Extent to, const std::byte* data) {
     std::memcpy(map(to), data, to.size);
     return;
   }
+
   wait_for_peer(*to.slot, true);
   for (std::uint64_t done = 0; done < to.size; done += chunk_bytes) {
     const auto [staging, bytes] = stage(std::min(chunk_bytes, to.size - done));

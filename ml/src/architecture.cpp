@@ -1,5 +1,5 @@
 // Layers as text, and the shapes and first values of their parameters.
-#include <gimbal/hal/detail/fail.hpp>
+#include <gimbal/support/fail.hpp>
 
 #include <algorithm>
 #include <cmath>
@@ -101,6 +101,7 @@ std::map<std::string, Shape> parameter_shapes(const Architecture& architecture) 
   if (architecture.layers.empty() || architecture.layers.size() > most_layers)
     fail(ErrorCode::invalid_argument, "a network has from 1 to {} layers, not {}", most_layers,
          architecture.layers.size());
+
   std::map<std::string, Shape> shapes;
   std::uint64_t width = architecture.inputs;
   std::uint64_t total = 0;
@@ -121,6 +122,7 @@ std::map<std::string, Shape> parameter_shapes(const Architecture& architecture) 
     shapes[bias_name(i)] = {width};
     total += width;
   }
+
   if (total > most_parameters)
     fail(ErrorCode::limit_exceeded, "the network has {} parameters, which is over the limit of {}", total,
          most_parameters);

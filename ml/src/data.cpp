@@ -1,5 +1,5 @@
-#include <gimbal/hal/detail/fail.hpp>
 #include <gimbal/ml/data.hpp>
+#include <gimbal/support/fail.hpp>
 
 #include <algorithm>
 #include <cmath>

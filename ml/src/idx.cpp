@@ -1,6 +1,6 @@
 // IDX: two zero bytes, a type, a number of dimensions, their big-endian sizes, and then the values.
-#include <gimbal/hal/detail/fail.hpp>
-#include <gimbal/hal/detail/paths.hpp>
+#include <gimbal/support/fail.hpp>
+#include <gimbal/support/paths.hpp>
 
 #include <zlib.h>
 #include <gimbal/ml/data.hpp>
@@ -43,6 +43,7 @@ public:
       fail(ErrorCode::bad_file, "{} is not an IDX file", path);
     if (word[2] != 8)
       fail(ErrorCode::bad_file, "{} has values of type {:#04x}, but only bytes (0x08) can be read", path, word[2]);
+
     const int dimensions = word[3];
     for (int i = 0; i < dimensions; ++i) {
       if (read(word) != 4) fail(ErrorCode::bad_file, "{} is truncated within its header", path);
@@ -64,6 +65,7 @@ public:
       got = read(std::span(bytes).last(piece));
       bytes.resize(bytes.size() - piece + got);
     }
+
     if (bytes.size() < wanted)
       fail(ErrorCode::bad_file, "{} is truncated: it has {} of its {} values", path, bytes.size(), wanted);
     if (bytes.size() > wanted) fail(ErrorCode::bad_file, "{} is longer than the {} values of its header", path, wanted);
@@ -111,6 +113,7 @@ Samples read_idx(const std::string& folder, const std::string& part, std::uint32
     }
     samples.targets.push_back(label);
   }
+
   const std::vector<std::uint8_t> pixels = images.values();
   samples.inputs.assign(pixels.begin(), pixels.end());
   for (float& input : samples.inputs) input /= 255;

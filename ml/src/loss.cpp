@@ -1,6 +1,6 @@
 #include <gimbal/compute/reduce.hpp>
-#include <gimbal/hal/detail/fail.hpp>
 #include <gimbal/ml/loss.hpp>
+#include <gimbal/support/fail.hpp>
 
 #include "layers.kernel.hpp"
 #include "shapes.hpp"

@@ -1,5 +1,5 @@
 // Models in tensor files: Gimbal's own, which name their architecture, and PyTorch's, which do not.
-#include <gimbal/hal/detail/fail.hpp>
+#include <gimbal/support/fail.hpp>
 
 #include <algorithm>
 
@@ -59,6 +59,7 @@ Sequential find_sequential(const TensorFile& file, const std::string& prefix) {
            shape_text(tensor.shape));
     if (weight) found.weights[*index] = tensor.shape;
   }
+
   if (found.weights.empty()) fail(ErrorCode::bad_file, "it holds no weights");
   found.stem = *stem;
   return found;
@@ -74,6 +75,7 @@ Architecture infer_architecture(const Sequential& sequential, const std::vector<
          "all or one for each",
          gaps, given.size());
   }
+
   Architecture architecture{static_cast<std::uint32_t>(sequential.weights.begin()->second.back()), {}};
   auto next = given.begin();
   for (std::uint32_t i = 0; i < count; ++i) {
@@ -111,6 +113,7 @@ Model Model::from(const TensorFile& file, const LoadOptions& options) {
   } catch (const Error& error) {
     fail(ErrorCode::bad_file, "{}: {}", file.path, error.what());
   }
+
   // Weights first: they are what shows that the file is as large as its architecture says.
   for (auto each = shapes.rbegin(); each != shapes.rend(); ++each) {
     const auto& [name, shape] = *each;

@@ -1,6 +1,6 @@
 // Parameters and networks on a device.
-#include <gimbal/hal/detail/fail.hpp>
-#include <gimbal/hal/detail/rounding.hpp>
+#include <gimbal/support/fail.hpp>
+#include <gimbal/support/rounding.hpp>
 
 #include <algorithm>
 
@@ -35,10 +35,12 @@ Parameters::Parameters(const hal::Device& device, const Tensors& initial) {
         places_[name] = {tensor.shape, size, tensor.values.size() / columns, columns, round_up(columns, 4)};
     size += round_up(place.rows * place.stride, part_alignment);
   }
+
   if (size * sizeof(float) > device.info().limits.view_bytes) {
     fail(ErrorCode::limit_exceeded, "the parameters take {} bytes, but the limit on {} is {} (limits.view_bytes)",
          size * sizeof(float), device.info().backend, device.info().limits.view_bytes);
   }
+
   values_ = compute::Array<float>(device, size, "parameters").slice(0);
   gradients_ = compute::Array<float>(device, size, "parameter gradients").slice(0);
   write(values_, {.tensors = initial, .path = "the initial parameters"});

@@ -1,5 +1,5 @@
-#include <gimbal/hal/detail/fail.hpp>
 #include <gimbal/ml/optimizer.hpp>
+#include <gimbal/support/fail.hpp>
 
 #include <cmath>
 #include <limits>
@@ -74,6 +74,7 @@ void Optimizer::step(hal::Commands& commands) const {
                       factors, desc_.momentum, desc_.weight_decay);
     return;
   }
+
   const float2 decay = desc_.method == Method::adam ? float2{desc_.weight_decay, 0} : float2{0, desc_.weight_decay};
   commands.dispatch(optimizer_kernels::adam, count, parameters_.values(), first_moments_, second_moments_,
                     parameters_.gradients(), factors, float2{1 - desc_.momentum, 1 - desc_.beta2}, decay,

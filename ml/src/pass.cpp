@@ -1,6 +1,6 @@
 // The forward and backward passes. An activation next to a linear layer rides in that layer's product.
-#include <gimbal/hal/detail/fail.hpp>
-#include <gimbal/hal/detail/rounding.hpp>
+#include <gimbal/support/fail.hpp>
+#include <gimbal/support/rounding.hpp>
 
 #include <algorithm>
 
@@ -85,6 +85,7 @@ void Pass::allocate_gradients() {
   std::uint64_t size = size_of(0);
   for (std::size_t i = 0; i < layers.size(); ++i)
     size += size_of(i + 1) * (in_place(i) ? 0 : layers[i].kind == Kind::layer_norm ? 2 : 1);
+
   const std::uint64_t limit = network_.device().info().limits.view_bytes;
   if (size * sizeof(float) > limit) {
     fail(ErrorCode::limit_exceeded,
@@ -215,6 +216,7 @@ void Pass::backward(hal::Commands& commands, const BackwardOptions& options) con
                     {.precision = options_.precision});
     }
   }
+
   if (!options.parameters) return;
   commands.dispatch(layer_kernels::sum_columns, column_sums_.size(), parameters.gradients(), gradient_memory_,
                     column_sums_, static_cast<std::uint32_t>(outputs().rows()));

@@ -1,5 +1,5 @@
-#include <gimbal/hal/detail/fail.hpp>
 #include <gimbal/hal/detail/host_math.hpp>
+#include <gimbal/support/fail.hpp>
 
 #include <algorithm>
 #include <cmath>
@@ -90,6 +90,7 @@ std::span<const float> Predictor::operator()(std::span<const float> inputs) {
   if (inputs.size() != inputs_)
     fail(ErrorCode::invalid_argument, "the model takes {} inputs, not {}", inputs_, inputs.size());
   std::span<float> values(values_.data(), inputs_);
+
   // The caller may pass the last outputs straight back.
   if (inputs.data() != values.data()) std::ranges::copy(inputs, values.begin());
   for (const Step& step : steps_) {

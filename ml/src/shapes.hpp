@@ -1,7 +1,7 @@
 #pragma once
 
-#include <gimbal/hal/detail/numbers.hpp>
 #include <gimbal/ml/network.hpp>
+#include <gimbal/support/numbers.hpp>
 
 namespace gimbal::ml {
 

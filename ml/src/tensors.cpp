@@ -1,8 +1,8 @@
 // safetensors: eight bytes of header size, a JSON header, and then the tensors, all little-endian.
-#include <gimbal/hal/detail/fail.hpp>
-#include <gimbal/hal/detail/files.hpp>
-#include <gimbal/hal/detail/paths.hpp>
-#include <gimbal/hal/detail/rounding.hpp>
+#include <gimbal/support/fail.hpp>
+#include <gimbal/support/files.hpp>
+#include <gimbal/support/paths.hpp>
+#include <gimbal/support/rounding.hpp>
 
 #include <algorithm>
 #include <bit>
@@ -84,6 +84,7 @@ TensorReader::Stored describe_tensor(const std::string& name, const nlohmann::js
   const auto* const encoding = std::ranges::find(encodings, type, &Encoding::name);
   if (encoding == encodings.end())
     fail(ErrorCode::bad_file, "tensor '{}' is {}, but only F32, F64, F16 and BF16 can be read", name, type);
+
   TensorReader::Stored stored{encoding, unsigned_list(entry.at("shape"), name),
                               unsigned_list(entry.at("data_offsets"), name)};
   if (stored.span.size() != 2 || stored.span[1] < stored.span[0] ||
@@ -103,6 +104,7 @@ void check_spans(const std::map<std::string, TensorReader::Stored>& stored, std:
     if (span[0] != end) fail(ErrorCode::bad_file, "tensor '{}' starts at byte {}, not {}", name, span[0], end);
     end = span[1];
   }
+
   if (end != size) {
     fail(ErrorCode::bad_file, "it is {}: its tensors need {} bytes, and {} follow the header",
          end > size ? "truncated" : "too long", end, size);
@@ -122,10 +124,12 @@ std::string header_bytes(const TensorFile& file, const std::string& to, const St
     header[name] = {{"dtype", "F32"}, {"shape", shape}, {"data_offsets", {start, end}}};
   };
   for (const auto& [name, each] : file.tensors) add(name, each.shape, each.values.size());
+
   const bool too_large = end > largest_in_memory;
   if (streamed) add(streamed->name, streamed->shape, element_count(streamed->shape));
   std::string text = header.dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);
   text.resize(round_up(text.size(), 8), ' ');
+
   const std::uint64_t size = text.size();
   if (size > largest_header || too_large) {
     fail(ErrorCode::limit_exceeded, "cannot write {}: the limits are {} bytes, and {} for the header", to,
@@ -169,10 +173,12 @@ void TensorReader::decode_header(std::uint64_t size) {
   if (size >= start.size()) read_bytes(0, start);
   if (start.back() != '{')
     fail(ErrorCode::bad_file, "it is not a safetensors file; from PyTorch, save with safetensors.torch.save_file");
+
   const auto header_size = read_value<std::uint64_t>(start.data());
   if (header_size > largest_header)
     fail(ErrorCode::bad_file, "its header has {} bytes, which is over the limit of {}", header_size, largest_header);
   if (header_size > size - 8) fail(ErrorCode::bad_file, "it is truncated within its header");
+
   std::string text(header_size, ' ');
   read_bytes(8, text);
   data_start_ = 8 + header_size;
@@ -197,6 +203,7 @@ void TensorReader::read_header(std::uint64_t size) {
   } catch (const nlohmann::json::exception& error) {
     fail(ErrorCode::bad_file, "{}: its header is damaged: {:.300}", path, error.what());
   }
+
   if (header_.metadata.contains(format_key) && header_.integer(format_key) > format_version) {
     fail(ErrorCode::bad_file, "{}: it has format version {}, but this Gimbal reads up to {}; use a later one", path,
          header_.text(format_key), format_version);
@@ -229,6 +236,7 @@ TensorFile TensorReader::read_all_but(const std::optional<std::string>& left_out
     fail(ErrorCode::limit_exceeded, "{} has {} bytes of tensors, which is over the limit of {}", header_.path, bytes,
          largest_in_memory);
   }
+
   TensorFile file = header_;
   for (const auto& [name, each] : stored_) {
     if (name == left_out) continue;

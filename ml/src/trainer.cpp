@@ -1,6 +1,6 @@
 #include <gimbal/compute/primitives.hpp>
-#include <gimbal/hal/detail/fail.hpp>
 #include <gimbal/ml/trainer.hpp>
+#include <gimbal/support/fail.hpp>
 
 #include <cmath>
 #include <limits>
@@ -15,6 +15,7 @@ Dataset empty_batch(const Dataset& data, const TrainerDesc& desc) {
          "training needs from 1 to 2^32 - 1 rows of inputs and as many of targets, not {} and {}", samples,
          data.targets.rows());
   }
+
   if (desc.batch == 0 || !desc.loss)
     fail(ErrorCode::invalid_argument, "training needs a loss, and a batch of at least 1");
   const std::uint64_t rows = std::min<std::uint64_t>(desc.batch, samples);

@@ -1,9 +1,9 @@
 #pragma once
 
-#include <gimbal/hal/detail/fail.hpp>
 #include <gimbal/hal/device.hpp>
 #include <gimbal/hal/math.hpp>
 #include <gimbal/particles/colliders.hpp>
+#include <gimbal/support/fail.hpp>
 
 #include <optional>
 

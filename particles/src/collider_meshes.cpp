@@ -2,7 +2,7 @@
 
 #include "checks.hpp"
 
-#include <gimbal/hal/detail/fail.hpp>
+#include <gimbal/support/fail.hpp>
 
 namespace gimbal::particles::detail {
 namespace {
@@ -55,6 +55,7 @@ void build_node(std::vector<float4>& data, std::size_t node, std::span<Triangle>
       for (const Vec3 corner : triangle) data.push_back(pack(corner));
     return;
   }
+
   const Vec3 size = bounds.size();
   const Vec3 axis = size.x >= std::max(size.y, size.z) ? Vec3{1, 0, 0}
                     : size.y >= size.z                 ? Vec3{0, 1, 0}
@@ -77,6 +78,7 @@ PackedMesh pack_hull(const ColliderMesh& mesh, Vec3 scale) {
   if (points.empty()) return {};
   PackedMesh hull;
   for (const Vec3 point : points) hull.bounds.add(point);
+
   const auto add_face = [&](Vec3 normal) {
     const auto same = [&](float4 face) { return dot({face.x, face.y, face.z}, normal) > 0.999999F; };
     if (std::ranges::none_of(hull.data, same)) hull.data.push_back(pack(normal, dot(normal, furthest(points, normal))));
@@ -85,6 +87,7 @@ PackedMesh pack_hull(const ColliderMesh& mesh, Vec3 scale) {
     add_face(axis);
     add_face(-axis);
   }
+
   const std::vector<Vec3> corners = hull_corners(points);
   const float slack = 1e-5F * length(hull.bounds.size());
   const auto try_face = [&](Vec3 corner, Vec3 normal) {
@@ -117,6 +120,7 @@ PackedMesh pack_triangles(const ColliderMesh& mesh, Vec3 scale) {
     const Triangle triangle{corner(i), corner(i + 1), corner(i + 2)};
     if (length(cross(triangle[1] - triangle[0], triangle[2] - triangle[0])) > 1e-15F) triangles.push_back(triangle);
   }
+
   if (triangles.empty()) return {};
   std::vector<float4> data(2);
   build_node(data, 0, triangles);

@@ -2,7 +2,7 @@
 #include "collider_meshes.hpp"
 #include "colliders_move.kernel.hpp"
 
-#include <gimbal/hal/detail/fail.hpp>
+#include <gimbal/support/fail.hpp>
 
 #include <map>
 #include <numbers>
@@ -67,6 +67,7 @@ kernels::BodyStart body_start(const ColliderBody& body, std::size_t index) {
   if (!usable(body.pose) || !is_finite(all) || !std::isfinite(body.inverse_mass))
     fail(ErrorCode::not_finite, "colliders: the pose, motion or mass of body {} is not finite", index);
   detail::require_not_negative("colliders: an inverse mass", body.inverse_mass);
+
   const Quat rotation = unit(body.pose.rotation);
   const bool moves = body.inverse_mass > 0 || body.velocity != Vec3{} || body.angular_velocity != Vec3{};
   return {.center = pack(body.pose.position + body.center_of_mass, body.inverse_mass),
@@ -92,6 +93,7 @@ struct MeshStore {
     const Key key{shape.mesh, hull, shape.size.x, shape.size.y, shape.size.z};
     Entry& entry = entries[key];
     if (entry.packed) return entry;
+
     const auto known = earlier.entries.find(key);
     entry.packed = known != earlier.entries.end()
                        ? known->second.packed
@@ -212,6 +214,7 @@ void Colliders::set_shapes(std::span<const ColliderShape> shapes) {
     mounts.push_back({pack(shape.pose.position, 1), pack(unit(shape.pose.rotation)), pack(bounds.center()),
                       pack(bounds.size() / 2)});
   }
+
   self.upload(std::move(store));
   for (Collider& collider : colliders) collider.area = areas[collider.body];
   if (colliders.empty()) colliders.emplace_back();

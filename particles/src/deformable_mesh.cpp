@@ -1,6 +1,6 @@
 #include "deformable_mesh.hpp"
 
-#include <gimbal/hal/detail/fail.hpp>
+#include <gimbal/support/fail.hpp>
 
 #include <numeric>
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <gimbal/hal/detail/fail.hpp>
+#include <gimbal/support/fail.hpp>
 
 #include <span>
 #include <vector>

@@ -22,6 +22,7 @@ Edge hinged_edge(const Cloth& cloth, uint4 at) {
   const float size = length(along);
   const float left_height = length(cross(along, left)) / size;
   const float right_height = length(cross(along, right)) / size;
+
   // Each far corner is measured from the foot of its height, as a unit vector. The two cancel when they lie flat.
   const float end = -(dot(left, along) / left_height + dot(right, along) / right_height) / (size * size);
   const float4 hinge{-end - 1 / left_height - 1 / right_height, end, 1 / left_height, 1 / right_height};
@@ -81,6 +82,7 @@ void Model::add_vertices(std::string_view name, const Body& body, std::span<cons
     velocities.push_back(detail::pack(body.velocity, 0));
     vertices.push_back({.air = {0, 0, 0, drag}, .pin = no_pin, .friction = body.friction, .margin = body.margin});
   }
+
   for (const std::uint32_t pin : body.pins) {
     require(pin < masses.size(), "{}: vertex {} is pinned, but there are {}", name, pin, masses.size());
     if (vertices[base + pin].pin != no_pin) continue;
@@ -98,6 +100,7 @@ void Model::add(std::string_view name, const Cloth& cloth) {
   detail::require_not_negative(of(name, "bend_stiffness"), cloth.bend_stiffness);
   detail::require_not_negative(of(name, "drag"), cloth.drag);
   require(cloth.max_stretch >= 0, "{}: max_stretch is {}; it must not be negative", name, cloth.max_stretch);
+
   std::vector<float> masses(cloth.positions.size());
   for (std::size_t i = 0; i < cloth.triangles.size(); i += 3) {
     const Vec3 corner = cloth.positions[cloth.triangles[i]];
@@ -107,6 +110,7 @@ void Model::add(std::string_view name, const Cloth& cloth) {
     require(area > 1e-6F * (dot(u, u) + dot(v, v)), "{}: triangle {} has no area", name, i / 3);
     for (std::size_t k = 0; k < 3; ++k) masses[cloth.triangles[i + k]] += cloth.density * area / 3;
   }
+
   const auto base = static_cast<std::uint32_t>(places.size());
   add_vertices(name, cloth, masses, 0.5F * air_density * cloth.drag / cloth.density);
   for (const std::uint32_t vertex : cloth.triangles) triangles.push_back(base + vertex);
@@ -152,6 +156,7 @@ void Model::add(std::string_view name, const SoftBody& body) {
   detail::require_not_negative(of(name, "damping"), body.damping);
   require(body.poisson_ratio >= 0 && body.poisson_ratio <= 0.5F, "{}: poisson_ratio is {}; it must be from 0 to 0.5",
           name, body.poisson_ratio);
+
   const float ratio = std::clamp(body.poisson_ratio, 1e-4F, 0.49999F);
   const float mu = body.young_modulus / (2 * (1 + ratio));
   const float lambda = 2 * mu * ratio / (1 - 2 * ratio);

@@ -86,6 +86,7 @@ Cloth sheet(const SheetDesc& desc) {
   deformable::check_vertex_count("the sheet", static_cast<double>(columns) * rows);
   deformable::require(is_finite(corner + across + down) && length(cross(across, down)) > 0,
                       "a sheet needs a finite corner, and sides that span an area");
+
   Cloth cloth;
   for (std::uint32_t row = 0; row < rows; ++row)
     for (std::uint32_t column = 0; column < columns; ++column) {
@@ -107,6 +108,7 @@ SoftBody soft_box(const Bounds& box, float spacing) {
   const Vec3 size = box.upper - box.lower;
   deformable::require(is_finite(size) && size.x > 0 && size.y > 0 && size.z > 0,
                       "a soft body's bounds are empty or not finite");
+
   const auto cells = [spacing](double side) { return std::max(std::round(side / spacing), 1.0); };
   deformable::check_vertex_count("the soft body", (cells(size.x) + 1) * (cells(size.y) + 1) * (cells(size.z) + 1));
   const auto nx = static_cast<std::uint32_t>(cells(size.x));

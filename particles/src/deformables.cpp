@@ -1,5 +1,5 @@
-#include <gimbal/hal/detail/fail.hpp>
 #include <gimbal/particles/deformables.hpp>
+#include <gimbal/support/fail.hpp>
 
 #include <numbers>
 #include <optional>
@@ -39,6 +39,7 @@ template <class Element> struct Elements {
       const uint4 at = element.vertices;
       corners.insert(corners.end(), {at.x, at.y, at.z, at.w});
     }
+
     Schedule order = schedule(corners, vertex_count, cluster_size);
     std::vector<Element> sorted;
     sorted.reserve(elements.size());
@@ -113,6 +114,7 @@ public:
       pin_at_[vertex] = pins_.size();
       pins_.push_back({model.places[vertex], model.places[vertex]});
     }
+
     pin_buffer_ = deformable::upload(device, pins_, "pins");
     record_normals();
     device.write(positions, model.places);
@@ -125,6 +127,7 @@ public:
     colliders_.require_present();
     if (seconds != recorded_seconds_) record(seconds);
     send_pins();
+
     const float4 wind = wind_.get();
     const float4 blown = blown_.get();
     // The eddies repeat, so wrapping round keeps their sines accurate.
@@ -174,6 +177,7 @@ private:
     deformable::require(substeps <= deformable::max_substeps && dt >= 1e-7F,
                         "deformables: a step of {} s takes {} substeps; there may be {}, of at least 1e-7 s", seconds,
                         substeps, deformable::max_substeps);
+
     const Colliders& colliders = colliders_ ? *colliders_.get() : *no_colliders_;
     recorded_seconds_ = 0;
     commands_.clear();

@@ -3,7 +3,7 @@
 #include "nozzles.hpp"
 
 #include <gimbal/compute/primitives.hpp>
-#include <gimbal/hal/detail/fail.hpp>
+#include <gimbal/support/fail.hpp>
 
 #include <bit>
 
@@ -41,10 +41,12 @@ const FluidDesc& checked(const hal::Device& device, const FluidDesc& desc) {
   detail::require_finite("fluid: gravity", desc.gravity);
   detail::require_finite("fluid: the tank's lower corner", desc.tank.lower);
   detail::require_finite("fluid: the tank's upper corner", desc.tank.upper);
+
   const Vec3 size = desc.tank.size();
   if (std::min({size.x, size.y, size.z}) < 2 * desc.spacing)
     fail(ErrorCode::invalid_argument, "fluid: the tank is {} by {} by {}, but each side needs two spacings of {}",
          size.x, size.y, size.z, desc.spacing);
+
   const auto& [lower, upper] = desc.tank;
   if (std::max({-lower.x, -lower.y, -lower.z, upper.x, upper.y, upper.z}) > furthest_wall * desc.spacing)
     fail(ErrorCode::limit_exceeded, "fluid: the tank must lie within {} spacings of the origin", furthest_wall);
@@ -224,6 +226,7 @@ void Fluid::add(std::span<const Vec3> positions, std::span<const Vec3> velocitie
     fail(ErrorCode::invalid_argument, "fluid: {} velocities do not match {} positions", velocities.size(),
          positions.size());
   if (positions.empty()) return;
+
   const std::uint64_t used = self.slots_used();
   self.require_room(static_cast<double>(positions.size()), used);
   std::vector<float4> packed_positions(positions.size());
@@ -238,6 +241,7 @@ void Fluid::add(std::span<const Vec3> positions, std::span<const Vec3> velocitie
     packed_positions[i] = pack(position, 1);
     packed_velocities[i] = pack(velocity);
   }
+
   self.device.write(self.positions.view(used), packed_positions);
   self.device.write(self.velocities.view(used), packed_velocities);
   self.added += positions.size();
@@ -250,11 +254,13 @@ std::uint64_t Fluid::fill(const Bounds& block, Vec3 velocity) {
   const float spacing = desc().spacing;
   const Vec3 lower = clamped(block.lower, desc().tank);
   const Vec3 size = (clamped(block.upper, desc().tank) - lower) / spacing;
+
   // The slack keeps the last layer of a block that is a whole number of spacings, up to rounding.
   const auto layers = [](float side) { return std::max(std::floor(side + 0.01F), 0.0F); };
   const Vec3 counts{layers(size.x), layers(size.y), layers(size.z)};
   const double total = double{counts.x} * counts.y * counts.z;
   impl_->require_room(total, impl_->slots_used());
+
   std::vector<Vec3> positions(static_cast<std::size_t>(total));
   const auto row = static_cast<std::size_t>(counts.x);
   const auto rows = static_cast<std::size_t>(counts.z);
@@ -301,6 +307,7 @@ void Fluid::set_drains(std::span<const Bounds> drains) {
       throw Error(ErrorCode::invalid_argument, "fluid: a drain's lower corner is past its upper one");
     corners.insert(corners.end(), {pack(drain.lower), pack(drain.upper)});
   }
+
   if (!corners.empty()) impl_->device.write(impl_->drains, corners);
   if (drains.size() != impl_->drain_count) impl_->recorded_seconds = 0;
   impl_->drain_count = static_cast<std::uint32_t>(drains.size());
@@ -317,6 +324,7 @@ void Fluid::step(float seconds) {
   self.colliders.require_present();
   self.make_room_for_emitters(seconds);
   if (seconds != self.recorded_seconds) self.record(seconds);
+
   const std::span<const float4> born = self.nozzles.emit(seconds, self.desc);
   if (!born.empty()) self.device.write(self.born, born);
   self.born_count.set(static_cast<std::uint32_t>(born.size() / 2));
@@ -350,6 +358,7 @@ FluidStats Fluid::stats() const {
     stats.max_compression = std::max(stats.max_compression, compression);
     stats.max_speed = std::max(stats.max_speed, speed);
   }
+
   const auto count = static_cast<double>(std::max<std::uint64_t>(stats.count, 1));
   stats.mean_compression /= count;
   stats.mean_speed /= count;

@@ -2,8 +2,8 @@
 #include "grid_sort.kernel.hpp"
 
 #include <gimbal/compute/primitives.hpp>
-#include <gimbal/hal/detail/fail.hpp>
 #include <gimbal/particles/grid.hpp>
+#include <gimbal/support/fail.hpp>
 
 #include <bit>
 
@@ -29,6 +29,7 @@ Table plan_table(const NeighborGridDesc& desc) {
   const Vec3 size = desc.bounds.size();
   double row = 2 * span(size.x);
   double rows = span(size.z);
+
   const double cells = std::min(most, row * rows * span(size.y));
   // The top of a tank is mostly empty, so layers are the first to be shared.
   const double layers = std::clamp(std::cbrt(most / 16), 3.0, span(size.y));

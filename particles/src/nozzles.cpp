@@ -2,7 +2,7 @@
 
 #include "checks.hpp"
 
-#include <gimbal/hal/detail/fail.hpp>
+#include <gimbal/support/fail.hpp>
 
 namespace gimbal::particles::detail {
 namespace {
@@ -21,6 +21,7 @@ std::vector<Vec3> nozzle_layer(const Emitter& emitter, const FluidDesc& fluid) {
   if (radius * radius > static_cast<float>(fluid.capacity))
     fail(ErrorCode::limit_exceeded, "fluid: one layer of an emitter of radius {} does not fit a capacity of {}",
          emitter.radius, fluid.capacity);
+
   const Vec3 along = normalize(emitter.velocity);
   std::vector<Vec3> layer;
   if (along == Vec3{}) return layer;

@@ -2,7 +2,7 @@
 // alike on every engine, and nothing dangles when the program deletes the body in hand.
 #include "link_state.hpp"
 
-#include <gimbal/hal/detail/fail.hpp>
+#include <gimbal/support/fail.hpp>
 
 namespace gimbal::link {
 namespace {
@@ -54,6 +54,7 @@ std::optional<Hit> Link::ray_cast(const Ray& ray, float reach) {
   if (!(reach > 0) || !std::isfinite(reach))
     fail(ErrorCode::invalid_argument, "a ray's reach must be positive and finite, not {}", reach);
   refresh();
+
   const std::optional<NativeHit> hit = cast(unit, reach);
   const Body* body = hit ? find(hit->native) : nullptr;
   if (!body) return {};
@@ -66,6 +67,7 @@ bool Link::grab(BodyId body, Vec3 point) {
   refresh();
   const Body* held = find(body);
   if (!held) return false;
+
   Impl::Grab grab{.body = body, .local_point = inverse(pose(held->id)) * point, .target = point};
   if (held->motion == Motion::deforming)
     grab.vertex = nearest_vertex(vertices(*held), grab.local_point);

@@ -1,6 +1,6 @@
 #include "link_state.hpp"
 
-#include <gimbal/hal/detail/fail.hpp>
+#include <gimbal/support/fail.hpp>
 
 namespace gimbal::link {
 namespace {
@@ -25,15 +25,21 @@ Axis Link::up() const { return impl_->up; }
 std::uint64_t Link::revision() const { return impl_->revision; }
 
 void Link::step(float seconds) {
-  begin_step(seconds);
-  advance(seconds);
-  refresh();
+  std::vector<Pose> unwanted;
+  step(seconds, unwanted);
 }
 
-void Link::begin_step(float seconds) {
+void Link::step(float seconds, std::vector<Pose>& earlier) {
   if (!(seconds > 0) || !std::isfinite(seconds))
     fail(ErrorCode::invalid_argument, "a step must last a positive time, not {} s", seconds);
+
+  const std::uint64_t revision_before = revision();
   if (impl_->grab) pull(seconds);
+  advance(seconds);
+
+  // The refresh writes every pose, so it can have any buffer of the right size.
+  if (revision() == revision_before && earlier.size() == poses_.size()) poses_.swap(earlier);
+  refresh();
 }
 
 void Link::refresh() {
@@ -48,11 +54,13 @@ void Link::note_change(const BodyState& state) {
     bodies_.emplace_back();
     poses_.emplace_back();
   }
+
   Body& body = bodies_[reported_];
   if (body.id != BodyId::none && body.native == state.native && body.serial == state.serial) {
     body = {state, body.id};
     return;
   }
+
   if (body.id != BodyId::none) impl_->displaced[body.native.value] = body;
   body = {state, BodyId::none};
   impl_->taken.push_back(reported_);
@@ -70,6 +78,7 @@ void Link::assign_ids() {
     self.index_of_id.erase(body.id);
     self.index_of_native.erase(native);
   }
+
   for (const std::size_t index : self.taken) {
     if (index >= bodies_.size() || bodies_[index].id != BodyId::none) continue;  // Left by a scan that threw.
     Body& body = bodies_[index];

@@ -1,7 +1,7 @@
 #pragma once
 
-#include <gimbal/hal/detail/paths.hpp>
 #include <gimbal/render/model.hpp>
+#include <gimbal/support/paths.hpp>
 
 #include <set>
 #include <tuple>

@@ -1,7 +1,7 @@
 #include <assimp/GltfMaterial.h>
 #include <assimp/scene.h>
 #include <fmt/format.h>
-#include <gimbal/hal/detail/fail.hpp>
+#include <gimbal/support/fail.hpp>
 
 #include <charconv>
 #include <map>
@@ -40,6 +40,7 @@ std::string find_texture(const Imported& file, std::string name) {
   const fs::path stated = file.folder / utf8_path(file.gltf ? without_percent_escapes(name) : name);
   for (const fs::path& path : {stated, file.folder / utf8_path(name)})
     if (fs::is_regular_file(path, ignored)) return utf8_text(path);
+
   const std::string wanted = ascii_lower(utf8_text(stated.filename()));
   for (const fs::path& folder : {stated.parent_path(), file.folder, file.folder / "textures"})
     for (const fs::directory_entry& entry : fs::directory_iterator(folder, ignored))
@@ -110,6 +111,7 @@ private:
       material.roughness = 1 - gloss;
       material.metallic = 0;
     }
+
     material.normal_scale = property(source, AI_MATKEY_GLTF_TEXTURE_SCALE(aiTextureType_NORMALS, 0), 1.0F);
     material.double_sided = property(source, AI_MATKEY_TWOSIDED, 0) != 0;
     material.unlit = property(source, AI_MATKEY_SHADING_MODEL, 0) == aiShadingMode_Unlit;
@@ -123,6 +125,7 @@ private:
     const float shininess = std::max(property(source, AI_MATKEY_SHININESS, 0.0F), 10.0F);
     material.roughness = property(source, AI_MATKEY_ROUGHNESS_FACTOR, std::pow(2 / (shininess + 2), 0.25F));
     material.double_sided = true;
+
     // Exporters disagree on which way opacity runs, and nobody means a surface to be invisible.
     const float opacity = property(source, AI_MATKEY_OPACITY, 1.0F);
     material.color.a = opacity > 0 ? opacity : 1;

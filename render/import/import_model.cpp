@@ -3,7 +3,7 @@
 #include <assimp/postprocess.h>
 #include <assimp/scene.h>
 #include <assimp/IOSystem.hpp>
-#include <gimbal/hal/detail/files.hpp>
+#include <gimbal/support/files.hpp>
 
 #include <assimp/Importer.hpp>
 #include <map>
@@ -51,6 +51,7 @@ std::vector<JointWeights> convert_skin(const aiMesh& source) {
       joints[weakest] = static_cast<std::uint16_t>(bone);
     }
   }
+
   for (JointWeights& vertex : skin) {
     const float sum = vertex.weights[0] + vertex.weights[1] + vertex.weights[2] + vertex.weights[3];
     for (float& weight : vertex.weights) weight /= sum;
@@ -71,12 +72,14 @@ Mesh convert_mesh(const Imported& file, const aiMesh& source) {
       mesh.uvs.push_back({source.mTextureCoords[uv_set][i].x, 1 - source.mTextureCoords[uv_set][i].y});
     if (source.HasVertexColors(0)) mesh.colors.push_back(vertex_color(source.mColors[0][i], file.gltf));
   }
+
   const unsigned corners = source.mFaces[0].mNumIndices;
   mesh.topology = corners == 1 ? Topology::points : corners == 2 ? Topology::lines : Topology::triangles;
   for (const aiFace& face : std::span(source.mFaces, source.mNumFaces))
     mesh.indices.insert(mesh.indices.end(), face.mIndices, face.mIndices + face.mNumIndices);
   if (source.HasBones()) mesh.skin = convert_skin(source);
   check_mesh(mesh);
+
   const auto unusable = [&](std::uint32_t i) { return !(length(mesh.normals[i]) > 0.5F); };
   if (!mesh.normals.empty() && std::any_of(mesh.indices.begin(), mesh.indices.end(), unusable)) mesh.normals = {};
   return mesh;
@@ -116,6 +119,7 @@ public:
       model_.meshes.push_back(convert_mesh(file_, *mesh));
     add_nodes();
     for (const aiAnimation* clip : std::span(scene.mAnimations, scene.mNumAnimations)) add_clip(*clip);
+
     const Bounds bounds = model_.bounds();
     require(!bounds.empty(), "it has no geometry");
     require(is_finite(bounds.size()), "its size is not finite");
@@ -134,6 +138,7 @@ private:
       node_named_.emplace(node->mName.C_Str(), i);
       for (const aiNode* child : std::span(node->mChildren, node->mNumChildren)) order.emplace_back(child, i);
     }
+
     model_.nodes[0].pose = Pose{.rotation = upright(file_.scene)} * model_.nodes[0].pose;
     for (std::uint32_t i = 0; i < order.size(); ++i)
       for (const unsigned mesh : std::span(order[i].first->mMeshes, order[i].first->mNumMeshes)) add_part(i, mesh);
@@ -151,6 +156,7 @@ private:
       else
         part.joints.push_back({node});
     }
+
     if (source.HasBones()) part.joints.push_back({node});
     if (source.mNumAnimMeshes > 0)
       model_.warnings.push_back(fmt::format("the morph targets of '{}' are left out", source.mName.C_Str()));
@@ -202,6 +208,7 @@ public:
       missing.push_back(utf8_text(utf8_path(path).filename()));
       return nullptr;
     }
+
     const std::string_view content =
         std::string_view(path).ends_with(".bin") ? as_text(*bytes) : without_mark(as_text(*bytes));
     return new Assimp::MemoryIOStream(reinterpret_cast<const std::uint8_t*>(content.data()), content.size());
@@ -243,6 +250,7 @@ Model import_file(const std::string& path) {
   importer.SetIOHandler(files);  // The importer owns it.
   importer.SetPropertyBool(AI_CONFIG_IMPORT_FBX_PRESERVE_PIVOTS, false);
   importer.SetPropertyBool(AI_CONFIG_IMPORT_NO_SKELETON_MESHES, true);
+
   const Survey found = survey(without_mark(as_text(files->read(path))));
   const auto checked = [&](const aiScene* scene) {
     require(scene != nullptr && scene->mRootNode != nullptr,
@@ -251,14 +259,17 @@ Model import_file(const std::string& path) {
   };
   give_points_faces(*checked(importer.ReadFile(path, 0)), found);
   checked(importer.ApplyPostProcessing(aiProcess_ValidateDataStructure));
+
   const aiScene* scene = checked(
       importer.ApplyPostProcessing(aiProcess_Triangulate | aiProcess_SortByPType | aiProcess_TransformUVCoords));
   aiString format;
   if (scene->mMetaData != nullptr) scene->mMetaData->Get(AI_METADATA_SOURCE_FORMAT, format);
+
   const std::string_view importer_name = format.C_Str();
   const Imported file{*scene, std::filesystem::absolute(utf8_path(path)).parent_path(),
                       importer_name.starts_with("glTF2"), importer_name.starts_with("Stereolithography")};
   Model model = ModelBuilder(file, found).build();
+
   // Any later ones are Assimp's guesses at the first.
   if (!files->missing.empty())
     model.warnings.push_back(fmt::format("the file '{}' is missing", files->missing.front()));

@@ -29,6 +29,7 @@ void check_node_tree(const Json& nodes) {
       require(std::exchange(parents[child], node) == root, "node {} has more than one parent", child);
     }
   }
+
   for (std::size_t node = 0; node < root; ++node) {
     int depth = 0;
     for (std::size_t above = node; above != root; above = parents[above])
@@ -41,6 +42,7 @@ Survey survey_gltf(std::string_view text) {
     require(depth <= max_nesting, "its JSON nests deeper than the limit of {}", max_nesting);
     return true;
   });
+
   const Json& nodes = member(gltf, "nodes");
   if (!nodes.is_array()) return {};
   check_node_tree(nodes);
@@ -83,6 +85,7 @@ Survey survey_ply(std::string_view file) {
     elements += std::min(count, file.size());
     found.declares_faces = found.declares_faces || (count > 0 && line.starts_with("element face"));
   }
+
   const std::string_view body = file.substr(header.size());
   const std::size_t room = is_text_ply(file) ? std::count(body.begin(), body.end() - 1, '\n') : body.size();
   require(elements <= room, "it is cut short: it holds fewer elements than its header declares");

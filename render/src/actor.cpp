@@ -134,6 +134,7 @@ struct Actor::Impl {
     const detail::Decomposed place = detail::decompose(joints.empty() ? world[part.node] : joints.front());
     const bool sheared = joints.empty() && place.sheared && !assets->model.meshes[part.mesh].positions.empty();
     if (sheared) joints.push_back(world[part.node]);
+
     Instance instance{assets->mesh(part.mesh, sheared), assets->material(part.material), place.pose, place.scale,
                       stance.color};
     if (!joints.empty()) {
@@ -142,6 +143,7 @@ struct Actor::Impl {
       const Mat4 to_instance = to_matrix({}, instance.scale) * to_matrix(inverse(instance.pose));
       for (Mat4& joint : joints) joint = to_instance * joint;
     }
+
     if (id)
       assets->scene->set(id, instance);
     else

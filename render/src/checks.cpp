@@ -23,6 +23,7 @@ void check_mesh(const Mesh& mesh) {
     require(size == 0 || size == count, "a mesh has {} positions but {} {}", count, size, name);
   for (std::size_t i = 0; i < count; ++i) require(is_finite(mesh.positions[i]), "vertex {} of a mesh is not finite", i);
   check_indices(mesh.indices, count);
+
   const std::size_t corners = mesh.indices.empty() ? count : mesh.indices.size();
   const std::size_t each = mesh.topology == Topology::triangles ? 3 : mesh.topology == Topology::lines ? 2 : 1;
   require(corners % each == 0, "a mesh has {} corners, which is not a multiple of {}", corners, each);

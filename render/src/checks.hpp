@@ -1,9 +1,9 @@
 #pragma once
 
 #include <fmt/format.h>
-#include <gimbal/hal/detail/fail.hpp>
 #include <gimbal/render/image.hpp>
 #include <gimbal/render/mesh.hpp>
+#include <gimbal/support/fail.hpp>
 
 namespace gimbal::render::detail {
 

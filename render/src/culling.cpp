@@ -2,7 +2,7 @@
 
 #include "prefetch.hpp"
 
-#include <gimbal/hal/detail/rounding.hpp>
+#include <gimbal/support/rounding.hpp>
 
 namespace gimbal::render::detail {
 
@@ -53,6 +53,7 @@ void classify_batch(const Frame& frame, const Batch& batch, bool casts, std::uin
   const MeshEntry& mesh = frame.data.meshes[batch.key.mesh];
   const float radius = mesh.device_positions.bytes ? 1e18F : std::max(mesh.radius, batch.skinned_radius);
   Spheres spheres{};
+
   // From the end, which was posed last, to the start, which is placed first: both are then still in the cache.
   for (std::size_t block = divide_up(batch.instances.size(), block_size); block-- > 0;) {
     const std::size_t first = block * block_size;
@@ -91,6 +92,7 @@ std::uint32_t Culler::cull(Frame& frame, std::span<PackedInstance> kept) {
   const SceneData& data = frame.data;
   instances_ = kept;
   used_ = 0;
+
   // Room for everything now, so that nothing is allocated when the camera or the bodies move.
   buckets_.resize(data.locations.size() + block_size);
   const auto reset = [](auto& list, std::size_t capacity) {
@@ -115,6 +117,7 @@ std::uint32_t Culler::cull(Frame& frame, std::span<PackedInstance> kept) {
     else
       place_opaque(batch, index);
   }
+
   place_blended(data);
   frame.stats.visible_instances = blended_.size();
   for (const Run& run : opaque) frame.stats.visible_instances += run.count;

@@ -36,6 +36,7 @@ std::vector<std::uint32_t> distinct_edges(const MeshEntry& entry) {
     const std::uint64_t a = vertex(corner), b = vertex(corner % 3 == 2 ? corner - 2 : corner + 1);
     edges.push_back(std::min(a, b) << 32 | std::max(a, b));
   }
+
   std::sort(edges.begin(), edges.end());
   edges.erase(std::unique(edges.begin(), edges.end()), edges.end());
   std::vector<std::uint32_t> corners;
@@ -88,10 +89,12 @@ const DeviceMesh& DeviceScene::mesh(const Frame& frame, MeshId id, bool with_edg
     copy.indices = upload(device, entry.mesh.indices, "mesh indices");
     copy.id = id;
   }
+
   if (copy.version != entry.version) {
     write_shape(device, entry.mesh, copy);
     copy.version = entry.version;
   }
+
   if (with_edges && !copy.edges) {
     const std::vector<std::uint32_t> corners = distinct_edges(entry);
     copy.edges = upload(device, corners, "mesh edges");
@@ -112,12 +115,14 @@ BoundTexture DeviceScene::texture(const Frame& frame, TextureId id) {
   if (entry == nullptr || (!entry->external && entry->image.pixels.empty()))
     return {{white_, frame.pipelines.clamped(hal::Filter::nearest)}};
   hal::SamplerDesc filter = entry->options.sampler;
+
   // A software driver's anisotropic filter costs more than all the rest of its frame.
   if (frame.device.info().kind == hal::DeviceKind::software) filter.anisotropy = 1;
   const hal::Sampler sampler = frame.pipelines.sampler(filter);
   if (entry->external)
     return {{entry->external, sampler},
             entry->options.srgb && frame.device.describe(entry->external).format == hal::Format::rgba8};
+
   DeviceTexture& copy = copy_of(textures_, id);
   if (copy.id != id) copy = {id};
   if (copy.version != entry->version) write_image(frame.device, *entry, copy);
@@ -132,6 +137,7 @@ void DeviceScene::write_image(const hal::Device& device, const TextureEntry& ent
     copy.texture = device.own(device.create_texture(
         {.width = image.width, .height = image.height, .format = format, .levels = 0, .label = "scene texture"}));
   }
+
   device.write_pixels(copy.texture, std::as_bytes(std::span(image.pixels)));
   mipmaps_.clear();
   mipmaps_.generate_mipmaps(copy.texture);

@@ -68,6 +68,7 @@ private:
     std::size_t c = furthest([&](const GridPoint& p) { return taxi_length(area(p)); });
     const GridPoint normal = area(grid_[c]);
     if (taxi_length(normal) == 0) return false;
+
     const auto rise = [&](const GridPoint& p) { return inner(normal, minus(p, grid_[a])); };
     std::size_t tip = furthest([&](const GridPoint& p) { return std::abs(rise(p)); });
     if (rise(grid_[tip]) == 0) {
@@ -75,6 +76,7 @@ private:
       grid_.push_back(GridPoint{grid_[a]});
       ++grid_.back()[normal[0] != 0 ? 0 : normal[1] != 0 ? 1 : 2];
     }
+
     if (rise(grid_[tip]) > 0) std::swap(b, c);
     make_face(a, b, c);
     for (const auto& [from, to] : {Edge{b, a}, {c, b}, {a, c}}) make_face(from, to, tip);
@@ -114,6 +116,7 @@ private:
           seen.push_back(neighbour);
       }
     }
+
     const std::size_t first_new = faces_.size();
     for (const auto& [a, b] : outline) make_face(a, b, tip);
     for (const std::size_t face : seen)

@@ -1,7 +1,7 @@
 #include <stb_image.h>
 #include <stb_image_write.h>
-#include <gimbal/hal/detail/fail.hpp>
-#include <gimbal/hal/detail/files.hpp>
+#include <gimbal/support/fail.hpp>
+#include <gimbal/support/files.hpp>
 
 #include <cstring>
 
@@ -23,6 +23,7 @@ BasicImage<Channel> decode_with(Decode decode, std::span<const std::byte> file, 
   if (stbi_info_from_memory(bytes, size, &width, &height, nullptr) != 0 && std::max(width, height) > max_image_side)
     fail(ErrorCode::limit_exceeded, "the image '{}' has {} x {} pixels; the limit is {} a side", name, width, height,
          max_image_side);
+
   const std::unique_ptr<Channel, void (*)(void*)> pixels(decode(bytes, size, &width, &height, nullptr, 4),
                                                          stbi_image_free);
   if (!pixels) {

@@ -5,7 +5,7 @@
 #include "prefetch.hpp"
 #include "scene_data.hpp"
 
-#include <gimbal/hal/detail/rounding.hpp>
+#include <gimbal/support/rounding.hpp>
 
 namespace gimbal::render {
 namespace detail {
@@ -19,6 +19,7 @@ std::uint32_t JointPalette::allocate(std::uint32_t count) {
     used += count;
     joints.resize(round_up(used, per_line));
   }
+
   std::fill_n(joints.begin() + first, count, Rows{{{1, 0, 0, 0}, {0, 1, 0, 0}, {0, 0, 1, 0}}});
   ++version;
   return first;
@@ -37,6 +38,7 @@ Location SceneData::insert(const BatchKey& key, InstanceId id) {
     free_batches.pop_back();
     batches[found->second].key = key;
   }
+
   Batch& batch = batches[found->second];
   MeshEntry& mesh = meshes[key.mesh];
   batch.instances.push_back({.first_joint = mesh.joint_count > 0 ? palette.allocate(mesh.joint_count) : 0});
@@ -143,6 +145,7 @@ void Scene::set_joints(InstanceId id, std::span<const Mat4> joints) {
   detail::require(mesh.joint_count > 0, "joints were given to an instance whose mesh has no skin");
   detail::require(joints.size() >= mesh.joint_count, "a mesh with {} joints was given {}", mesh.joint_count,
                   joints.size());
+
   const Vec3 half = mesh.bounds.size() / 2;
   for (std::uint32_t i = 0; i < mesh.joint_count; ++i) {
     const auto& m = joints[i].m;

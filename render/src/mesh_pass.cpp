@@ -78,6 +78,7 @@ hal::PipelineDesc mesh_layout(bool skinned, bool depth_only) {
     desc.buffers[normals] = desc.buffers[positions];
     desc.attributes[7] = {float3, 0, normals};
   }
+
   if (skinned) {
     desc.attributes[8] = {uint16x4, offsetof(VertexDetails, skin), details};
     desc.attributes[9] = {float4, offsetof(VertexDetails, skin) + offsetof(JointWeights, weights), details};
@@ -120,6 +121,7 @@ MaterialUniforms bind_material(const Frame& frame, DeviceScene& copies, const Ma
   block.set(MaterialUniforms::unlit, m.unlit);
   block.set(MaterialUniforms::blended, blends(m));
   block.set(MaterialUniforms::normal_mapped, bool(m.normal_texture));
+
   const auto ids = textures_of(m);
   for (std::size_t slot = 0; slot < ids.size(); ++slot) {
     const BoundTexture texture = copies.texture(frame, ids[slot]);
@@ -138,6 +140,7 @@ bool bind_shape(const Frame& frame, const MeshEntry& entry, const DeviceMesh& co
     draw.vertices[3] = copy.shape.view(count, count);
     return !entry.mesh.normals.empty();
   }
+
   const hal::View<float4> normals = entry.device_normals.bytes ? entry.device_normals : entry.device_positions;
   const std::uint64_t held = std::min(frame.device.count(entry.device_positions), frame.device.count(normals));
   require(held >= count, "a mesh of {} vertices is drawn from a buffer of {}", count, held);
@@ -158,6 +161,7 @@ void MeshPass::prepare(Frame& frame) {
     instances_ = device.own(device.create_buffer<PackedInstance>({.count = capacity, .label = "instances"}));
     capacity_ = capacity;
   }
+
   upload_ = (upload_ + 1) % uploads_.size();
   const std::uint32_t kept = culler_.cull(frame, device.map(uploads_[upload_].get()));
   if (kept > 0) frame.commands.copy(uploads_[upload_].view(0, kept), instances_.view(0, kept));
@@ -177,6 +181,7 @@ void MeshPass::draw_run(Frame& frame, DeviceScene& copies, const Run& run, hal::
   block.set(MaterialUniforms::no_normals, !bind_shape(frame, entry, copy, draw));
   block.set(MaterialUniforms::not_triangles, topology != Topology::triangles);
   block.bevel = wires ? 0 : entry.mesh.bevel;
+
   // Pale wires would be lost against the floor.
   if (wires && !material.unlit) block.color = {block.color.r / 4, block.color.g / 4, block.color.b / 4};
   draw.uniforms[1] = block;

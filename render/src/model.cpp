@@ -2,7 +2,7 @@
 #include "geometry.hpp"
 #include "hierarchy.hpp"
 
-#include <gimbal/hal/detail/fail.hpp>
+#include <gimbal/support/fail.hpp>
 
 namespace gimbal::render {
 namespace detail {
@@ -26,6 +26,7 @@ void check_model(const Model& model) {
     for (const JointWeights& vertex : model.meshes[part.mesh].skin)
       for (const std::uint32_t joint : vertex.joints) check(joint, part.joints.size(), "joint");
   }
+
   for (const Model::TexturedMaterial& s : model.materials)
     for (const std::uint32_t texture :
          {s.color_texture, s.normal_texture, s.metallic_roughness_texture, s.emissive_texture, s.occlusion_texture})
@@ -42,6 +43,7 @@ Decomposed decompose(const Mat4& matrix) {
     scale.x = -scale.x;
     axes[0] = -axes[0];
   }
+
   for (std::size_t i = 0; i < 3; ++i)
     if (axes[i] == Vec3{}) axes[i] = cross(axes[(i + 1) % 3], axes[(i + 2) % 3]);
   const float skew =

@@ -46,6 +46,7 @@ void OverlayPass::draw_shapes(Frame& frame, const hal::TextureBinding& depth) {
     draw.count = static_cast<std::uint32_t>(debug.corners_.size());
     frame.draw(draw);
   }
+
   if (!debug.strokes_.empty()) {
     strokes_.write(frame.device, debug.strokes_);
     desc.vertex = &shaders::stroke_vert;
@@ -75,6 +76,7 @@ void OverlayPass::add_label(const FrameUniforms& uniforms, const DebugDraw::Labe
     origin = {((1 + clip.x) * uniforms.size.x - static_cast<float>(stb_easy_font_width(text)) * scale) / 2,
               ((1 - clip.y) * uniforms.size.y - static_cast<float>(stb_easy_font_height(text) - 4) * scale) / 2};
   }
+
   glyph_corners_.resize(std::string_view(text).size() * most_corners_a_letter);
   const auto room = static_cast<int>(std::min<std::size_t>(glyph_corners_.size() * sizeof(float4), 1U << 30));
   const auto bars = static_cast<std::size_t>(stb_easy_font_print(0, 0, text, nullptr, glyph_corners_.data(), room));
@@ -96,6 +98,7 @@ void OverlayPass::draw_sprites(Frame& frame, DeviceScene& copies, hal::Texture p
     add_label(frame.uniforms, label, &debug.letters_[label.first_letter]);
   if (sprites_.empty()) return;
   sprite_buffer_.write(frame.device, sprites_);
+
   constexpr hal::VertexFormat four = hal::VertexFormat::float4;
   const hal::Pipeline pipeline = frame.pipelines.get({.vertex = &shaders::sprite_vert,
                                                       .fragment = &shaders::sprite_frag,

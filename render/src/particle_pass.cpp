@@ -33,6 +33,7 @@ void draw_spheres(Frame& frame, const Particles& particles, hal::Draw draw) {
   const std::uint64_t count = particles.count == hal::rest ? frame.device.count(particles.positions) : particles.count;
   const std::uint64_t held = std::min(frame.device.count(particles.positions), frame.device.count(velocities));
   require(count <= held && count <= ~0U, "{} particles are drawn from a buffer of {}", count, held);
+
   const ParticleUniforms block{particles.color, particles.fast_color, particles.radius,
                                moving ? 1 / particles.fast_speed : 0, particles.roughness};
   draw.uniforms[1] = block;

@@ -43,6 +43,7 @@ void PassTimers::submit(hal::Commands& commands) {
     round.submitted = passes_;
     round_ = (round_ + 1) % rounds_.size();
   }
+
   stats.passes.resize(passes_);
   stats.cpu_seconds = stats.gpu_seconds = 0;
   for (const PassTime& pass : stats.passes) {

@@ -1,4 +1,4 @@
-#include <gimbal/hal/detail/fail.hpp>
+#include <gimbal/support/fail.hpp>
 
 #include <algorithm>
 #include <list>
@@ -101,6 +101,7 @@ public:
     frame.lit.uniforms[0] = frame.uniforms;
     detail::DeviceScene& copies = copies_of(frame.data);
     prepare_lights(frame, copies);
+
     // These may change the scene or render other views, so the lights are prepared again after them.
     if (record_user_passes(renderer, frame, view, copies, When::before)) prepare_lights(frame, copies);
     const Scoped drawing(drawing_, true);
@@ -125,14 +126,8 @@ private:
 
   /// OpenGL ES lets a driver offer no multisampling of half floats.
   bool can_multisample() {
-    if (can_multisample_) return *can_multisample_;
-    try {
-      device.destroy(device.create_texture({.format = hal::Format::rgba16f, .samples = 4, .label = "probe"}));
-    } catch (const Error& error) {
-      if (error.code() != ErrorCode::unsupported) throw;
-      return can_multisample_.emplace(false);
-    }
-    return can_multisample_.emplace(true);
+    if (!can_multisample_) can_multisample_ = device.supports({.format = hal::Format::rgba16f, .samples = 4});
+    return *can_multisample_;
   }
 
   detail::DeviceScene& copies_of(const detail::SceneData& data) {

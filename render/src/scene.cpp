@@ -132,6 +132,7 @@ void Scene::set_vertices(MeshId id, std::span<const Vec3> positions, std::span<c
   } else if (normals.data() != mesh.normals.data()) {
     mesh.normals.assign(normals.begin(), normals.end());
   }
+
   entry.device_positions = entry.device_normals = {};
   measure(entry);
   ++entry.version;

@@ -39,6 +39,7 @@ void place_cascades(Frame& frame) {
     u.cascades[i] = {std::round(dot(center, right) / texel) * texel, std::round(dot(center, up) / texel) * texel,
                      1 / radius, texel};
   }
+
   u.shadow_depth_scale = u.cascades.back().z / 16;
   const Vec3 away = -u.sun_direction * u.shadow_depth_scale;
   u.sun_view = {{right.x, up.x, away.x, 0, right.y, up.y, away.y, 0, right.z, up.z, away.z, 0, 0, 0,
@@ -57,6 +58,7 @@ void Shadows::prepare(Frame& frame) {
     size_ = size;
     layers_ = layers;
   }
+
   frame.uniforms.cascade_count = static_cast<float>(count);
   frame.uniforms.shadow_size = static_cast<float>(size);
   frame.uniforms.soft_shadows = frame.settings.soft_shadows ? 1 : 0;

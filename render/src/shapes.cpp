@@ -40,6 +40,7 @@ Mesh lathe(const std::vector<OutlinePoint>& outline, std::uint32_t segments) {
           {static_cast<float>(i) / static_cast<float>(segments), height > 0 ? (top - position.y) / height : 0});
     }
   }
+
   for (std::uint32_t ring = 0; ring + 1 < outline.size(); ++ring) {
     for (std::uint32_t i = 0; i < segments; ++i) {
       const std::uint32_t above = ring * (segments + 1) + i, below = above + segments + 1;
@@ -106,6 +107,7 @@ Mesh capsule_mesh(float radius, float half_height, std::uint32_t segments) {
     const Vec2 normal{std::sin(angle), i == rings ? 0 : std::cos(angle)};
     outline.push_back({{radius * normal.x, half_height + radius * normal.y}, normal});
   }
+
   for (std::uint32_t i = half_height > 0 ? rings + 1 : rings; i-- > 0;) {
     const auto [position, normal] = outline[i];
     outline.push_back({{position.x, -position.y}, {normal.x, -normal.y}});

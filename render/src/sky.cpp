@@ -93,6 +93,7 @@ void SkyLight::load(const Frame& frame, const HdrImage& image) {
     commands.draw(draw);
     commands.end_pass();
   }
+
   device.submit(commands);
   irradiance_ = panorama_irradiance(image);
   sharp_ = std::move(sharp);
@@ -120,6 +121,7 @@ void SkyLight::prepare(Frame& frame, const hal::TextureBinding& white) {
     const Vec3 light = irradiance_[i] * sky.intensity;
     u.irradiance[i] = {light.x, light.y, light.z, 0};
   }
+
   const hal::Sampler sampler = frame.pipelines.sampler(panorama_sampler);
   frame.lit.textures[sky_slot] = sky.image ? hal::TextureBinding{sharp_, sampler} : white;
   frame.lit.textures[blurred_sky_slot] = sky.image ? hal::TextureBinding{blurred_, sampler} : white;

@@ -129,6 +129,7 @@ private:
                                      .primitive = hal::Primitive::triangle_strip,
                                      .blend = hal::Blend::premultiplied,
                                      .depth_test = hal::Compare::greater});
+
     const auto tiles = [](float texels) { return static_cast<std::uint32_t>(std::ceil(texels / tile_side)); };
     draw_.count = 4;
     draw_.instances = tiles(block_.target_size.x) * tiles(block_.target_size.y);

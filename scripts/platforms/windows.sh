@@ -31,7 +31,7 @@ build_bullet() {
   source=$(echo "$work"/apt/bullet-*/src)
   mkdir -p "$work/bullet"
   for library in LinearMath BulletCollision BulletDynamics; do cp "$source/bt${library}All.cpp" "$work/bullet/$library.cpp"; done
-  printf '#include "%s"\n' "$source"/BulletSoftBody/bt{Soft,Default}*.cpp | grep -v MultiBodyDynamicsWorld \
+  printf '#include "%s"\n' "$source"/BulletSoftBody/{btSoft,btDefault,poly}*.cpp | grep -v MultiBodyDynamicsWorld \
     >"$work/bullet/BulletSoftBody.cpp"
   printf '%s\0' "$work"/bullet/*.cpp | xargs -0 -P "$CMAKE_BUILD_PARALLEL_LEVEL" -I{} $mingw-g++-posix -O1 -w -I"$source" -c {} -o {}.o
   for library in LinearMath BulletCollision BulletDynamics BulletSoftBody; do

@@ -110,7 +110,7 @@ TEST_P(Arrays, PiecesAreCrossedByMatricesOfAnyShape) {
 TEST_P(Arrays, ThreeBillionElements) {
   constexpr std::uint64_t count = 3'000'000'000;
   const hal::DeviceInfo& info = device.info();
-  if (info.kind >= hal::DeviceKind::cpu || (info.memory_bytes != 0 && info.memory_bytes < count * 5))
+  if (!info.is_gpu() || (info.memory_bytes != 0 && info.memory_bytes < count * 5))
     GTEST_SKIP() << "needs a GPU with 15 GB, which " << info.name << " is not";
   Array<float> x;
   try {

@@ -101,7 +101,7 @@ TEST_P(Gemm, AnyShapeAndLayout) {
 
 TEST_P(Gemm, EveryTileSize) {
   // How large a product must be to get the larger tiles depends on the width of the chip.
-  const bool gpu = device.info().kind < hal::DeviceKind::cpu;
+  const bool gpu = device.info().is_gpu();
   for (const std::size_t side :
        gpu ? std::vector<std::size_t>{256, 500, 772, 1924} : std::vector<std::size_t>{100, 252}) {
     for (unsigned i = 0; i < 4; ++i) {

@@ -59,8 +59,7 @@ TEST_P(Sorting, InTilesWithAndWithoutSubgroups) {
 }
 
 TEST_P(Sorting, ManyTilesToAChunk) {
-  if (device.info().kind >= hal::DeviceKind::cpu && GetParam() != "cpu")
-    GTEST_SKIP() << "too slow on an emulated device";
+  if (!device.info().is_gpu() && GetParam() != "cpu") GTEST_SKIP() << "too slow on an emulated device";
   device = open({.overrides = false});
   const Words data = words(3584 * 4096 + 5003);
   const Array keys(device, data);

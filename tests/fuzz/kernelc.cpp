@@ -1,7 +1,7 @@
 // Any text is translated for every back end, or refused with a file and a line.
-#include "c_kernel.hpp"
+#include <gimbal/backend_kit/languages.hpp>
 #include "fuzzing.hpp"
-#include "glsl_kernel.hpp"
+
 #include "translate.hpp"
 
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
@@ -12,9 +12,10 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
     kernelc::emit_header(program);
     kernelc::emit_source(program, "a.hpp");
     for (const kernelc::Kernel& kernel : program.kernels) {
-      const kernelc::Descriptor descriptor(program, kernel);
-      hal::backend::cuda_kernel(descriptor.source(), {});
-      hal::backend::glsl_kernel(descriptor.source(), {});
+      const kit::Descriptor descriptor(kernel);
+      kit::cuda_kernel(descriptor.source, {});
+      kit::opencl_kernel(descriptor.source, {});
+      kit::glsl_kernel(descriptor.source, {});
     }
   } catch (const Error& error) {
     const std::string_view message = error.what();

@@ -3,7 +3,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 #include <gimbal/hal/backend.hpp>
-#include <gimbal/hal/detail/files.hpp>
+#include <gimbal/support/files.hpp>
 
 #include <csignal>
 #include <filesystem>

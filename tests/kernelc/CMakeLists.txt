@@ -5,4 +5,4 @@ if(TARGET gimbal_shader_check)
   target_compile_definitions(kernelc_tests PRIVATE GIMBAL_CHECK_SHADERS)
 endif()
 
-add_subdirectory(${PROJECT_SOURCE_DIR}/hal/backends/common/tests every_kernel)
+add_subdirectory(${PROJECT_SOURCE_DIR}/hal/backends/kit/tests every_kernel)

@@ -36,6 +36,22 @@ double worst_error(float (*function)(float), double (*reference)(double), float 
   return worst;
 }
 
+TEST(Print, WritesOneLineWithItsPlace) {
+  for (const char* backend : {"cpu", "check"}) {
+    const hal::Device device = hal::Device::open({.backend = backend});
+    const std::vector<float4> data{{0, 0, 0, 0}, {1.5F, -2, 3, 0}};
+    const auto x = device.own(device.create_buffer<float4>({.data = data}));
+    hal::Commands commands = device.record();
+    commands.dispatch(kernels::talk, 2, x);
+
+    testing::internal::CaptureStderr();
+    device.wait(device.submit(commands));
+    const std::string text = testing::internal::GetCapturedStderr();
+    EXPECT_NE(text.find("host.kernel:"), std::string::npos) << text;
+    EXPECT_TRUE(text.ends_with(": item 1 of 100%s is (1.5, -2), true\n")) << text;
+  }
+}
+
 TEST(HostMath, IsWithinFourUnitsOfTheLastPlace) {
   constexpr float any = std::numeric_limits<float>::max();
   EXPECT_LE(worst_error(host::exp, std::exp, any), 4);

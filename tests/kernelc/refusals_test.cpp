@@ -15,7 +15,7 @@ void expect_refusals(const std::string& before, const std::string& after, const 
   ASSERT_EQ(refusal(before + after), "accepted");
   for (const Refused& each : cases) {
     const std::string message = refusal(fmt::format("// A comment.\n{}\n{}\n{}", before, each.code, after));
-    EXPECT_TRUE(message.starts_with("a.kernel:3: error: ") && message.find(each.words) != std::string::npos)
+    EXPECT_TRUE(message.starts_with("a.kernel:3:") && message.find(each.words) < message.find('\n'))
         << each.code.substr(0, 200) << "\n"
         << message;
   }
@@ -47,15 +47,22 @@ TEST(Refusals, WhatWouldDifferBetweenDevices) {
                    {"u = 12q;", "not a number"},
                    {"f = (float)i;", "no C casts"},
                    {"f = i;", "must be float, not int"},
-                   {"u = u + 1;", "does not take uint and int"},
+                   {"u = u + i;", "does not take uint and int"},
+                   {"u = -1;", "must be uint"},
+                   {"f = 16777217;", "must be float"},
                    {"if (u) return;", "condition must be bool"},
                    {"bool b = v == v;", "does not take float4 and float4"},
-                   {"f = v.xy;", "no swizzles"},
-                   {"f = v[0];", "use .x to .w"},
+                   {"f = v.xy;", "must be float, not float2"},
+                   {"v.xx = v.yz;", "twice"},
+                   {"f = v.xy.z;", "no member"},
+                   {"f = v[4];", "no component 4"},
+                   {"float3x3 m = float3x3(1); v = m * v;", "does not take"},
+                   {"print(\"{} {}\", f);", "{}"},
+                   {"print(\"{}\", ++i);", "change"},
                    {"v = float4(1.0f, 2.0f, 3.0f);", "takes 4 arguments"},
                    {"float3 w = float3(v);", "xyz(v)"},
-                   {"f = min(f, 1);", "must be float"},
-                   {"v = exp(v);", "takes float, not float4"},
+                   {"f = min(f, i);", "must be float"},
+                   {"u = exp(u);", "takes float, not uint"},
                    {"float g = g;", "its own initial value"},
                    {"float a[2]; float b[2]; a = b;", "only subscripted"},
                    {"float a[3] = {1.0f, 2.0f};", "all 3"},
@@ -133,7 +140,9 @@ TEST(Refusals, Definitions) {
        {"kernel void k(Deep deep) {}", "pass it in a view"},
        {"kernel(2048) void k() {}", "1 to 1024 lanes"},
        {"kernel void k() {} kernel void k() {}", "already defined"},
-       {"float f(In<float> x) { return x[0]; }", "cannot be passed"},
+       {"void f(In<float> x) { x[0] = 1; }", "In view"},
+       {"void f(Out<float> x) { x[0] = 1; } kernel void k(In<float> x) { f(x); }", "In view"},
+       {"void f() { lanes {} } kernel void k() { f(); }", "lanes"},
        {"float f(float x[2]) { return x[0]; }", "`inout`"},
        {"float f(float x) { return f(x); }", "no recursion"},
        {"void f() {} void f(int i) {}", "no overloads"},
@@ -141,7 +150,7 @@ TEST(Refusals, Definitions) {
        {"uint f() { return item; }", "only in a kernel"},
        {"float dot(float x) { return x; }", "built-in"},
        {"float total = 0.0f;", "must be `const`"},
-       {"const float2 up = float2(0.0f, 1.0f);", "is a scalar"},
+       {"const float table[2] = {sqrt(2.0f), 1};", "built from literals"},
        {"namespace late;", "before the file's definitions"},
        {"variant v = missing<float>;", "no template"},
        {"variant v = t<float, int>;", "takes 1 arguments"},
@@ -161,17 +170,38 @@ TEST(Refusals, WhatPassesALimit) {
                    {"same = " + repeated("1u + ", 5000) + "1u;", "operators in a row"},
                    {"float big[65536][65536];", "at most 256 KiB"},
                    {"per_lane float4 big[2000];", "at most 1024 KiB"}});
-  EXPECT_NE(refusal("#define F(x) x x\n" + repeated("F(", 40) + ";" + repeated(")", 40))
-                .find("a.kernel:2: error: with its includes"),
-            std::string::npos);
+  EXPECT_NE(
+      refusal("#define F(x) x x\n" + repeated("F(", 40) + ";" + repeated(")", 40)).find("error: with its includes"),
+      std::string::npos);
   EXPECT_NE(refusal(std::string(max_file_bytes + 1, ' ')).find("at most 4 MiB"), std::string::npos);
   EXPECT_NE(refusal(std::string("\xff\xfek\0", 4)).find("UTF-16"), std::string::npos);
+}
+
+TEST(Refusals, ShowTheLineWithACaret) {
+  EXPECT_EQ(refusal("kernel void k(Out<float> y) {\r\n\ty[item] = speed * 2;\r\n}"),
+            "a.kernel:2:12: error: 'speed' is not a variable or constant here\n"
+            "    2 |  y[item] = speed * 2;\n"
+            "      |            ^");
+}
+
+TEST(Warnings, NameAVariableThatIsReadButNeverSet) {
+  const auto warnings = [](const std::string& body) {
+    return parse_text("void set(inout float f) { f = 1; }\nkernel void k(Out<float> y) { float f; " + body + " }")
+        .warnings;
+  };
+  for (const char* body : {"y[0] = f;", "f += 1; y[0] = f;", "y[0] = f; f = 1;"}) {
+    ASSERT_EQ(warnings(body).size(), 1U) << body;
+    EXPECT_NE(warnings(body)[0].find("warning: 'f' "), std::string::npos) << warnings(body)[0];
+  }
+  for (const char* body :
+       {"", "f = 1; y[0] = f;", "set(f); y[0] = f;", "for (int i = 0; i < 2; ++i) { if (i > 0) y[0] = f; f = 1; }"})
+    EXPECT_TRUE(warnings(body).empty()) << body;
 }
 
 TEST(Refusals, NameTheIncludedFileAndTheVariant) {
   const Files files{{"lib/t.kernel", "\ntemplate <T> kernel void t(Out<T> y) {\n y[item] = 1.0f; }"}};
   const std::string message = refusal("#include <t.kernel>\nvariant good = t<float>;\n\nvariant bad = t<int>;", files);
-  EXPECT_TRUE(message.starts_with("lib/t.kernel:3: error: ")) << message;
+  EXPECT_TRUE(message.starts_with("lib/t.kernel:3:")) << message;
   EXPECT_TRUE(message.ends_with("\na.kernel:4: note: in variant 'bad'")) << message;
 }
 

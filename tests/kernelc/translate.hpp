@@ -1,6 +1,7 @@
 #pragma once
 
-#include "emit.hpp"
+#include "compiler.hpp"
+#include "descriptor.hpp"
 
 #include <gimbal/hal/error.hpp>
 
@@ -8,13 +9,13 @@ namespace gimbal::kernelc {
 
 using Files = std::map<std::string, std::string>;
 
-/// Parses `text` as the file a.kernel, beside `others`. Angle brackets search the folder lib.
+/// Compiles `text` as the file a.kernel, beside `others`. Angle brackets search the folder lib.
 inline Program parse_text(const std::string& text, Files others = {}) {
   others["a.kernel"] = text;
-  return parse({"a.kernel", {"lib"}, "", [&](const std::string& path) {
-                  const auto found = others.find(path);
-                  return found == others.end() ? std::nullopt : std::optional(found->second);
-                }});
+  return compile({"a.kernel", {"lib"}, "", [&](const std::string& path) {
+                    const auto found = others.find(path);
+                    return found == others.end() ? std::nullopt : std::optional(found->second);
+                  }});
 }
 
 /// The message that refuses `text`, or "accepted".

@@ -13,11 +13,11 @@ namespace {
 /// The descriptor of the last kernel in a text.
 struct Translated {
   explicit Translated(const std::string& text, const Files& others = {})
-      : program(parse_text(text, others)), descriptor(program, program.kernels.back()) {}
-  const hal::detail::KernelSource* operator->() const { return &descriptor.source(); }
+      : program(parse_text(text, others)), descriptor(program.kernels.back(), program.kernels.back().per_item) {}
+  const hal::detail::KernelSource* operator->() const { return &descriptor.source; }
 
   Program program;
-  Descriptor descriptor;
+  kit::Descriptor descriptor;
 };
 
 /// The kernel's blocks, which are marked by the literals 101u, 102u and so on, as digits, with | for each barrier.
@@ -73,11 +73,11 @@ TEST(Translation, LaysArgumentsOutByStd140) {
 TEST(Translation, KeepsOnlyWhatAKernelUses) {
   const Files files{
       {"lib/b.kernel", "#include \"c.kernel\"\nkernel void theirs() {}\ndouble wide(double x) { return x; }"},
-      {"lib/c.kernel", "#include <b.kernel>\nconst int inner = 2;\nint outer() { return inner; }"}};
+      {"lib/c.kernel", "#include <b.kernel>\nint inner() { return 2; }\nint outer() { return inner(); }"}};
   const Translated kernel(
       "#include <b.kernel>\n#include \"lib/../lib/c.kernel\"\nkernel void k(Out<int> y) { y[0] = outer(); }", files);
   EXPECT_EQ(kernel.program.kernels.size(), 1U);
-  EXPECT_EQ(kernel.program.source.paths.size(), 3U);
+  EXPECT_EQ(kernel.program.source().paths.size(), 3U);
   EXPECT_NE(kernel->helpers.find("inner"), std::string::npos);
   EXPECT_EQ(kernel->helpers.find("wide"), std::string::npos);
   EXPECT_FALSE(kernel->uses_doubles);
@@ -86,7 +86,8 @@ TEST(Translation, KeepsOnlyWhatAKernelUses) {
 TEST(Translation, ExpandsMacrosAsCDoes) {
   const auto expansion = [](const std::string& text) {
     std::string out;
-    const Source source = preprocess({"a", {}, "", [&](const std::string&) { return text; }});
+    Source source;
+    preprocess({"a", {}, "", [&](const std::string&) { return text; }}, source);
     for (const Token& token : source.tokens) out += fmt::format("{} ", token.text);
     return out;
   };
@@ -117,7 +118,7 @@ TEST(Translation, PointsAShaderErrorAtItsFileAndLine) {
 #ifdef GIMBAL_CHECK_SHADERS
   const Translated kernel("#include <b.kernel>\nkernel void k(Out<int> y) { y[0] = f(); }",
                           {{"lib/b.kernel", "int f() {\n  int a[2];\n  return a[2];\n}"}});
-  const auto fault = hal::backend::check_as_shader(kernel.descriptor.source());
+  const auto fault = hal::backend::check_as_shader(kernel.descriptor.source);
   ASSERT_TRUE(fault);
   EXPECT_EQ(fault->file, "lib/b.kernel");
   EXPECT_EQ(fault->line, 3U);
@@ -142,6 +143,14 @@ template <T, N> fast_math kernel(N) void t(In<T> x, InOut<uint> y, double d) {
 }
 variant v = t<float, (32u + 32u)>;
 kernel void k(Out<float> y, long l) { S s = {{1.0f, 2.0f}, -0.5f, max(to_float4(int4(1)), 0.0f)}; y[item] = f(s, int(l / 2l)); }
+const float2 table[2] = {float2(1, 2), float2(0.5f)};
+template <U> U first(In<U> x, inout uint i) { while (i < 9) if (x[i++] > 0) return x[i]; return 0; }
+variant pick = first<float>;
+void stage(In<float> x, Out<float> to) { lanes { uint i = lane; to[lane] = lane > 2 && pick(x, i) > 1 ? x[group.y] : 0; } }
+kernel(8) void m(In<float> x, InOut<half4> h, InOut<fixed_sum> sum, float4 q) {
+  shared float near[8]; stage(x, near); float3x3 r = inverse(to_matrix(q)); r[1].zx += table[group % 2]; r[group][1] *= 2;
+  lanes { h[lane] = half4(smoothstep(0, 1, float4(r * q.wyx, near[0]))); atomic_add(sum[0], q[lane]); print("at {}", q); }
+}
 )";
 
 std::string mutated(std::string text, std::mt19937& random) {

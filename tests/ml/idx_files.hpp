@@ -1,6 +1,6 @@
 #pragma once
 
-#include <gimbal/hal/detail/files.hpp>
+#include <gimbal/support/files.hpp>
 
 #include "reference.hpp"
 

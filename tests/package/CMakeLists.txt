@@ -11,7 +11,7 @@ foreach(needed gimbal Gimbal::sandbox Gimbal::link_bullet Gimbal::link_ode glfw 
   endif()
 endforeach()
 
-foreach(way package git)
+foreach(way package git release)
   add_test(NAME Examples.from_${way}
     COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/examples.sh ${way} ${PROJECT_SOURCE_DIR} ${PROJECT_BINARY_DIR} ${complete})
   # These are the longest tests, so they start first.

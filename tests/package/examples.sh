@@ -1,8 +1,10 @@
 #!/usr/bin/env bash
 # Builds and runs the examples outside the checkout: all from the CPack package, or some as a static build from a git URL.
-# usage: examples.sh package|git SOURCE BUILD TRUE|FALSE, the last saying whether every library they need was built.
+# With "release", builds the last release's code against today's package.
+# usage: examples.sh package|git|release SOURCE BUILD TRUE|FALSE, the last saying whether every library they need was built.
 set -euo pipefail
 way=$1 source=$2 build=$3
+released_commit=1a07dc0
 skip() { echo "Skipped: $1"; exit 77; }
 [ "$4" = TRUE ] || skip "the examples need the program, the sandbox, Bullet, ODE, GLFW and SDL 2"
 for tool in xvfb-run xdotool ffmpeg; do command -v $tool >/dev/null || skip "there is no $tool"; done
@@ -34,7 +36,13 @@ from_package() {
   GIMBAL_COMPUTE=check out/compute/compute
   out/own_solver/own_solver --headless --frames 1 --size 160x90 --compute check
   test_robot
+  test_kit
   test_module
+}
+
+test_kit() {
+  GIMBAL_BACKEND_PATH=out/kit_backend moved/bin/gimbal conformance --backend walker --only kernels --json 2>kit.log |
+    grep -E '"passed":[1-9][0-9]+,"failed":0' || { grep -v ^passed kit.log; return 1; }
 }
 
 # The mast's middle is 0.48 m up while it stands.
@@ -78,8 +86,26 @@ from_git() {
   out/conform
 }
 
-if [ "$way" = git ]; then
-  from_git
+from_release() {
+  mkdir released
+  git -C "$source" archive "$released_commit" | tar -x -C released || skip "the checkout lacks commit $released_commit"
+  cmake --install "$build" --prefix "$PWD/installed" >/dev/null
+  cmake -S "$source/tests/package/released" -B out -G Ninja -DRELEASED="$PWD/released" -DCMAKE_PREFIX_PATH="$PWD/installed"
+  build out
+
+  out/examples/compute/compute
+  run_demo out/examples/own_solver/own_solver
+  for demo in pyramid fountain cloth walker; do out/bin/demos $demo --headless --validate --frames 2 --size 160x90; done
+
+  rm installed/lib*/gimbal/gimbal_backend_opencl.so
+  for module in serial opencl; do
+    GIMBAL_BACKEND_PATH=out/lib installed/bin/gimbal conformance --backend $module 2>conformance.log ||
+      { grep -v ^passed conformance.log; return 1; }
+  done
+}
+
+if [ "$way" != package ]; then
+  "from_$way"
   exit
 fi
 
@@ -94,7 +120,7 @@ if grep -rlF -e "$source" -e "$build" moved/lib*/cmake; then
 fi
 # Other tests are using the build folder, so it is hidden rather than removed.
 unshare --map-root-user --mount true || { from_package; skip "the examples ran, but the build folder could not be hidden"; }
-export -f build run_demo test_robot test_module from_package
+export -f build run_demo test_robot test_kit test_module from_package
 # shellcheck disable=SC2016
 unshare --map-root-user --mount bash -euo pipefail -c \
   'mount -t tmpfs none "$1"; mount -t tmpfs none "$2"; from_package' bash "$build" "$source"

@@ -23,9 +23,7 @@ protected:
     devices()[GetParam()] = device;
   }
   /// The first on a GPU, and the second on a processor.
-  template <class T> T sized(T fine, T coarse) const {
-    return device.info().kind < hal::DeviceKind::cpu ? fine : coarse;
-  }
+  template <class T> T sized(T fine, T coarse) const { return device.info().is_gpu() ? fine : coarse; }
 
   std::vector<Vec3> points_of(const Fluid& fluid) const {
     std::vector<Vec3> points;

@@ -1,5 +1,5 @@
 // The kernel cache under real back ends and whole processes. The conformance cases judge the results.
-#include <gimbal/hal/detail/files.hpp>
+#include <gimbal/support/files.hpp>
 
 #include <filesystem>
 #include <future>

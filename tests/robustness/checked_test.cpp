@@ -154,7 +154,7 @@ TEST(EveryKernel, RunsCleanWhenChecked) {
     // The conformance suite runs on "check" as on any back end, and the examples are programs of their own.
     if (path.find("/tests/") != path.npos || path.starts_with("/hal/conformance/") || path.starts_with("/examples/"))
       continue;
-    const kernelc::Program program = kernelc::parse(file);
+    const kernelc::Program program = kernelc::compile(file);
     for (const kernelc::Kernel& kernel : program.kernels) {
       const std::string name(kernel.name);
       EXPECT_TRUE(ran.contains(name)) << "nothing in this test runs " << name << " of " << path;

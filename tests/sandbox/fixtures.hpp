@@ -1,7 +1,7 @@
 #pragma once
 
 #include "program.hpp"
-#include "shell.hpp"
+#include "shell/shell.hpp"
 #include "support.hpp"
 
 namespace gimbal::test {

@@ -1,5 +1,5 @@
 #include "fixtures.hpp"
-#include "glfw_platform.hpp"
+#include "platform/glfw_platform.hpp"
 
 #include <spawn.h>
 #include <sys/wait.h>

@@ -23,6 +23,7 @@ void AccessChecker::run(const HostKernel& kernel, detail::HostCall call) {
     memories_[view].start = static_cast<const std::byte*>(call.views[view]);
     memories_[view].element_size = kernel.element_sizes[view];
   }
+
   call.checker = this;
   try {
     kernel.entries.checked(call);

@@ -45,6 +45,14 @@ private:
   bool taken_ = false;
 };
 
+/// An API's handle, be it a pointer or a number, as `Device::native_handle` gives it.
+template <class Handle> std::uint64_t handle_bits(Handle handle) {
+  if constexpr (std::is_pointer_v<Handle>)
+    return reinterpret_cast<std::uintptr_t>(handle);
+  else
+    return handle;
+}
+
 /// Looks up one of the hal's enumerators in a table that has their order.
 template <class Enum, class T, std::size_t N> T translate(Enum value, const std::array<T, N>& table) {
   return table[static_cast<std::size_t>(value)];

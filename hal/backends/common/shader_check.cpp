@@ -1,6 +1,7 @@
 #include "shader_check.hpp"
 
-#include "glsl_kernel.hpp"
+#include <gimbal/backend_kit/languages.hpp>
+
 #include "spirv.hpp"
 
 #include <fmt/format.h>
@@ -12,7 +13,7 @@ namespace gimbal::hal::backend {
 
 std::optional<ShaderFault> check_as_shader(const detail::KernelSource& source) {
   const bool es = !source.uses_doubles && !source.uses_int64;
-  const std::string text = glsl_kernel(source, {.vulkan = !es, .es = es});
+  const std::string text = kit::glsl_kernel(source, {.vulkan = !es, .es = es});
   try {
     if (es) check_glsl_es(text, ShaderKind::compute);
     if (!es) compile_spirv(text, ShaderKind::compute);

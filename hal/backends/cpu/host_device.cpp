@@ -89,7 +89,7 @@ HostDevice::HostDevice() {
                  .groups = ~std::uint32_t{0},
                  .buffer_bytes = info.memory_bytes,
                  .view_bytes = std::min(info.memory_bytes, std::uint64_t{4} << 31)};
-  info.capabilities = {.doubles = true, .int64 = true, .timers = true};
+  info.capabilities = {.doubles = true, .int64 = true, .timers = true, .native_handles = true};
 }
 
 std::unique_ptr<Buffer> HostDevice::create_buffer(std::uint64_t size, bool /*mapped*/, std::string_view label) {
@@ -133,6 +133,7 @@ void HostDevice::dispatch(const CommandList& list, const Dispatch& dispatch) {
     const Range& range = list.views[dispatch.views.offset + index];
     counts[index] = static_cast<std::uint32_t>(range.size / kernel.element_sizes[index]);
   }
+
   const std::uint64_t scale = kernel.per_item ? kernel.lanes : 1;
   const std::uint64_t last =
       std::min<std::uint64_t>(dispatch.count, (std::uint64_t{dispatch.first_group} + dispatch.groups) * scale);
@@ -156,6 +157,11 @@ void HostDevice::submit(const CommandList& list, Replay* /*replay*/, std::span<c
     }
   }
   completed_ = ticket;
+}
+
+std::optional<std::uint64_t> HostDevice::native_handle(std::string_view type, Buffer* buffer, Texture* /*texture*/) {
+  if (buffer == nullptr || type != "void*") return std::nullopt;
+  return reinterpret_cast<std::uintptr_t>(map(*buffer));
 }
 
 std::unique_ptr<Timer> HostDevice::create_timer() { return std::make_unique<HostTimer>(); }

@@ -32,6 +32,7 @@ public:
   void wait(std::uint64_t /*ticket*/) override {}
   std::unique_ptr<Timer> create_timer() override;
   double seconds(Timer& timer) override;
+  std::optional<std::uint64_t> native_handle(std::string_view type, Buffer* buffer, Texture* texture) override;
 
 protected:
   /// Runs all of `call`, which holds one count for each of the kernel's views.

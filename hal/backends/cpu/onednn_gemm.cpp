@@ -20,6 +20,7 @@ public:
     const double sums = static_cast<double>(gemm.rows.count) * gemm.columns.count * gemm.depth;
     const auto threads =
         static_cast<std::uint32_t>(std::clamp<double>(sums / sums_worth_a_thread, 1, omp_get_max_threads()));
+
     // The squarer a block, the less there is to load and pack for it.
     for (std::uint32_t down = 1; down <= threads; ++down) {
       const std::uint32_t rows = block_size(gemm.rows.count, down);

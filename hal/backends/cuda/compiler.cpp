@@ -1,7 +1,7 @@
 #include "compiler.hpp"
 
 #include <nvrtc.h>
-#include <gimbal/hal/detail/fail.hpp>
+#include <gimbal/support/fail.hpp>
 
 #include <algorithm>
 
@@ -33,6 +33,7 @@ public:
       fail(ErrorCode::compile_failed, "{}\n{}", nvrtcGetErrorString(result),
            log.empty() ? "" : reinterpret_cast<const char*>(log.data()));
     }
+
     const char* symbol = nullptr;
     check_nvrtc(nvrtcGetLoweredName(handle_, entry.c_str(), &symbol));
     return symbol;
@@ -68,6 +69,7 @@ Compiler::Compiler(int capability, bool line_info) {
   if (known.empty())
     fail(ErrorCode::unavailable, "{} does not compile for compute capability {}.{}; build with an older CUDA toolkit",
          compiler_version(), capability / 10, capability % 10);
+
   const int nearest = std::ranges::max(known);
   to_ptx_ = nearest != capability;
   options_ = {fmt::format("--gpu-architecture={}_{}", to_ptx_ ? "compute" : "sm", nearest), "--std=c++17"};
@@ -92,6 +94,7 @@ Binary Compiler::compile(const std::string& text, const std::string& entry, std:
     for (const char letter : symbol) bytes.push_back(static_cast<std::byte>(letter));
     return bytes;
   });
+
   const std::string_view stored(reinterpret_cast<const char*>(binary.image.data()), binary.image.size());
   binary.symbol = stored.substr(stored.rfind('\0') + 1);
   return binary;

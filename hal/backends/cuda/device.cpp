@@ -33,6 +33,7 @@ DeviceInfo describe_device(const backend::Options& options) {
   DeviceInfo info{adapter_at(options.index)};
   info.native_language = "cuda";
   info.compute_units = query(CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT);
+
   std::size_t memory = 0;
   check(driver().cuDeviceTotalMem(&memory, device), "query the device");
   info.memory_bytes = memory;
@@ -48,6 +49,7 @@ DeviceInfo describe_device(const backend::Options& options) {
                  .groups = query(CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_X),
                  .buffer_bytes = memory,
                  .view_bytes = memory};
+
   const bool file_handles = query(CU_DEVICE_ATTRIBUTE_HANDLE_TYPE_POSIX_FILE_DESCRIPTOR_SUPPORTED) != 0;
   info.capabilities = {
       .doubles = true,
@@ -72,6 +74,7 @@ public:
         stream_(context_),
         capture_stream_(context_) {
     info = describe_device(options);
+    info.capabilities.native_handles = true;
     for (std::uint64_t i = 0; i < backend::max_in_flight; ++i) ends_.emplace_back(context_, CU_EVENT_DISABLE_TIMING);
   }
 
@@ -146,6 +149,17 @@ public:
     const Current current(context_);
     check(driver().cuEventSynchronize(end_of(ticket)), "finish the submitted work");
     completed_ = ticket;
+  }
+
+  std::optional<std::uint64_t> native_handle(std::string_view type, backend::Buffer* buffer,
+                                             backend::Texture* texture) override {
+    if (buffer && type == "CUdeviceptr") return static_cast<Buffer*>(buffer)->address;
+    if (buffer || texture) return std::nullopt;
+
+    if (type == "CUdevice") return context_.device;
+    if (type == "CUcontext") return backend::handle_bits(context_.handle);
+    if (type == "CUstream") return backend::handle_bits<CUstream>(stream_);
+    return std::nullopt;
   }
 
   std::unique_ptr<backend::Timer> create_timer() override { return std::make_unique<Timer>(context_); }

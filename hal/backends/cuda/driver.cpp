@@ -26,6 +26,7 @@ Driver load_driver() {
     fail(ErrorCode::unavailable,
          "NVIDIA's driver is for CUDA {}.{}; update it to one for CUDA {}, or build with an older toolkit",
          version / 1000, version / 10 % 100, CUDA_VERSION / 1000);
+
   const auto load = [&]<class Function>(Function& function, const char* symbol) {
     function = library[symbol];
     if (!function)

@@ -1,7 +1,7 @@
 #pragma once
 
 #include <driver_support.hpp>
-#include <gimbal/hal/detail/fail.hpp>
+#include <gimbal/support/fail.hpp>
 
 #include <cuda.h>
 

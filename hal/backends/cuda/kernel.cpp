@@ -1,10 +1,10 @@
 #include "kernel.hpp"
 
-#include "c_kernel.hpp"
+#include <gimbal/backend_kit/languages.hpp>
 #include "memory.hpp"
 
 #include <fmt/format.h>
-#include <gimbal/hal/detail/rounding.hpp>
+#include <gimbal/support/rounding.hpp>
 
 namespace gimbal::hal::cuda {
 
@@ -14,7 +14,7 @@ CompiledKernel::CompiledKernel(const Context& context, const Compiler& compiler,
   if (source.lanes != 0) lanes = source.lanes;
   const bool native = !source.native_language.empty();
   const std::string text =
-      native ? std::string(source.body) : backend::cuda_kernel(source, {.subgroups = subgroups, .item_lanes = lanes});
+      native ? std::string(source.body) : kit::cuda_kernel(source, {.subgroups = subgroups, .item_lanes = lanes});
   const Binary binary = compiler.compile(text, native ? name_ : "gimbal_" + name_, name_, source.fast_math);
   check(driver().cuModuleLoadData(module_.out(), binary.image.data()), "load kernel", name_);
   check(driver().cuModuleGetFunction(&function_, module_, binary.symbol.c_str()), "find kernel", name_);
@@ -51,6 +51,7 @@ void CompiledKernel::check_signature(const backend::KernelSource& source) const 
            "parameter {} of kernel '{}' takes {} bytes in its source, but {} in its signature", index + 1, name_, size,
            given);
   }
+
   if (index != slots_.size())
     fail(ErrorCode::invalid_argument, "kernel '{}' has {} parameters in its source, but {} in its signature", name_,
          index, slots_.size());

@@ -1,6 +1,6 @@
 #include "memory.hpp"
 
-#include <gimbal/hal/detail/rounding.hpp>
+#include <gimbal/support/rounding.hpp>
 
 namespace gimbal::hal::cuda {
 namespace {
@@ -87,6 +87,7 @@ std::unique_ptr<Buffer> imported_buffer(const Context& context, std::uint64_t si
   handle.flags = memory.dedicated ? CUDA_EXTERNAL_MEMORY_DEDICATED : 0;
   check(driver().cuImportExternalMemory(buffer->external.out(), &handle), "import memory");
   import.taken();
+
   const CUDA_EXTERNAL_MEMORY_BUFFER_DESC range{.offset = 0, .size = size};
   check(driver().cuExternalMemoryGetMappedBuffer(buffer->mapping.out(), buffer->external, &range), "map memory");
   buffer->address = buffer->mapping;

@@ -59,6 +59,7 @@ public:
       views[i] = address(list.views[dispatch.views.offset + i]);
       arguments[i] = &views[i];
     }
+
     arguments.back() = &gemm_;
     check(driver().cuLaunchKernel(function_, groups_, 1, 1, 32 * tensor_warps, 1, 1, 0, stream, arguments.data(),
                                   nullptr),

@@ -81,6 +81,7 @@ Limits limits_of(cl_device_id device) {
   limits.shared_bytes = std::min<cl_ulong>(query<cl_ulong>(device, CL_DEVICE_LOCAL_MEM_SIZE), 1U << 20);
   limits.groups = 0xffffffff / limits.lanes;  // Some drivers count work-items in 32 bits.
   limits.buffer_bytes = query<cl_ulong>(device, CL_DEVICE_MAX_MEM_ALLOC_SIZE);
+
   // NVIDIA's fill keeps its offset in a signed 32-bit count of words, and faults the GPU past that.
   if (is_nvidia(device)) limits.buffer_bytes = std::min(limits.buffer_bytes, std::uint64_t{8} << 30);
   limits.view_bytes = limits.buffer_bytes;
@@ -126,6 +127,7 @@ std::vector<cl_device_id> usable_devices() {
     check(clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, count, &devices[devices.size() - count], nullptr),
           "list the OpenCL devices");
   }
+
   if (devices.empty()) throw Error(ErrorCode::unavailable, "no OpenCL platform has a device");
   std::erase_if(devices, [](cl_device_id device) { return !meets_floor(device); });
   if (devices.empty())
@@ -150,6 +152,7 @@ DeviceInfo describe_device(cl_device_id device, const backend::Options& options)
       .int64 = true,
       .timers = true,
       .import_memory = has_extension(device, "cl_khr_external_memory_opaque_fd") && later_calls().create_buffer};
+
   // The collectives reach NVIDIA's warps through inline PTX.
   if (options.subgroups && is_nvidia(device))
     info.capabilities.subgroup_lanes = query<cl_uint>(device, CL_DEVICE_WARP_SIZE_NV);

@@ -1,7 +1,7 @@
 #pragma once
 
 #include <driver_support.hpp>
-#include <gimbal/hal/detail/fail.hpp>
+#include <gimbal/support/fail.hpp>
 
 // A device needs only OpenCL 1.2. Later calls are made where it reports them.
 #define CL_TARGET_OPENCL_VERSION 300

@@ -9,6 +9,7 @@ public:
   Device(cl_device_id device, const DeviceInfo& description)
       : context_(device), queue_(context_, description.capabilities.import_memory) {
     info = description;
+    info.capabilities.native_handles = true;
   }
 
   std::unique_ptr<backend::Buffer> create_buffer(std::uint64_t size, bool mapped, std::string_view) override {
@@ -39,6 +40,17 @@ public:
 
   std::uint64_t completed() override { return queue_.completed(); }
   void wait(std::uint64_t ticket) override { queue_.wait(ticket); }
+
+  std::optional<std::uint64_t> native_handle(std::string_view type, backend::Buffer* buffer,
+                                             backend::Texture* texture) override {
+    if (buffer && type == "cl_mem") return backend::handle_bits(static_cast<Buffer*>(buffer)->memory());
+    if (buffer || texture) return std::nullopt;
+
+    if (type == "cl_device_id") return backend::handle_bits(context_.device);
+    if (type == "cl_context") return backend::handle_bits(context_.handle.get());
+    if (type == "cl_command_queue") return backend::handle_bits(context_.side_queue.get());
+    return std::nullopt;
+  }
 
   std::unique_ptr<backend::Timer> create_timer() override { return std::make_unique<Timer>(context_); }
   double seconds(backend::Timer& timer) override { return static_cast<const Timer&>(timer).seconds(); }

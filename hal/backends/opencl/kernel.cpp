@@ -1,10 +1,10 @@
 #include "kernel.hpp"
 
-#include "c_kernel.hpp"
+#include <gimbal/backend_kit/languages.hpp>
 #include "memory.hpp"
 
 #include <fmt/format.h>
-#include <gimbal/hal/detail/rounding.hpp>
+#include <gimbal/support/rounding.hpp>
 
 #include <algorithm>
 #include <bit>
@@ -93,10 +93,11 @@ Kernel::Kernel(const Context& context, const backend::KernelSource& source, bool
 }
 
 std::size_t Kernel::compile(const Context& context, const backend::KernelSource& source, bool subgroups) {
-  const std::string text = native_ ? std::string(source.body)
-                                   : backend::opencl_kernel(source, {.subgroups = subgroups, .item_lanes = lanes});
+  const std::string text =
+      native_ ? std::string(source.body) : kit::opencl_kernel(source, {.subgroups = subgroups, .item_lanes = lanes});
   program_ = build(context, text, build_options(context.device, source), name_);
   binding_ = Binding(*this);
+
   std::size_t most = 0;
   check(clGetKernelWorkGroupInfo(binding_.handle(), context.device, CL_KERNEL_WORK_GROUP_SIZE, sizeof most, &most,
                                  nullptr),
@@ -116,6 +117,7 @@ cl_uint Kernel::lay_out(const backend::KernelSource& source) {
       index += native_ ? 1 : 2;
     }
   }
+
   if (!native_)
     for (const std::uint32_t offset : {count_offset, count_offset + 4}) values_.push_back({index++, offset, 4});
   return index;

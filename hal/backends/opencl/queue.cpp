@@ -93,6 +93,7 @@ void Queue::choose_queue(const backend::CommandList& list) {
   const bool timed = std::ranges::any_of(list.commands, [](const backend::Command& command) {
     return std::holds_alternative<backend::Timestamp>(command.operation);
   });
+
   if (timed && !timed_queue_) timed_queue_ = context_.create_queue(CL_QUEUE_PROFILING_ENABLE);
   cl_command_queue next = (timed ? timed_queue_ : plain_queue_).get();
   if (next != queue_ && completed_ < submitted_) {

@@ -114,6 +114,7 @@ Instance::Instance(const Options& options) : log_(options.log) {
           [](const auto& layer) { return std::string_view(layer.layerName) == validation_layer; });
   auto available = offered(nullptr);
   if (validate) std::ranges::copy(offered(validation_layer), std::back_inserter(available));
+
   const auto want = [&](const char* name) {
     const bool found = has_extension(available, name);
     if (found) extensions_.push_back(name);
@@ -131,6 +132,7 @@ Instance::Instance(const Options& options) : log_(options.log) {
   if (options.render && want(VK_KHR_SURFACE_EXTENSION_NAME))
     for (const WindowExtension& extension : window_extensions)
       if (may_be_running(extension)) want(extension.name);
+
   const bool debug_utils = want(VK_EXT_DEBUG_UTILS_EXTENSION_NAME);
   const VkValidationFeatureEnableEXT synchronisation = VK_VALIDATION_FEATURE_ENABLE_SYNCHRONIZATION_VALIDATION_EXT;
   VkValidationFeaturesEXT validation{.sType = VK_STRUCTURE_TYPE_VALIDATION_FEATURES_EXT,

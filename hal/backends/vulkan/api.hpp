@@ -4,7 +4,7 @@
 #define VK_ENABLE_BETA_EXTENSIONS  // For the portability subset.
 #include <vulkan/vulkan.h>
 #include <driver_support.hpp>
-#include <gimbal/hal/detail/fail.hpp>
+#include <gimbal/support/fail.hpp>
 
 #include <utility>
 

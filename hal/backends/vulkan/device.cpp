@@ -29,6 +29,7 @@ class Device final : public backend::Device {
 public:
   explicit Device(const Options& options) : context_(options), gpu_(context_.gpu) {
     info = gpu_.chip.info;
+    info.capabilities.native_handles = true;
     while (slots_.size() < max_in_flight) slots_.emplace_back(context_);
   }
   ~Device() override { gpu_.vk.QueueWaitIdle(gpu_.queue); }
@@ -88,6 +89,20 @@ public:
     }
   }
 
+  std::optional<std::uint64_t> native_handle(std::string_view type, backend::Buffer* buffer,
+                                             backend::Texture* texture) override {
+    if (buffer && type == "VkBuffer") return handle_bits<VkBuffer>(static_cast<Buffer*>(buffer)->handle);
+    if (texture && type == "VkImage") return handle_bits<VkImage>(laid_out(static_cast<Texture&>(*texture)).handle);
+    if (buffer || texture) return std::nullopt;
+
+    if (type == "VkInstance") return handle_bits(gpu_.instance.handle);
+    if (type == "VkPhysicalDevice") return handle_bits(gpu_.chip.handle);
+    if (type == "VkDevice") return handle_bits(gpu_.device);
+    if (type == "VkQueue") return handle_bits(gpu_.queue);
+    if (type == "queue_family") return gpu_.chip.queue_family;
+    return std::nullopt;
+  }
+
   std::uint64_t completed() override {
     while (context_.completed < submitted_) {
       const VkResult status = gpu_.vk.GetFenceStatus(gpu_.device, slot(context_.completed + 1).fence);
@@ -108,6 +123,20 @@ public:
 private:
   Slot& slot(std::uint64_t ticket) { return slots_[ticket % max_in_flight]; }
 
+  /// A new texture waits for the next submission to bring it into its layout, which the caller's own code will not.
+  Texture& laid_out(Texture& texture) {
+    if (!context_.new_textures.contains(&texture)) return texture;
+    Recording& recording = begin(submitted_ + 1);
+    recording.end();
+    const VkCommandBuffer commands = recording.commands();
+    const VkSubmitInfo submission{
+        .sType = VK_STRUCTURE_TYPE_SUBMIT_INFO, .commandBufferCount = 1, .pCommandBuffers = &commands};
+    check(gpu_.vk.QueueSubmit(gpu_.queue, 1, &submission, {}), "submit work");
+    check(gpu_.vk.QueueWaitIdle(gpu_.queue), "finish submitted work");
+    context_.new_textures.clear();
+    return texture;
+  }
+
   Recording& begin(std::uint64_t ticket) {
     Recording& recording = slot(ticket).recording;
     recording.begin();
@@ -122,6 +151,7 @@ private:
       enqueue(std::array{replay.recording.commands()}, ticket);
       return;
     }
+
     // The data is written by the queue, after any run of the replay that still reads it.
     const bool had_data = std::exchange(replay.has_data, false);
     Recording& prelude = begin(ticket);
@@ -154,6 +184,7 @@ private:
       submission.pWaitDstStageMask = &transfer_scope.stages;
       submission.pSignalSemaphores = &frame->drawn;
     }
+
     const Unique<VkFence>& fence = slot(ticket).fence;
     check(gpu_.vk.ResetFences(gpu_.device, 1, fence.address()), "reset a fence");
     check(gpu_.vk.QueueSubmit(gpu_.queue, 1, &submission, fence), "submit work");

@@ -47,6 +47,7 @@ void read_memory(const Api& vk, Chip& chip) {
   for (const VkMemoryHeap& heap : std::span(chip.memory.memoryHeaps, chip.memory.memoryHeapCount))
     if (heap.flags & VK_MEMORY_HEAP_DEVICE_LOCAL_BIT)
       chip.info.memory_bytes = std::max<std::uint64_t>(chip.info.memory_bytes, heap.size);
+
   std::uint64_t largest = query_properties<VkPhysicalDeviceMaintenance3Properties>(
                               vk, chip, VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_MAINTENANCE_3_PROPERTIES)
                               .maxMemoryAllocationSize;
@@ -113,11 +114,13 @@ void read_capabilities(const Api& vk, Chip& chip) {
   can.subgroup_lanes = full_subgroup_lanes(vk, chip);
   if (can.subgroup_lanes != 0) chip.widest_chosen_subgroup = widest_chosen_subgroup(vk, chip);
   if (!chip.has(VK_KHR_EXTERNAL_MEMORY_FD_EXTENSION_NAME)) return;
+
   const VkPhysicalDeviceExternalBufferInfo buffer{.sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_EXTERNAL_BUFFER_INFO,
                                                   .usage = buffer_usage,
                                                   .handleType = shared_handle_type};
   VkExternalBufferProperties external{.sType = VK_STRUCTURE_TYPE_EXTERNAL_BUFFER_PROPERTIES};
   vk.GetPhysicalDeviceExternalBufferProperties(chip.handle, &buffer, &external);
+
   const VkExternalMemoryFeatureFlags sharing = external.externalMemoryProperties.externalMemoryFeatures;
   can.export_memory = sharing & VK_EXTERNAL_MEMORY_FEATURE_EXPORTABLE_BIT;
   can.import_memory = sharing & VK_EXTERNAL_MEMORY_FEATURE_IMPORTABLE_BIT;
@@ -178,6 +181,7 @@ std::vector<Chip> find_chips(const Instance& instance) {
   const Api& vk = instance.api;
   std::vector<Chip> chips;
   std::string reason = "the installed Vulkan drivers found no usable device";
+
   // With no device at all, the loader fails instead of counting none.
   if (std::uint32_t count = 0; vk.EnumeratePhysicalDevices(instance.handle, &count, nullptr) < 0)
     throw Error(ErrorCode::unavailable, reason);
@@ -190,6 +194,7 @@ std::vector<Chip> find_chips(const Instance& instance) {
     else
       chips.push_back(std::move(chip));
   }
+
   if (chips.empty()) throw Error(ErrorCode::unavailable, reason);
   // The loader unloads a driver with its last instance, and drivers leak, or fail to load, when that happens often.
   // Volatile, or the compiler drops the pointer and leak checkers report it.
@@ -222,6 +227,7 @@ Gpu::Gpu(const Options& options)
   if (presents) extensions.push_back(VK_KHR_SWAPCHAIN_EXTENSION_NAME);
   if (chip.info.capabilities.export_memory || chip.info.capabilities.import_memory)
     extensions.push_back(VK_KHR_EXTERNAL_MEMORY_FD_EXTENSION_NAME);
+
   VkPhysicalDeviceSubgroupSizeControlFeatures subgroups{
       .sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SUBGROUP_SIZE_CONTROL_FEATURES,
       .subgroupSizeControl = chip.widest_chosen_subgroup != 0,
@@ -230,6 +236,7 @@ Gpu::Gpu(const Options& options)
     extensions.push_back(VK_EXT_SUBGROUP_SIZE_CONTROL_EXTENSION_NAME);
     chain(info, subgroups);
   }
+
   // Of what the subset leaves out, the hal offers only comparing samplers.
   VkPhysicalDevicePortabilitySubsetFeaturesKHR subset{
       VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_PORTABILITY_SUBSET_FEATURES_KHR};
@@ -239,6 +246,7 @@ Gpu::Gpu(const Options& options)
     subset.mutableComparisonSamplers = options.render && compares_in_samplers;
     chain(info, subset);
   }
+
   info.enabledExtensionCount = count_of(extensions);
   info.ppEnabledExtensionNames = extensions.data();
   check(vk.CreateDevice(chip.handle, &info, nullptr, &device), "open " + chip.info.name);

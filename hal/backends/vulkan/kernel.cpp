@@ -1,8 +1,9 @@
 #include "resources.hpp"
 
 #include <fmt/format.h>
-#include <gimbal/hal/detail/rounding.hpp>
-#include <glsl_kernel.hpp>
+#include <gimbal/backend_kit/languages.hpp>
+#include <gimbal/support/rounding.hpp>
+#include <glsl_signature.hpp>
 #include <spirv.hpp>
 #include <spirv_module.hpp>
 
@@ -66,6 +67,7 @@ GlslBindings read_bindings(const spirv::Declarations& module, const DeviceInfo& 
     fail(ErrorCode::unsupported, "it uses doubles, which the device lacks");
   if (module.needs(spirv::Capability::int64) && !device.capabilities.int64)
     fail(ErrorCode::unsupported, "it uses 64-bit integers, which the device lacks");
+
   GlslBindings declared{module.lanes()};
   Footprint shared;
   for (const spirv::Node* variable : module.variables()) {
@@ -82,6 +84,7 @@ GlslBindings read_bindings(const spirv::Declarations& module, const DeviceInfo& 
     if (storage == Storage::uniform)
       declared.uniform_bytes = std::max(declared.uniform_bytes, module.block_bytes(block));
   }
+
   if (shared.bytes > device.limits.shared_bytes)
     fail(ErrorCode::limit_exceeded, "it has {} bytes of shared memory, but the limit is {} (limits.shared_bytes)",
          shared.bytes, device.limits.shared_bytes);
@@ -107,6 +110,7 @@ void build_compute(const Gpu& gpu, Program& program, std::span<const std::uint32
                                              .pName = "main"},
                                    .layout = program.layout};
   info.stage.flags = flags;
+
   VkPipeline pipeline{};
   check(gpu.vk.CreateComputePipelines(gpu.device, {}, 1, &info, nullptr, &pipeline),
         fmt::format("compile kernel '{}'", name));
@@ -130,7 +134,7 @@ Kernel::Kernel(const Gpu& gpu, const KernelSource& source) {
   const bool subgroups = source.uses_collectives && width != 0 && lanes % width == 0;
   const std::vector<std::uint32_t> words =
       cached_spirv(native ? std::string(source.body)
-                          : glsl_kernel(source, {.vulkan = true, .subgroups = subgroups, .item_lanes = lanes}));
+                          : kit::glsl_kernel(source, {.vulkan = true, .subgroups = subgroups, .item_lanes = lanes}));
   if (native) check_signature(source, read_bindings(spirv::Declarations(words), gpu.chip.info), true);
   build_compute(gpu, program, words, subgroups ? subgroup_flags(gpu.chip, lanes) : 0, source.name);
 }

@@ -1,7 +1,7 @@
 #include "memory.hpp"
 
 #include <fmt/format.h>
-#include <gimbal/hal/detail/rounding.hpp>
+#include <gimbal/support/rounding.hpp>
 
 #include <algorithm>
 
@@ -31,6 +31,7 @@ std::optional<std::uint64_t> Allocator::Block::take(std::uint64_t size, std::uin
   auto gap = by_size.lower_bound({size, 0});
   if (gap != by_size.end() && gap->second % alignment != 0) gap = by_size.lower_bound({size + alignment - granule, 0});
   if (gap == by_size.end()) return std::nullopt;
+
   const auto [gap_size, gap_offset] = *gap;
   const std::uint64_t offset = round_up(gap_offset, alignment);
   remove_gap(gap_offset, gap_size);
@@ -45,6 +46,7 @@ void Allocator::Block::give_back(std::uint64_t offset, std::uint64_t size) {
     size += next->second;
     remove_gap(next->first, next->second);
   }
+
   if (auto before = gaps.lower_bound(offset); before != gaps.begin()) {
     const auto [gap_offset, gap_size] = *--before;
     if (gap_offset + gap_size == offset) {
@@ -76,6 +78,7 @@ void Allocator::Lease::place(const MemoryRequest& request, Place where, std::uin
     chunk_ = allocator_.allocate(type, size_, mapped, request.links);
     return;
   }
+
   size_ = round_up(size_, granule);
   std::list<Block>& pool = allocator_.pools_[type][request.image ? image_pool : mapped ? mapped_pool : buffer_pool];
   const auto take_from = [&](Block& block) {
@@ -87,6 +90,7 @@ void Allocator::Lease::place(const MemoryRequest& request, Place where, std::uin
     return true;
   };
   if (std::ranges::any_of(pool, take_from)) return;
+
   std::uint64_t pool_bytes = 0;
   for (const Block& block : pool) pool_bytes += block.chunk.size;
   const std::uint64_t bytes = std::clamp(pool_bytes / 2, first_block_bytes, largest_block);
@@ -100,6 +104,7 @@ Allocator::Lease::~Lease() {
     allocator_.release(chunk_);
     return;
   }
+
   block_->give_back(offset_, size_);
   if (block_->users != 0) return;
   // One small empty block stays, or a buffer that comes and goes would cost an allocation each time.
@@ -115,6 +120,7 @@ std::uint32_t Allocator::choose_type(std::uint32_t allowed, Place place) const {
   const VkMemoryPropertyFlags wanted =
       place == Place::host ? VK_MEMORY_PROPERTY_HOST_CACHED_BIT : VK_MEMORY_PROPERTY_DEVICE_LOCAL_BIT;
   const VkPhysicalDeviceMemoryProperties& memory = gpu_.chip.memory;
+
   // Types are listed plainest and fastest first.
   for (const VkMemoryPropertyFlags flags : {needed | wanted, needed})
     for (std::uint32_t type = 0; type < memory.memoryTypeCount; ++type)
@@ -129,6 +135,7 @@ Allocator::Chunk Allocator::allocate(std::uint32_t type, std::uint64_t size, boo
       .sType = VK_STRUCTURE_TYPE_MEMORY_ALLOCATE_INFO, .pNext = links, .allocationSize = size, .memoryTypeIndex = type};
   if (chunks_ >= gpu_.chip.limits.maxMemoryAllocationCount)
     fail(VK_ERROR_TOO_MANY_OBJECTS, fmt::format("hold more than {} allocations", chunks_));
+
   Chunk chunk{.type = type, .size = size};
   // Some drivers promise more than their heap, and the process is killed when it is touched.
   VkResult result = size > heap_bytes - used_bytes(type)

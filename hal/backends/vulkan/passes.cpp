@@ -93,6 +93,7 @@ void Passes::begin(VkCommandBuffer commands, const BeginPass& pass) {
     }
     layout.colors[i] = attach(color.image).format;
   }
+
   if (pass.depth.texture) {
     if (pass.clear_depth) {
       clears[count].depthStencil = {*pass.clear_depth, 0};
@@ -100,6 +101,7 @@ void Passes::begin(VkCommandBuffer commands, const BeginPass& pass) {
     }
     layout.depth = attach(pass.depth).format;
   }
+
   for (std::uint32_t i = 0; i < pass.color_count; ++i) {
     if (resolves_inside(pass.colors[i])) {
       attach(pass.colors[i].resolve);
@@ -121,6 +123,7 @@ void Passes::begin(VkCommandBuffer commands, const BeginPass& pass) {
                                        .layers = 1};
     framebuffer = gpu_.make(gpu_.vk.CreateFramebuffer, gpu_.vk.DestroyFramebuffer, info, "create a framebuffer");
   }
+
   const VkRenderPassBeginInfo info{.sType = VK_STRUCTURE_TYPE_RENDER_PASS_BEGIN_INFO,
                                    .renderPass = handle,
                                    .framebuffer = framebuffer,

@@ -123,9 +123,11 @@ Pipeline::Pipeline(Context& context, const PipelineDesc& desc) {
                       .module = shaders.emplace_back(make_shader(gpu, shader->spirv)),
                       .pName = "main"});
   }
+
   const VertexInput input(gpu.chip, desc);
   const VkPipelineVertexInputStateCreateInfo input_state = input.state();
   const FixedState fixed(desc);
+
   // Passes are compatible whatever they clear.
   const VkRenderPass pass = context.passes.render_pass({desc.colors, desc.depth, desc.samples});
   const VkGraphicsPipelineCreateInfo info{.sType = VK_STRUCTURE_TYPE_GRAPHICS_PIPELINE_CREATE_INFO,

@@ -204,12 +204,14 @@ public:
                             static_cast<const Texture&>(*sampled.texture).sampled, resting_layout};
       }
     });
+
     set_rectangles(draw.viewport, draw.scissor);
     for (std::uint32_t slot = 0; slot < max_vertex_buffers; ++slot) {
       const Range& range = draw.vertices[slot];
       const VkDeviceSize offset = range.offset;
       if (range.buffer) vk_.CmdBindVertexBuffers(commands_, slot, 1, buffer_of(range).handle.address(), &offset);
     }
+
     const bool indexed = draw.indices.buffer != nullptr;
     if (indexed)
       vk_.CmdBindIndexBuffer(commands_, buffer_of(draw.indices).handle, draw.indices.offset, VK_INDEX_TYPE_UINT32);
@@ -263,6 +265,7 @@ private:
                                            .pSetLayouts = program.set_layout.address()};
     VkDescriptorSet set{};
     check(vk_.AllocateDescriptorSets(gpu_.device, &info, &set), "allocate descriptors");
+
     std::array<Descriptor, max_views + 1> descriptors;
     std::array<VkWriteDescriptorSet, max_views + 1> writes;
     for (std::size_t i = 0; i < program.bindings.size(); ++i) {
@@ -411,6 +414,7 @@ void Recording::store(std::span<const std::byte> data) {
     data_.emplace(context_, Buffer::Desc{.size = size});
     return;
   }
+
   if (!data_ || data_->size < size)
     data_.emplace(context_,
                   Buffer::Desc{.size = std::bit_ceil(std::max<std::uint64_t>(size, 65536)), .place = Place::uniforms});
@@ -424,11 +428,13 @@ void Recording::reserve_descriptors(std::uint32_t sets, std::span<VkDescriptorPo
     check(vk_.ResetDescriptorPool(gpu.device, descriptors_, 0), "reset descriptors");
     return;
   }
+
   const auto grown = [&](std::uint32_t need, std::uint32_t capacity) {
     return std::max({capacity, replayable_ ? need : std::bit_ceil(need), 16U});
   };
   for (std::size_t i = 0; i < needed.size(); ++i)
     needed[i].descriptorCount = grown(needed[i].descriptorCount, descriptor_capacity_[i]);
+
   const VkDescriptorPoolCreateInfo info{.sType = VK_STRUCTURE_TYPE_DESCRIPTOR_POOL_CREATE_INFO,
                                         .maxSets = grown(sets, set_capacity_),
                                         .poolSizeCount = count_of(needed),

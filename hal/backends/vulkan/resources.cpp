@@ -48,6 +48,7 @@ Buffer::Buffer(Context& context, const Desc& desc) : size(desc.size), shared(des
   } else if (shared) {
     first_link = &exported;
   }
+
   const VkMemoryDedicatedAllocateInfo owner{
       .sType = VK_STRUCTURE_TYPE_MEMORY_DEDICATED_ALLOCATE_INFO, .pNext = first_link, .buffer = handle};
   memory.emplace(context.allocator, MemoryRequest{.needs = needs.memoryRequirements,
@@ -84,6 +85,7 @@ VkImageFormatProperties require_format(const Gpu& gpu, Format format, std::uint3
   VkImageFormatProperties most{};
   const VkResult result = gpu.vk.GetPhysicalDeviceImageFormatProperties(
       gpu.chip.handle, format_of(format), VK_IMAGE_TYPE_2D, VK_IMAGE_TILING_OPTIMAL, image_usage(format), flags, &most);
+
   // Of the hal's formats, this is the only one that a device need not draw to.
   if (result == VK_ERROR_FORMAT_NOT_SUPPORTED && format == Format::depth32f)
     fail(ErrorCode::unsupported, "{} cannot draw to depth32f through Vulkan; render with OpenGL or OpenGL ES",
@@ -123,6 +125,7 @@ Texture::Texture(Context& context, const TextureDesc& wanted)
   VkMemoryDedicatedRequirements wishes{.sType = VK_STRUCTURE_TYPE_MEMORY_DEDICATED_REQUIREMENTS};
   VkMemoryRequirements2 needs{.sType = VK_STRUCTURE_TYPE_MEMORY_REQUIREMENTS_2, .pNext = &wishes};
   gpu.vk.GetImageMemoryRequirements2(gpu.device, &query, &needs);
+
   // Any texture may be a target, so a driver may wish for an allocation for each. Only the large ones get it.
   const bool dedicated = wishes.requiresDedicatedAllocation ||
                          (wishes.prefersDedicatedAllocation && needs.memoryRequirements.size >= 4U << 20);
@@ -172,6 +175,7 @@ Sampler::Sampler(Context& context, const SamplerDesc& desc) : in_use(context.sam
     fail(VK_ERROR_TOO_MANY_OBJECTS, fmt::format("hold more than {} samplers", in_use));
   if (desc.compare && !gpu.compares_in_samplers)
     throw Error(ErrorCode::unsupported, gpu.chip.info.name + " has no shadow samplers");
+
   const bool linear = desc.filter == Filter::linear;
   const VkSamplerCreateInfo info{
       .sType = VK_STRUCTURE_TYPE_SAMPLER_CREATE_INFO,

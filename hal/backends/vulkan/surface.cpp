@@ -22,10 +22,12 @@ Unique<VkSurfaceKHR, VkInstance> make_surface(const Gpu& gpu, const SurfaceDesc&
   if (!gpu.presents || !gpu.instance.enabled(extension.name))
     fail(ErrorCode::unsupported, "{} cannot show this window: its driver lacks {}", gpu.chip.info.name,
          gpu.presents ? extension.name : VK_KHR_SWAPCHAIN_EXTENSION_NAME);
+
   const bool has_display = desc.system != WindowSystem::metal_layer && desc.system != WindowSystem::android;
   const WindowInfo info{extension.type, nullptr, 0,
                         has_display ? reinterpret_cast<std::uintptr_t>(desc.display) : desc.window, desc.window};
   using Create = VkResult(VKAPI_PTR*)(VkInstance, const WindowInfo*, const VkAllocationCallbacks*, VkSurfaceKHR*);
+
   VkSurfaceKHR surface{};
   check(reinterpret_cast<Create>(gpu.instance.find(extension.function))(gpu.instance.handle, &info, nullptr, &surface),
         "create a surface");
@@ -73,6 +75,7 @@ std::optional<Surface::Frame> Surface::draw(const Recording& recording, Texture&
         gpu_.vk.AcquireNextImageKHR(gpu_.device, swapchain_, acquire_nanoseconds, frame.acquired, {}, &frame.index);
     survives(result, "take a window's next image");
   }
+
   if (result != VK_SUCCESS && result != VK_SUBOPTIMAL_KHR) return std::nullopt;
   frame.drawn = drawn_[frame.index];
   suboptimal_ = result == VK_SUBOPTIMAL_KHR;
@@ -94,6 +97,7 @@ std::optional<Surface::Frame> Surface::draw(const Recording& recording, Texture&
     gpu_.vk.CmdBlitImage(recording.commands(), from.image, from.layout, image, target, 1, &blit,
                          scaled ? VK_FILTER_LINEAR : VK_FILTER_NEAREST);
   }
+
   recording.barrier(transfer_scope, device_scope);  // For later submissions, which may use the texture.
   recording.change_layout(image, whole, target, VK_IMAGE_LAYOUT_PRESENT_SRC_KHR, transfer_scope,
                           {device_scope.stages, 0});
@@ -107,6 +111,7 @@ bool Surface::show(const Frame& frame) noexcept {
                               .swapchainCount = 1,
                               .pSwapchains = swapchain_.address(),
                               .pImageIndices = &frame.index};
+
   // The ticket is spent, so a failure is left for the next frame to report.
   last_present_ = gpu_.vk.QueuePresentKHR(gpu_.queue, &info);
   stale_ = last_present_ < 0;
@@ -121,11 +126,13 @@ bool Surface::fit_swapchain(const Texture& texture) {
   if (!survives(gpu_.vk.GetPhysicalDeviceSurfaceCapabilitiesKHR(gpu_.chip.handle, surface_, &window),
                 "measure a window"))
     return false;
+
   VkExtent2D extent = window.currentExtent;
   if (extent.width == ~0U)  // As on Wayland, where the window takes the size of what it shows.
     extent = {std::min(std::max(texture.desc.width, window.minImageExtent.width), window.maxImageExtent.width),
               std::min(std::max(texture.desc.height, window.minImageExtent.height), window.maxImageExtent.height)};
   if (extent.width == 0 || extent.height == 0) return false;
+
   const bool srgb = texture.desc.format == Format::rgba8_srgb;
   if (!stale_ && extent.width == extent_.width && extent.height == extent_.height && srgb == srgb_) {
     if (!worth_rebuilding(window)) return true;
@@ -164,6 +171,7 @@ Texture& Surface::in_window_encoding(const Recording& recording, Texture& textur
     const Format format = window_srgb_ ? Format::rgba8_srgb : Format::rgba8;
     twin_ = std::make_unique<Texture>(context_, TextureDesc{desc.width, desc.height, format});
   }
+
   const InTransfer from(recording, {&texture}, InTransfer::source);
   const InTransfer to(recording, {twin_.get()}, InTransfer::whole_target);
   const VkImageCopy region{from.layers, {}, to.layers, {}, {desc.width, desc.height, 1}};
@@ -198,6 +206,7 @@ bool Surface::make_swapchain(const VkSurfaceCapabilitiesKHR& window, VkExtent2D 
     return false;
   swapchain_ = {gpu_.device, swapchain, gpu_.vk.DestroySwapchainKHR};
   images_ = enumerate<VkImage>("list a window's images", gpu_.vk.GetSwapchainImagesKHR, gpu_.device, swapchain);
+
   const auto add_semaphores = [&](std::vector<Unique<VkSemaphore>>& semaphores, std::size_t count) {
     const VkSemaphoreCreateInfo plain{VK_STRUCTURE_TYPE_SEMAPHORE_CREATE_INFO};
     while (semaphores.size() < count)

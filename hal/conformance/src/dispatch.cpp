@@ -25,6 +25,47 @@ CONFORMANCE(dispatch, each_group_runs_once) {
   }
 }
 
+CONFORMANCE(dispatch, items_and_groups_have_three_axes) {
+  const auto cells = t.buffer<std::uint32_t>(37 * 11 * 3);
+  const auto tiles = t.buffer<std::uint32_t>(6);
+  hal::Commands commands = t.device.record();
+  commands.dispatch(basics::number_cells, {37, 11, 3}, cells, 5U);
+  commands.dispatch(basics::number_cells, {37, 0, 3}, cells, 5U);
+  commands.dispatch(basics::number_tiles, {3, 2}, tiles);
+  t.device.submit(commands);
+
+  Words expected;
+  for (std::uint32_t z = 0; z < 3; ++z)
+    for (std::uint32_t y = 0; y < 11; ++y)
+      for (std::uint32_t x = 0; x < 37; ++x) expected.push_back(5 + x + 100 * y + 10000 * z + 11000000);
+  t.expect_equal(t.device.read(cells), expected);
+  t.expect_equal(t.device.read(tiles), {0, 1, 2, 100, 101, 102});
+}
+
+CONFORMANCE(dispatch, a_count_comes_from_the_device) {
+  constexpr std::uint32_t most = 700;
+  for (const std::uint32_t count : {0U, 1U, 257U, most, ~0U}) {
+    const auto counts = t.buffer<std::uint32_t>(2);
+    const auto items = t.buffer<std::uint32_t>(most + 1);
+    const auto groups = t.buffer<uint2>(most + 1);
+    hal::Commands commands = t.device.record();
+    commands.dispatch(basics::poke, 1, counts, 1U, count);
+    commands.dispatch_indirect(basics::add_count, counts.view(1), most, items, 1000U);
+    commands.dispatch_indirect(basics::number_groups, counts.view(1), most, groups);
+    t.device.submit(commands);
+
+    const std::uint32_t ran = std::min(count, most);
+    Words expected_items(most + 1, 0);
+    std::vector<uint2> expected_groups(most + 1, uint2{0, 0});
+    for (std::uint32_t i = 0; i < ran; ++i) {
+      expected_items[i] = ran + 1000;
+      expected_groups[i] = {i + 1, ran};
+    }
+    t.expect_equal(t.device.read(items), expected_items, "item");
+    t.expect_equal(t.device.read(groups), expected_groups, "group");
+  }
+}
+
 CONFORMANCE(dispatch, a_view_starts_anywhere) {
   for (const std::uint32_t first : {1, 2, 3, 63, 65, 1027}) {
     const auto x = t.buffer<std::uint32_t>(1100);

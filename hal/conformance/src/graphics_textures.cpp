@@ -43,6 +43,20 @@ void expect_round_trip(const Context& t, const hal::TextureDesc& desc) {
   t.expect_equal(t.device.read_pixels(texture), bytes, "byte");
 }
 
+CONFORMANCE(textures, a_device_says_which_it_can_make) {
+  for (const Format format : every_format) {
+    for (const std::uint32_t samples : {1U, 4U}) {
+      const hal::TextureDesc desc{.width = 8, .height = 8, .format = format, .samples = samples};
+      if (t.device.supports(desc))
+        t.own(t.device.create_texture(desc));
+      else
+        t.expect_error(ErrorCode::unsupported, "", [&] { t.own(t.device.create_texture(desc)); });
+    }
+  }
+  t.expect(t.device.supports({}), "every device has rgba8");
+  t.expect(!t.device.supports({.width = 1U << 30}), "no device has so wide a texture");
+}
+
 CONFORMANCE(textures, odd_sizes_round_trip) {
   expect_round_trip(t, {.width = 5, .height = 5, .format = Format::r8});
   expect_round_trip(t, {.width = 1285, .height = 3});

@@ -1,6 +1,6 @@
 #include "checkpoint.hpp"
 
-#include <gimbal/hal/detail/fail.hpp>
+#include <gimbal/support/fail.hpp>
 
 namespace gimbal::rl::detail {
 namespace {
@@ -32,6 +32,7 @@ void read_replay(ml::TensorReader& reader, const std::string& path, ReplayBuffer
     fail(ErrorCode::bad_file, "{}: its replay buffer has shape {}, but this run's holds {} rows of {}", path,
          ml::shape_text(*shape), replay.capacity(), replay.columns());
   }
+
   std::vector<float> part;
   while (replay.size() < shape->front()) {
     part.resize(std::min(rows_in_a_part(replay), shape->front() - replay.size()) * replay.columns());

@@ -1,6 +1,6 @@
 #include "collector.hpp"
 
-#include <gimbal/hal/detail/fail.hpp>
+#include <gimbal/support/fail.hpp>
 
 #include <algorithm>
 #include <cmath>
@@ -98,6 +98,7 @@ void Collector::add_to(ml::TensorFile& file) const {
   file.tensors["round.rows"] = {{row_count, columns_.width}, {rows_.data(), rows_.data() + row_count * columns_.width}};
   ml::Tensor lengths{{plan_.environments}};
   ml::Tensor observations{{plan_.environments, columns_.observations}};
+
   std::vector<float> drawn;
   for (const Record& record : records_) {
     const std::size_t length = record.drawn.size() / columns_.actions;
@@ -105,6 +106,7 @@ void Collector::add_to(ml::TensorFile& file) const {
     observations.values.insert(observations.values.end(), record.observation.begin(), record.observation.end());
     drawn.insert(drawn.end(), record.drawn.begin(), record.drawn.end());
   }
+
   file.tensors["episodes.lengths"] = std::move(lengths);
   file.tensors["episodes.observations"] = std::move(observations);
   file.tensors["episodes.actions"] = {{drawn.size() / columns_.actions, columns_.actions}, drawn};
@@ -135,6 +137,7 @@ bool Collector::restore(const ml::TensorFile& file) {
       fail(ErrorCode::bad_file, "{}: {} is not the length of an episode after {} steps", file.path, length, ticks_);
     total += static_cast<std::uint64_t>(length);
   }
+
   std::span<const float> drawn = file.tensor("episodes.actions", {total, columns_.actions}).values;
   const auto choices = static_cast<float>(task_.spaces.choices);
   if (choices != 0 && !std::ranges::all_of(drawn, [&](float choice) { return choice >= 0 && choice < choices; }))
@@ -152,6 +155,7 @@ bool Collector::restore(const ml::TensorFile& file) {
       note_observation(player);
     }
   });
+
   for (std::size_t i = 0; i < records_.size(); ++i)
     if (!std::equal(records_[i].observation.begin(), records_[i].observation.end(),
                     &shown.values[i * columns_.observations]))

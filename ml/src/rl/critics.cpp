@@ -1,7 +1,7 @@
 #include "critics.hpp"
 
 #include <gimbal/compute/detail/gemm_pair.hpp>
-#include <gimbal/hal/detail/rounding.hpp>
+#include <gimbal/support/rounding.hpp>
 
 #include <cmath>
 
@@ -113,6 +113,7 @@ void Critics::allocate_terms() {
     ml::add_column_jobs(jobs, parameters_.gradients(weights_of(head)).row(twin),
                         side(Layers(head, weight_terms_), head - 1, twin));
   }
+
   ml::add_column_jobs(jobs, parameters_.gradients(biases_of(head)), row_terms_.slice_columns(0, 2));
   ml::add_column_jobs(jobs, parameters_.gradients(log_temperature), row_terms_.column(temperature_slope_column));
   column_sums_ = compute::Array<uint4>(device, jobs, "column sums").slice(0);
@@ -151,6 +152,7 @@ void Critics::learn(hal::Commands& commands, const Floats& batch, const Floats& 
     forward(commands, targets_, target_values_, next_inputs, layer);
     forward(commands, parameters_, values_, inputs, layer);
   }
+
   commands.dispatch(critic_kernels::critic_loss, desc_.batch, terms_, values_.back(), target_values_.back(),
                     parameters_.values(), targets_.values(), batch, log_chances, places_,
                     critic_kernels::Lesson{ml::stride_of(batch), columns_.reward, columns_.terminated, desc_.discount,
@@ -164,6 +166,7 @@ void Critics::learn(hal::Commands& commands, const Floats& batch, const Floats& 
     });
     backward(commands, layer);
   }
+
   compute::gemm(commands, parameters_.gradients(weights_of(0)), gradients_[0].transposed(), inputs,
                 {.precision = precision_});
   commands.dispatch(ml::layer_kernels::sum_columns, column_sums_.size(), parameters_.gradients(), terms_, column_sums_,

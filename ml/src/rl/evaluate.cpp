@@ -1,5 +1,5 @@
-#include <gimbal/hal/detail/fail.hpp>
 #include <gimbal/ml/detail/learner.hpp>
+#include <gimbal/support/fail.hpp>
 
 #include "players.hpp"
 #include "settings.hpp"

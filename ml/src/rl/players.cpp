@@ -1,7 +1,7 @@
 #include "players.hpp"
 
-#include <gimbal/hal/detail/fail.hpp>
 #include <gimbal/hal/trace.hpp>
+#include <gimbal/support/fail.hpp>
 
 #include <algorithm>
 #include <cmath>
@@ -63,6 +63,7 @@ Outcome Player::step(std::span<const float> action) {
   if (std::ranges::any_of(action, is_not_finite))
     stop("the policy's action is NaN; lower the learning rate, or scale the observations down");
   std::ranges::fill(observation_, NAN);
+
   Outcome outcome = environment_->step(action, observation_);
   check_observation();
   if (is_not_finite(outcome.reward))
@@ -110,6 +111,7 @@ void Players::serve(const TaskDesc& task, std::size_t thread, std::uint32_t firs
     own.reserve(last - first);
     for (std::uint32_t index = first; index < last; ++index) own.emplace_back(task, index);
   });
+
   for (std::uint64_t done = 0;; ++done) {
     std::unique_lock lock(mutex_);
     if (--busy_ == 0) finished_.notify_one();
@@ -143,6 +145,7 @@ void Players::run(const Job& job, const std::function<void()>& meanwhile) {
     busy_ = threads_.size();
     ++jobs_;
   }
+
   started_.notify_all();
   const std::exception_ptr own_failure = meanwhile ? failure_of(meanwhile) : nullptr;
   wait_for_threads();

@@ -1,6 +1,6 @@
 // Acting on the host, and policies in files.
-#include <gimbal/hal/detail/fail.hpp>
 #include <gimbal/ml/detail/learner.hpp>
+#include <gimbal/support/fail.hpp>
 
 #include <algorithm>
 #include <cmath>
@@ -74,6 +74,7 @@ Actor Actor::from(const ml::TensorFile& file, const Spaces& spaces, const std::s
     actor.mean = file.tensor(prefix + "observation.mean", {spaces.observations}).values;
     actor.scale = file.tensor(prefix + "observation.scale", {spaces.observations}).values;
   }
+
   if (actor.head == Head::clamp)
     actor.log_deviation = file.tensor(prefix + "action.log_deviation", {spaces.actions.size()}).values;
   return actor;
@@ -101,6 +102,7 @@ std::span<const float> Actor::outputs(Policy& policy, std::span<const float> obs
     fail(ErrorCode::invalid_argument, "the policy takes {} observations, not {}", actor.spaces.observations,
          observation.size());
   }
+
   for (std::size_t i = 0; i < observation.size(); ++i)
     if (!std::isfinite(observation[i]))
       fail(ErrorCode::not_finite, "the policy's observation {} is {}", i, observation[i]);

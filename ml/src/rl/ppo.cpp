@@ -4,11 +4,11 @@
 // and each step is weighted by how much likelier that policy makes it (Hilton, Cobbe and Schulman, 2021).
 #include <gimbal/compute/primitives.hpp>
 #include <gimbal/compute/reduce.hpp>
-#include <gimbal/hal/detail/rounding.hpp>
 #include <gimbal/ml/detail/batches.hpp>
 #include <gimbal/ml/detail/repeated.hpp>
 #include <gimbal/ml/loss.hpp>
 #include <gimbal/ml/optimizer.hpp>
+#include <gimbal/support/rounding.hpp>
 
 #include <cmath>
 #include <numeric>
@@ -162,6 +162,7 @@ private:
                       round_critic_.outputs(), next_critic_.outputs(), columns, desc_.horizon,
                       float2{desc_.discount, desc_.lambda}, reward_scale_);
     compute::sum(commands, moments_.slice(0, 1), advantages_);
+
     const auto centered = advantages_.as_column() - moments_.slice(0, 1) / static_cast<float>(steps_.rows());
     compute::sum(commands, moments_.slice(1, 1), centered * centered);
     commands.dispatch(ppo_kernels::write_notes, steps_.rows(), samples_, round_actor_.outputs(), deviations_.values(),

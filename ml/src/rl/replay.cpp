@@ -1,6 +1,6 @@
 #include <gimbal/compute/primitives.hpp>
-#include <gimbal/hal/detail/fail.hpp>
 #include <gimbal/ml/replay.hpp>
+#include <gimbal/support/fail.hpp>
 
 #include <limits>
 

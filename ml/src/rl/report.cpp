@@ -1,18 +1,18 @@
 #include "report.hpp"
 
-#include <gimbal/hal/detail/console.hpp>
-#include <gimbal/hal/detail/fail.hpp>
-#include <gimbal/hal/detail/files.hpp>
+#include <gimbal/support/fail.hpp>
+#include <gimbal/support/files.hpp>
+#include <gimbal/support/json_lines.hpp>
 
 #include <algorithm>
 #include <cmath>
-#include <nlohmann/json.hpp>
 
 #include "settings.hpp"
 
 namespace gimbal::rl::detail {
 namespace {
 
+using gimbal::detail::print_json;
 using gimbal::detail::print_line;
 
 constexpr std::string_view log_header =
@@ -36,14 +36,11 @@ Means means_of(const std::vector<Episode>& episodes) {
       ++counts[name];
     }
   }
+
   means.total_reward /= static_cast<double>(episodes.size());
   means.steps /= static_cast<double>(episodes.size());
   for (auto& [name, value] : means.figures) value /= counts[name];
   return means;
-}
-
-void print_json(const nlohmann::ordered_json& object) {
-  print_line(object.dump(-1, ' ', false, nlohmann::json::error_handler_t::replace));
 }
 
 }  // namespace
@@ -66,6 +63,7 @@ void print_report(const Report& report, bool json) {
     }
     return print_json(object);
   }
+
   std::string line = training ? fmt::format("step {:>9}  ", training->steps) : "";
   line += fmt::format("return {:>9.2f} over {:>3} episodes of {:>5.0f} steps", means.total_reward,
                       report.episodes.size(), means.steps);
@@ -89,6 +87,7 @@ Log::Log(std::string path, bool extend) : path_(std::move(path)), text_(std::str
   const std::vector<std::byte> bytes = gimbal::detail::read_file(path_, largest_log);
   std::string old(reinterpret_cast<const char*>(bytes.data()), bytes.size());
   if (old.empty()) return;
+
   const std::size_t start = old.starts_with("\xEF\xBB\xBF") ? 3 : 0;
   std::string first_line = old.substr(start, old.find_first_of("\r\n") - start);
   std::erase(first_line, '"');
@@ -96,6 +95,7 @@ Log::Log(std::string path, bool extend) : path_(std::move(path)), text_(std::str
     fail(ErrorCode::bad_file, "{}: rows cannot be added, as its first line is not '{}'; give --log another file", path_,
          log_header);
   }
+
   // A spreadsheet may have left rows of empty cells at the end.
   old.erase(std::min(old.find_first_of("\r\n", old.find_last_not_of("\r\n, \"")), old.size()));
   text_ = old + "\n";

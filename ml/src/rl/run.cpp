@@ -1,8 +1,9 @@
 // The flags of `gimbal rl`, and of a user's own trainer.
-#include <gimbal/hal/detail/fail.hpp>
-#include <gimbal/hal/detail/flags.hpp>
-#include <gimbal/hal/detail/rounding.hpp>
 #include <gimbal/hal/trace.hpp>
+#include <gimbal/support/fail.hpp>
+#include <gimbal/support/flags.hpp>
+#include <gimbal/support/rounding.hpp>
+#include <gimbal/support/settings.hpp>
 
 #include "checkpoint.hpp"
 #include "job.hpp"
@@ -67,6 +68,7 @@ const TaskDesc& find_task(const std::string& name) {
   if (found != all.end() && std::ranges::count(all, name, &Task::name) > 1)
     fail(ErrorCode::invalid_argument, "two tasks are registered as '{}'", name);
   if (found != all.end()) return **found;
+
   std::string names;
   for (const Task* task : all) names += (names.empty() ? "" : ", ") + task->name;
   throw CLI::ValidationError(fmt::format("{}; {}", name.empty() ? "name a task" : "there is no task '" + name + "'",
@@ -99,11 +101,8 @@ void adopt_settings(const ml::TensorFile& checkpoint, detail::Method& method) {
 
 void apply_settings(const std::vector<std::string>& settings, Job& job) {
   try {
-    for (const std::string& setting : settings) {
-      const std::size_t equals = setting.find('=');
-      if (equals == std::string::npos) fail(ErrorCode::invalid_argument, "--set takes KEY=VALUE, not '{}'", setting);
-      detail::apply_setting(job.method, setting.substr(0, equals), setting.substr(equals + 1));
-    }
+    for (const auto& [key, value] : gimbal::detail::parse_settings(settings))
+      detail::apply_setting(job.method, key, value);
     detail::check_method(job.method, job.task->spaces);
   } catch (const Error& error) {
     throw CLI::ValidationError(error.what());
@@ -119,6 +118,7 @@ void complete_job(const CLI::App& app, Flags& flags, Job& job) {
     flags.task = ml::TensorFile(ml::TensorReader(flags.policy).header()).metadata[key_prefix + "task"];
   job.task = &find_task(flags.task);
   detail::check_task(*job.task);
+
   const Algorithm named = flags.algorithm == "sac" ? Algorithm::sac : Algorithm::ppo;
   job.method = detail::method_of(*job.task, flags.algorithm.empty() ? job.task->algorithm : named);
   if (!job.resume.empty()) adopt_settings(checkpoint, job.method);
@@ -143,6 +143,7 @@ int run_flags(int argc, char** argv) {
   } catch (const CLI::ParseError& error) {
     return app.exit(error) == 0 ? 0 : 2;
   }
+
   hal::Trace trace(flags.trace);
   bool finished = true;
   if (flags.policy.empty())

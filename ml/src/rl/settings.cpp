@@ -2,13 +2,14 @@
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
-#include <gimbal/hal/detail/fail.hpp>
 #include <gimbal/ml/detail/learner.hpp>
+#include <gimbal/support/fail.hpp>
 
 #include <algorithm>
 #include <cmath>
 #include <limits>
 
+#include <gimbal/support/settings.hpp>
 #include "shapes.hpp"
 
 namespace gimbal::rl::detail {
@@ -50,6 +51,7 @@ std::vector<Setting> members_of(Method& method) {
                               {"temperature", &sac->temperature, 1e-9, 1e9},
                               {"target_entropy", &sac->target_entropy, -100, 1}});
   }
+
   auto& ppo = std::get<PpoDesc>(method);
   return with_common(ppo, {{"lambda", &ppo.lambda},
                            {"epochs", &ppo.epochs, 1, 1000},
@@ -73,8 +75,9 @@ template <class T> bool parse_into(T* member, std::string_view text) {
 }
 
 bool parse_into(bool* member, std::string_view text) {
-  *member = text == "true" || text == "on" || text == "1";
-  return *member || text == "false" || text == "off" || text == "0";
+  const std::optional<bool> on = gimbal::detail::parse_switch(text);
+  *member = on.value_or(*member);
+  return on.has_value();
 }
 
 bool parse_into(Widths* widths, std::string_view text) {
@@ -132,6 +135,7 @@ void check_method(Method method, const Spaces& spaces) {
     std::visit([&](const auto* member) { check_value(setting, member); }, setting.member);
   if (std::holds_alternative<SacDesc>(method) && spaces.choices != 0)
     fail(ErrorCode::invalid_argument, "SAC needs continuous actions, but the task has choices; use PPO");
+
   const std::uint64_t steps =
       std::visit([](const auto& desc) { return std::uint64_t{desc.environments} * desc.horizon; }, method);
   if (std::holds_alternative<PpoDesc>(method) && steps < 2)

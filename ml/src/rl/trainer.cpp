@@ -1,7 +1,7 @@
 // Round n is collected with the policy from round n - 2, while the device learns from round n - 1. That lag is fixed,
 // so no result depends on which of the two finishes first.
-#include <gimbal/hal/detail/fail.hpp>
 #include <gimbal/hal/trace.hpp>
+#include <gimbal/support/fail.hpp>
 
 #include <algorithm>
 #include <cmath>
@@ -63,6 +63,7 @@ public:
       collector_.take_round(unlearned_);
       behind_ = true;
     }
+
     catch_up();
     sound_ = true;
     return returns;
@@ -105,6 +106,7 @@ public:
     learner_->restore(file);
     latest_ = Actor::policy_of(learner_->actor());
     restored_updates_ = learner_->progress().updates;
+
     ReplayBuffer* replay = learner_->replay();
     if (replay != nullptr) detail::read_replay(reader, path, *replay);
     const Restored restored{.episodes_differ = !collector_.restore(file),

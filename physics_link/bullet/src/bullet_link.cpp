@@ -114,6 +114,7 @@ public:
                     {speed({}, {1, 0, 0}), speed({}, {0, 1, 0}), speed({}, {0, 0, 1})},
                     {speed({1, 0, 0}, {}), speed({0, 1, 0}, {}), speed({0, 0, 1}, {})}};
     if (motion_of(part) != Motion::dynamic) return result;
+
     const auto invert = [](btScalar value) { return value > 0 ? 1 / value : 0; };
     const btVector3& inertia = part.m_link < 0 ? tree.getBaseInertia() : tree.getLinkInertia(part.m_link);
     const btMatrix3x3& basis = part.getWorldTransform().getBasis();
@@ -206,6 +207,7 @@ public:
     Dynamics result{from_bullet(rigid->getCenterOfMassPosition()), from_bullet(rigid->getLinearVelocity()),
                     from_bullet(rigid->getAngularVelocity())};
     if (rigid->isStaticOrKinematicObject()) return result;
+
     const btMatrix3x3 free_axes = btMatrix3x3::getIdentity().scaled(rigid->getAngularFactor());
     result.inverse_mass = static_cast<float>(rigid->getInvMass());
     result.inverse_inertia = rows_of(free_axes * rigid->getInvInertiaTensorWorld() * free_axes);
@@ -243,6 +245,7 @@ private:
     std::array<std::pair<const btCollisionShape*, std::uint64_t>, 512> recent{};
     const btCollisionObjectArray& all = world_.getCollisionObjectArray();
     if (all.size() == 0) return;
+
     const std::span<btCollisionObject* const> objects(&all[0], all.size());
     std::array<Pose, 8> block;
     for (std::size_t i = 0; i < objects.size(); ++i) {
@@ -274,6 +277,7 @@ private:
         return static_cast<const btCollisionObject*>(proxy->m_clientObject)->hasContactResponse();
       }
     };
+
     const btVector3 from = to_bullet(ray.origin);
     const btVector3 to = to_bullet(ray.origin + ray.direction * reach);
     Solid nearest(from, to);
@@ -342,6 +346,7 @@ private:
       const auto b = end(joint.getRigidBodyB(), frame_b);
       out.joint(a.first, a.second, b.first, b.second);
     }
+
     for (const Body& body : bodies()) {
       const auto* part = btMultiBodyLinkCollider::upcast(&object(body));
       if (!part || part->m_link < 0) continue;

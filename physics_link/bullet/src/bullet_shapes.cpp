@@ -26,6 +26,7 @@ Part hull_part(std::vector<Vec3> points, Vec3 scale, float margin, const Share& 
     key = stamp(key, point);
     bounds.add(point * scale);
   }
+
   const auto grown = [&](float side) { return side > 0 ? 1 + 2 * margin / side : 1; };
   const Vec3 growth{grown(bounds.size().x), grown(bounds.size().y), grown(bounds.size().z)};
   return {PartKind::hull, scale * growth, {bounds.center() - bounds.center() * growth}, share(key, [&] {
@@ -44,6 +45,7 @@ Part other_convex_part(const btConvexShape& shape, const Share& share) {
     }
     return hull_part(std::move(points), {1, 1, 1}, narrow(shape.getMargin()), share);
   }
+
   for (const Vec3 direction : spread_directions(600))
     points.push_back(from_bullet(shape.localGetSupportingVertex(to_bullet(direction))));
   return hull_part(std::move(points), {1, 1, 1}, 0, share);
@@ -59,6 +61,7 @@ Geometry triangles_of(const btConcaveShape& shape) {
   btVector3 lower;
   btVector3 upper;
   shape.getAabb(btTransform::getIdentity(), lower, upper);
+
   const btVector3 slack = (upper - lower) * btScalar(0.01) + btVector3(1, 1, 1);
   shape.processAllTriangles(&collector, lower - slack, upper + slack);
   return std::move(collector.geometry);
@@ -195,6 +198,7 @@ std::uint64_t stamp_of(const btCollisionShape& shape) {
     default:
       break;
   }
+
   btVector3 lower;
   btVector3 upper;
   shape.getAabb(btTransform::getIdentity(), lower, upper);
@@ -221,6 +225,7 @@ Shape parts_of(const btSoftBody& body) {
   for (int i = 0; i < body.m_nodes.size(); ++i) geometry.positions.push_back(from_bullet(body.m_nodes[i].m_x));
   add_corners(body.m_faces);
   if (geometry.indices.empty()) add_skin(body, geometry);
+
   const bool rope = geometry.indices.empty();
   if (rope) add_corners(body.m_links);
   if (geometry.indices.empty()) return {};

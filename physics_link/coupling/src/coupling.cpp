@@ -1,5 +1,5 @@
-#include <gimbal/hal/detail/fail.hpp>
 #include <gimbal/physics_link/coupling.hpp>
+#include <gimbal/support/fail.hpp>
 
 #include <map>
 #include <numbers>
@@ -122,6 +122,7 @@ struct Coupling::Impl {
       tracked.back().id = body.id;
       tracked.back().index = index - 1;
     }
+
     meshes = std::move(kept);
     colliders->set_shapes(shapes);
     revision = link->revision();

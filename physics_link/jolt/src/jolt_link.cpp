@@ -48,6 +48,7 @@ std::uint64_t stamp_of(const JPH::Shape& shape) {
       sum = stamp(stamp(sum, {from_jolt(child.GetPositionCOM()), from_jolt(child.GetRotation())}),
                   stamp_of(*child.mShape));
   }
+
   if (shape.GetType() == JPH::EShapeType::Decorated)
     sum = stamp(sum, stamp_of(*as<JPH::DecoratedShape>(shape).GetInnerShape()));
   const JPH::AABox box = shape.GetLocalBounds();
@@ -280,6 +281,7 @@ private:
       }
       DebugLines& out;
     } marks(out);
+
     JPH::CollideShapeSettings settings;
     settings.mMaxSeparationDistance = system_.GetPhysicsSettings().mSpeculativeContactDistance;
     system_.GetNarrowPhaseQuery().CollideShape(body.GetShape(), {1, 1, 1}, body.GetCenterOfMassTransform(), settings,

@@ -41,6 +41,7 @@ template <class Visit> void for_members(dSpaceID space, Visit visit) {
     for (int i = 0; i < dSpaceGetNumGeoms(space); ++i) visit(dSpaceGetGeom(space, i));
     return;
   }
+
   // A quadtree cannot list its geoms, but it can say which are near a sphere that holds them all.
   struct Search {
     Visit& visit;
@@ -197,6 +198,7 @@ private:
     if (auto given = ask ? options_.height_field(geom) : nullptr) return given;
     const auto measure = [&] { return ode_shapes::geometry_of(geom); };
     if (const std::uint64_t key = ode_shapes::geometry_key(geom)) return share(key, measure);
+
     // Convex geoms show no data to know them by, so those that measure the same are shared.
     Geometry hull = measure();
     std::uint64_t key = 0;
@@ -218,6 +220,7 @@ private:
       contact.surface.mu = options_.friction;
       dJointAttach(dJointCreateContact(world_, contacts_, &contact), dGeomGetBody(touch.g1), dGeomGetBody(touch.g2));
     });
+
     // The solver shuffles with ODE's one global generator. A seed of our own keeps other worlds from changing this one.
     const unsigned long outer_seed = dRandGetSeed();
     dRandSetSeed(seed_);

@@ -79,6 +79,7 @@ Geometry sampled_heights(dGeomID geom) {
   Bounds box = world_bounds(upright.get());
   for (float* side : {&box.lower.x, &box.lower.y, &box.lower.z, &box.upper.x, &box.upper.y, &box.upper.z})
     if (!std::isfinite(*side)) *side = std::copysign(endless, *side);
+
   Geometry field;
   for (std::uint32_t row = 0; row <= cells; ++row) {
     for (std::uint32_t column = 0; column <= cells; ++column) {

@@ -1,4 +1,4 @@
-#include "wardrobe.hpp"
+#include "look_cache.hpp"
 
 #include <bit>
 #include <numeric>

@@ -1,6 +1,6 @@
 #include "mirror_state.hpp"
 
-#include <gimbal/hal/detail/fail.hpp>
+#include <gimbal/support/fail.hpp>
 
 namespace gimbal::link {
 
@@ -16,12 +16,14 @@ int Mirror::advance(double seconds) {
   if (!(seconds >= 0) || !std::isfinite(seconds))
     fail(ErrorCode::invalid_argument, "the time that passes must be 0 or more, not {} s", seconds);
   if (!(step_seconds > 0)) fail(ErrorCode::invalid_argument, "step_seconds must be positive, not {}", step_seconds);
+
   // The slack makes a frame of 1.0 / 60 s take one step of 1.0F / 60 s, which is a little longer.
   constexpr double slack = 1e-4;
   const double due = (impl_->unstepped_seconds + seconds) / step_seconds;
   const double whole = std::floor(due + slack);
   const double blend = due - whole < slack ? 0 : due - whole;
   impl_->unstepped_seconds = whole > 0 ? blend * step_seconds : impl_->unstepped_seconds + seconds;
+
   const int steps = static_cast<int>(std::min<double>(whole, std::max(max_steps, 0)));
   for (int i = 0; i < steps; ++i) step(step_seconds);
   show(static_cast<float>(blend));
@@ -42,8 +44,8 @@ void Mirror::set_look(BodyId body, Look look) {
 }
 
 void Mirror::set_material(std::uint32_t part_material, render::MaterialId material) {
-  impl_->wardrobe.part_materials[part_material] = material;
-  impl_->dress_all = true;
+  impl_->looks.part_materials[part_material] = material;
+  impl_->rebuild_all = true;
 }
 
 Pose Mirror::pose(Native body) {

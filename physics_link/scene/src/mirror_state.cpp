@@ -57,54 +57,54 @@ void blend_poses(const Pose* earlier, const Pose* now, float blend, Quat upright
 Mirror::Impl::Impl(Link& world, render::Scene& into)
     : link(world, "the mirror's link has been destroyed; keep it for as long as the mirror"),
       scene(into, "the mirror's scene has been destroyed or replaced"),
-      wardrobe(scene),
+      looks(scene),
       upright(upright_for(world.up())) {}
 
 Mirror::Impl::~Impl() {
   if (!scene) return;
-  for (Figure& figure : figures_) undress(figure);
-  for (Figure& figure : leaving_) undress(figure);
+  for (BodyDrawing& drawing : drawings_) remove_drawing(drawing);
+  for (BodyDrawing& drawing : leaving_) remove_drawing(drawing);
 }
 
 void Mirror::Impl::step(float seconds) {
-  link->begin_step(seconds);
   if (revision_ != link->revision()) catch_up();
-  for (const std::size_t index : with_extras_) figures_[index].extras->earlier_points = figures_[index].extras->points;
-  link->advance(seconds);
-  if (revision_ == link->revision()) link->poses_.swap(earlier_);  // Unless a callback of the engine refreshed it.
-  link->refresh();
+  for (const std::size_t index : with_extras_)
+    drawings_[index].extras->earlier_points = drawings_[index].extras->points;
+  link->step(seconds, earlier_);
   follow();
   just_stepped_ = true;
 }
 
 void Mirror::Impl::catch_up() {
-  if (revision_ == link->revision() && requests.empty() && !dress_all) return;
+  if (revision_ == link->revision() && requests.empty() && !rebuild_all) return;
   link->refresh();
   follow();
 }
 
 // The engine is asked for shapes and points only here, straight after a refresh, when every body is known to be alive.
 void Mirror::Impl::follow() {
-  if (revision_ == link->revision() && requests.empty() && !dress_all) return read_points();
+  if (revision_ == link->revision() && requests.empty() && !rebuild_all) return read_points();
   revision_.reset();  // So that if a shape is refused, the next call takes up the rest.
   with_extras_.clear();
   reorder();
   for (Request& request : requests) {
     const Body* body = request.id == BodyId::none ? link->find(request.native) : link->find(request.id);
     if (!body) continue;
-    Figure& figure = figures_[body - link->bodies().data()];
-    figure.look = std::make_unique<Look>(std::move(request.look));
-    figure.dressed = false;
+    BodyDrawing& drawing = drawings_[body - link->bodies().data()];
+    drawing.look = std::make_unique<Look>(std::move(request.look));
+    drawing.built = false;
   }
+
   requests.clear();
-  if (std::exchange(dress_all, false))
-    for (Figure& figure : figures_) figure.dressed = false;
-  for (std::size_t i = 0; i < figures_.size(); ++i) {
-    if (!figures_[i].dressed) dress(i);
-    instances_[i] = figures_[i].instance;
-    if (figures_[i].extras) with_extras_.push_back(i);
+  if (std::exchange(rebuild_all, false))
+    for (BodyDrawing& drawing : drawings_) drawing.built = false;
+  for (std::size_t i = 0; i < drawings_.size(); ++i) {
+    if (!drawings_[i].built) build_drawing(i);
+    instances_[i] = drawings_[i].instance;
+    if (drawings_[i].extras) with_extras_.push_back(i);
   }
-  for (Figure& figure : leaving_) undress(figure);
+
+  for (BodyDrawing& drawing : leaving_) remove_drawing(drawing);
   leaving_.clear();
   read_points();
   revision_ = link->revision();
@@ -112,62 +112,66 @@ void Mirror::Impl::follow() {
 
 void Mirror::Impl::reorder() {
   const std::span<const Body> bodies = link->bodies();
-  std::unordered_map<BodyId, std::pair<Figure, Pose>> moved;
-  for (std::size_t i = 0; i < figures_.size(); ++i) {
-    const BodyId id = figures_[i].body.id;
-    if (i >= bodies.size() || id != bodies[i].id) moved[id] = {std::exchange(figures_[i], {}), earlier_[i]};
+  std::unordered_map<BodyId, std::pair<BodyDrawing, Pose>> moved;
+  for (std::size_t i = 0; i < drawings_.size(); ++i) {
+    const BodyId id = drawings_[i].body.id;
+    if (i >= bodies.size() || id != bodies[i].id) moved[id] = {std::exchange(drawings_[i], {}), earlier_[i]};
   }
-  figures_.resize(bodies.size());
+
+  drawings_.resize(bodies.size());
   instances_.resize(bodies.size());
   earlier_.resize(bodies.size());
   for (std::size_t i = 0; i < bodies.size(); ++i) {
-    Figure& figure = figures_[i];
-    if (figure.body.id == BodyId::none) {
+    BodyDrawing& drawing = drawings_[i];
+    if (drawing.body.id == BodyId::none) {
       earlier_[i] = link->poses()[i];
-      if (auto known = moved.extract(bodies[i].id)) std::tie(figure, earlier_[i]) = std::move(known.mapped());
+      if (auto known = moved.extract(bodies[i].id)) std::tie(drawing, earlier_[i]) = std::move(known.mapped());
     }
-    if (static_cast<const BodyState&>(figure.body) != static_cast<const BodyState&>(bodies[i])) figure.dressed = false;
-    figure.body = bodies[i];
+    if (static_cast<const BodyState&>(drawing.body) != static_cast<const BodyState&>(bodies[i])) drawing.built = false;
+    drawing.body = bodies[i];
   }
   for (auto& [id, gone] : moved) leaving_.push_back(std::move(gone.first));
 }
 
-void Mirror::Impl::dress(std::size_t index) {
-  Figure& figure = figures_[index];
+void Mirror::Impl::build_drawing(std::size_t index) {
+  BodyDrawing& drawing = drawings_[index];
   const Body& body = link->bodies()[index];
-  if (figure.instance || figure.extras)
-    leaving_.push_back({.instance = std::exchange(figure.instance, {}), .extras = std::move(figure.extras)});
-  figure.dressed = true;
-  const Look look = figure.look ? *figure.look : Look{};
+  if (drawing.instance || drawing.extras)
+    leaving_.push_back({.instance = std::exchange(drawing.instance, {}), .extras = std::move(drawing.extras)});
+  drawing.built = true;
+
+  const Look look = drawing.look ? *drawing.look : Look{};
   if (look.hidden) return;
   if (look.model) {
-    figure.extras = std::make_unique<Extras>(Extras{.actor_look = look, .actor = wardrobe.add_actor(*look.model)});
-    figure.extras->actor->set_color(look.color.value_or(Color{}));
+    drawing.extras = std::make_unique<Extras>(Extras{.actor_look = look, .actor = looks.add_actor(*look.model)});
+    drawing.extras->actor->set_color(look.color.value_or(Color{}));
     return;
   }
+
   const Shape shape = link->shape(body);
   const Pose placed = Pose{{}, upright} * link->poses()[index];
   if (shape.size() == 1 && shape[0].pose == Pose{} && body.motion != Motion::deforming) {
-    figure.instance = wardrobe.add(body, shape[0], placed, look);
+    drawing.instance = looks.add(body, shape[0], placed, look);
     return;
   }
-  figure.extras = std::make_unique<Extras>();
+
+  drawing.extras = std::make_unique<Extras>();
   for (const Part& part : shape)
-    if (const render::InstanceId instance = wardrobe.add(body, part, placed * part.pose, look))
-      figure.extras->pieces.push_back({instance, part.pose});
+    if (const render::InstanceId instance = looks.add(body, part, placed * part.pose, look))
+      drawing.extras->pieces.push_back({instance, part.pose});
 }
 
-void Mirror::Impl::undress(Figure& figure) {
-  if (figure.instance) wardrobe.remove(figure.instance);
-  if (!figure.extras) return;
-  for (const Piece& piece : figure.extras->pieces) wardrobe.remove(piece.instance);
-  if (figure.extras->actor) wardrobe.remove_actor(*figure.extras->actor_look.model, std::move(figure.extras->actor));
+void Mirror::Impl::remove_drawing(BodyDrawing& drawing) {
+  if (drawing.instance) looks.remove(drawing.instance);
+  if (!drawing.extras) return;
+  for (const Piece& piece : drawing.extras->pieces) looks.remove(piece.instance);
+  if (drawing.extras->actor) looks.remove_actor(*drawing.extras->actor_look.model, std::move(drawing.extras->actor));
 }
 
 void Mirror::Impl::read_points() {
   for (const std::size_t index : with_extras_) {
-    Extras& extras = *figures_[index].extras;
-    if (figures_[index].body.motion != Motion::deforming || extras.pieces.empty()) continue;
+    Extras& extras = *drawings_[index].extras;
+    if (drawings_[index].body.motion != Motion::deforming || extras.pieces.empty()) continue;
     const VertexArray points = link->vertices(link->bodies()[index]);
     extras.points.resize(points.count);
     for (std::size_t i = 0; i < points.count; ++i) extras.points[i] = points[i];
@@ -182,7 +186,7 @@ Pose Mirror::Impl::shown_pose(std::size_t index) const {
 }
 
 render::Actor* Mirror::Impl::actor(std::size_t index) const {
-  return figures_[index].extras ? figures_[index].extras->actor.get() : nullptr;
+  return drawings_[index].extras ? drawings_[index].extras->actor.get() : nullptr;
 }
 
 void Mirror::Impl::show(float at_blend) {
@@ -192,6 +196,7 @@ void Mirror::Impl::show(float at_blend) {
     link->refresh();
     follow();
   }
+
   blend_ = at_blend;
   std::array<Pose, 32> poses;  // So few that the reads of one group overlap the writes of the last.
   const std::span<const Pose> now = link->poses();
@@ -205,7 +210,7 @@ void Mirror::Impl::show(float at_blend) {
 }
 
 void Mirror::Impl::show_extras(std::size_t index) {
-  const Extras& extras = *figures_[index].extras;
+  const Extras& extras = *drawings_[index].extras;
   const Pose pose = shown_pose(index);
   for (const Piece& piece : extras.pieces) scene->set_pose(piece.instance, pose * piece.pose);
   if (extras.actor) extras.actor->place(pose * extras.actor_look.model_pose, extras.actor_look.model_scale);

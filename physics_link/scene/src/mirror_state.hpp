@@ -1,6 +1,6 @@
 #pragma once
 
-#include "wardrobe.hpp"
+#include "look_cache.hpp"
 
 namespace gimbal::link {
 
@@ -26,10 +26,10 @@ public:
 
   const gimbal::detail::Tether<Link> link;
   const gimbal::detail::Tether<render::Scene> scene;
-  Wardrobe wardrobe;
+  LookCache looks;
   const Quat upright;
   std::vector<Request> requests;
-  bool dress_all = false;
+  bool rebuild_all = false;
   double unstepped_seconds = 0;
   std::optional<float> grab_distance;
   Vec3 grab_target;
@@ -47,9 +47,9 @@ private:
     std::unique_ptr<render::Actor> actor;
     std::vector<Vec3> points, earlier_points;  ///< Of a deforming body.
   };
-  struct Figure {
+  struct BodyDrawing {
     Body body;
-    bool dressed = false;
+    bool built = false;
     render::InstanceId instance;  ///< Of a shape that is one part at the body's origin.
     std::unique_ptr<Look> look;
     std::unique_ptr<Extras> extras;
@@ -57,18 +57,19 @@ private:
 
   void follow();
   void reorder();
-  void dress(std::size_t index);
-  void undress(Figure& figure);
+  void build_drawing(std::size_t index);
+  void remove_drawing(BodyDrawing& drawing);
   void read_points();
   void show_extras(std::size_t index);
 
   // These three run parallel to the link's bodies.
-  std::vector<Figure> figures_;
+  std::vector<BodyDrawing> drawings_;
   std::vector<render::InstanceId> instances_;
   std::vector<Pose> earlier_;
 
   std::vector<std::size_t> with_extras_;
-  std::vector<Figure> leaving_;  ///< Undressed after those that come, so that meshes they share are not made twice.
+  std::vector<BodyDrawing>
+      leaving_;  ///< Undressed after those that come, so that meshes they share are not made twice.
   std::vector<Vec3> blended_points_;
   std::optional<std::uint64_t> revision_;
   bool just_stepped_ = false;

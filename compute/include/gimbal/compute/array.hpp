@@ -67,9 +67,11 @@ public:
     this->store(formula);
   }
 
+  /// A run of its elements, in the same memory. Throws if it reaches past the end.
   ArrayView slice(std::uint64_t first, std::uint64_t count = hal::rest) const {
     return ArrayView(this->region_.block(0, first, 1, count));
   }
+  /// The same elements, row after row. The shape must hold them exactly.
   MatrixView<T> as_matrix(std::uint64_t rows, std::uint64_t columns) const {
     return MatrixView<T>(this->region_.reshaped(rows, columns));
   }
@@ -92,24 +94,32 @@ public:
     this->store(formula);
   }
 
+  /// Its height, in elements.
   std::uint64_t rows() const { return this->region_.rows; }
+  /// Its width, in elements.
   std::uint64_t columns() const { return this->region_.columns; }
   /// Element (r, c) is `view()[r * row_stride() + c * column_stride()]`.
   std::uint64_t row_stride() const { return this->region_.row_stride; }
   std::uint64_t column_stride() const { return this->region_.column_stride; }
 
+  /// A rectangle of it. This and the five below share its memory, and throw if they reach past an edge.
   MatrixView block(std::uint64_t first_row, std::uint64_t first_column, std::uint64_t rows,
                    std::uint64_t columns) const {
     return MatrixView(this->region_.block(first_row, first_column, rows, columns));
   }
+  /// Some whole rows.
   MatrixView slice_rows(std::uint64_t first, std::uint64_t count = hal::rest) const {
     return block(first, 0, count, hal::rest);
   }
+  /// Some whole columns.
   MatrixView slice_columns(std::uint64_t first, std::uint64_t count = hal::rest) const {
     return block(0, first, hal::rest, count);
   }
+  /// A matrix of one row.
   MatrixView row(std::uint64_t index) const { return slice_rows(index, 1); }
+  /// A matrix of one column.
   MatrixView column(std::uint64_t index) const { return slice_columns(index, 1); }
+  /// Rows for columns, with no copy.
   MatrixView transposed() const { return MatrixView(this->region_.transposed()); }
   /// Throws unless the elements follow each other, row after row.
   ArrayView<T> flat() const { return ArrayView<T>(this->region_.flat()); }
@@ -136,6 +146,7 @@ public:
   template <detail::Operand A> void operator=(const A& formula) const { this->store(formula); }
 };
 
+/// Takes the element type from the data.
 template <class T> Array(const hal::Device&, const std::vector<T>&, std::string_view = {}) -> Array<T>;
 
 /// As Array, in rows that follow each other.

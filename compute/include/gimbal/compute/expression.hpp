@@ -10,6 +10,7 @@ template <class T> class Expression {
   static_assert(detail::type_of<T> != detail::Type::other, "Expressions take float, double, int32_t and uint32_t");
 
 public:
+  /// The type of the formula's value.
   using Element = T;
   Expression(T number) : node_(detail::scalar_node(detail::type_of<T>, &number)) {}
   Expression(const hal::Value<T>& value)
@@ -91,7 +92,9 @@ auto where(const C& condition, const A& a, const B& b) {
 
 /// The place of the element that is being assigned, counted row after row, modulo 2^32.
 Expression<std::uint32_t> element_index();
+/// The row of that element.
 Expression<std::uint32_t> row_index();
+/// Its column.
 Expression<std::uint32_t> column_index();
 
 // Each line below defines NAME, which converts its operands to T and yields RESULT. T must meet NEEDS.
@@ -182,6 +185,7 @@ template <detail::Formula A, detail::Operand L, detail::Operand H> auto clamp(co
 /// `{target, formula}`: one assignment, to be run by `assign`. The formula is converted to the target's element type.
 class Statement {
 public:
+  /// Stands for `to = formula`. Nothing runs until it is recorded.
   template <detail::HasRegion V, detail::Operand A>
   Statement(const V& to, const A& formula)
       : target(to.region()), value(detail::node_as<detail::ElementOf<V>>(formula)) {}

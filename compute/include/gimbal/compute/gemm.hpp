@@ -6,17 +6,21 @@
 
 namespace gimbal::compute {
 
+/// How exact a product must be.
 enum class Precision : std::uint8_t {
   fp32,
   tf32,  ///< Lets a back end round the inputs to 10 bits of mantissa. Sums stay FP32.
 };
 
+/// A function of each element of the result, applied in the same kernel.
 struct Activation {
+  /// The meanings are PyTorch's.
   enum class Kind : std::uint8_t { none, relu, leaky_relu, tanh, sigmoid, elu };
   Kind kind = Kind::none;
   float parameter = 0;  ///< The slope of `leaky_relu` or the alpha of `elu`. Not negative.
 };
 
+/// What `gemm` does beside the product itself.
 struct GemmOptions {
   float alpha = 1;
   float beta = 0;                        ///< With 0, `c` is not read.

@@ -6,6 +6,7 @@
 // before inputs, as in an assignment.
 namespace gimbal::compute {
 
+/// Which order a sort gives.
 struct SortOptions {
   std::uint32_t bits = 32;  ///< Unsigned keys may be sorted by their low bits alone. Each 8 bits cost one pass.
   bool descending = false;  ///< Equal keys still keep their order.

@@ -15,6 +15,7 @@ constexpr uint4 random_state(std::uint64_t seed, std::uint64_t draw) {
 /// Bounds and moments may be hal::Values.
 class Random {
 public:
+  /// `draw` is how many draws of this seed to pass over, for going on from a saved run.
   Random(const hal::Device& device, std::uint64_t seed, std::uint64_t draw = 0);
 
   /// The same on every back end.
@@ -32,6 +33,7 @@ public:
                const hal::Argument<float>& high = 1.0F) const {
     draw_floats(commands, detail::region_of(commands, to), low, high, false);
   }
+  /// Fills `to` from a normal distribution.
   template <detail::Of<float> To>
   void normal(hal::Commands& commands, const To& to, const hal::Argument<float>& mean = 0.0F,
               const hal::Argument<float>& deviation = 1.0F) const {
@@ -49,6 +51,7 @@ public:
 
   /// One `random_state`, for a kernel of your own. Record `advance` after that kernel.
   hal::View<uint4> state() const { return state_; }
+  /// Moves on to the next draw.
   void advance(hal::Commands& commands) const;
   /// The number of the next draw, for a checkpoint. Waits for the device.
   std::uint64_t draws() const;

@@ -6,7 +6,8 @@ endif()
 
 # It uses only the hal's headers, so the build-time tools need not wait for the hal.
 add_library(gimbal_spirv STATIC spirv.cpp)
-target_include_directories(gimbal_spirv PUBLIC ${CMAKE_CURRENT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/hal/include)
+target_include_directories(gimbal_spirv PUBLIC ${CMAKE_CURRENT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/hal/include
+  ${PROJECT_SOURCE_DIR}/support/include)
 target_link_libraries(gimbal_spirv PRIVATE glslang::SPIRV glslang::glslang glslang::glslang-default-resource-limits)
 if(CMAKE_SYSTEM_NAME MATCHES "Linux|Android")
   # Drivers and validation layers carry their own copies of these libraries.

@@ -33,6 +33,7 @@ std::vector<std::uint32_t> run_glslang(std::string_view source, ShaderKind kind,
     shader.setEnvClient(glslang::EShClientVulkan, glslang::EShTargetVulkan_1_1);
     shader.setEnvTarget(glslang::EShTargetSpv, glslang::EShTargetSpv_1_3);
   }
+
   const auto rules = vulkan ? static_cast<EShMessages>(EShMsgSpvRules | EShMsgVulkanRules) : EShMsgDefault;
   if (!shader.parse(GetDefaultResources(), vulkan ? 450 : 320, vulkan ? ECoreProfile : EEsProfile, false, false, rules))
     fail_with_log(shader.getInfoLog());

@@ -23,6 +23,7 @@ Limits limits_of(const Context& gl) {
   limits.shared_bytes = integer(gl, GL_MAX_COMPUTE_SHARED_MEMORY_SIZE);
   limits.argument_bytes = 4096;  // Every driver has uniform blocks of 16 KiB.
   limits.groups = along_x(gl, GL_MAX_COMPUTE_WORK_GROUP_COUNT);
+
   // There is no query for this, and some drivers keep offsets in 32 signed bits.
   limits.buffer_bytes = (std::uint64_t{1} << 31) - 256;
   GLint64 view_bytes = 0;
@@ -31,6 +32,7 @@ Limits limits_of(const Context& gl) {
   limits.view_alignment = integer(gl, GL_SHADER_STORAGE_BUFFER_OFFSET_ALIGNMENT);
   if (std::string_view(driver_text(gl, GL_RENDERER)).find("llvmpipe") != std::string_view::npos)
     limits.loop_iterations = 65535;
+
   std::array<GLint, 2> viewport{};  // A larger one is cut down in silence.
   gl.GetIntegerv(GL_MAX_VIEWPORT_DIMS, viewport.data());
   limits.texture_size =
@@ -60,8 +62,11 @@ std::vector<Usable> probe(Api api) {
       reason = error.what();
     }
   }
+
   if (found.empty()) throw Error(ErrorCode::unavailable, reason);
-  std::ranges::stable_sort(found, {}, [](const Usable& usable) { return usable.adapter.kind; });
+  std::ranges::stable_sort(found, {}, [](const Usable& usable) {
+    return std::pair(!usable.adapter.is_gpu(), usable.adapter.kind != DeviceKind::discrete_gpu);
+  });
   return found;
 }
 

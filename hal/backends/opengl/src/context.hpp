@@ -28,6 +28,8 @@ public:
   ~Context();
 
   bool es() const { return api_ == Api::es; }
+  /// The context, or what it was made on, by the platform's name for its type.
+  std::optional<std::uint64_t> native_handle(std::string_view type) const;
 
 private:
   friend class Current;

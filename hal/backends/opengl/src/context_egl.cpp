@@ -140,6 +140,7 @@ std::shared_ptr<void> callers_display(EGLenum platform, void* connection) {
   if (display != EGL_NO_DISPLAY && egl().string(display, EGL_VERSION) != nullptr) return {display, [](void*) {}};
   if (egl().initialize(display, nullptr, nullptr) == 0)
     throw egl_failure(ErrorCode::unsupported, "EGL has no driver for the window's display");
+
   std::shared_ptr<void> shared(display, egl().terminate);
   started[display] = shared;
   return shared;
@@ -166,6 +167,7 @@ std::shared_ptr<void> device_display(const ContextDesc& desc) {
     const XServer server = x_server(true);
     if (server.device == reinterpret_cast<EGLAttrib>(device)) return for_good(server.display);
   }
+
   EGLDisplay display = device != nullptr ? egl().platform_display(EGL_PLATFORM_DEVICE_EXT, device, nullptr)
                                          : egl().default_display(EGLNativeDisplayType{});
   if (egl().initialize(display, nullptr, nullptr) == 0)
@@ -179,6 +181,7 @@ EGLContext create_context(Api api, EGLDisplay display, bool debug) {
   if (std::string_view(egl().string(display, EGL_VERSION)).starts_with("1.4") &&
       !egl().has(display, "EGL_KHR_get_all_proc_addresses"))
     throw Error(ErrorCode::unavailable, "the driver has neither EGL 1.5 nor EGL_KHR_get_all_proc_addresses");
+
   const bool es = api == Api::es;
   // The profile is core unless another is asked for.
   std::array<EGLint, 9> attributes{
@@ -198,6 +201,7 @@ EGLContext create_context(Api api, EGLDisplay display, bool debug) {
     attributes[6] = EGL_NONE;  // Not every driver can report a reset.
     if (context == EGL_NO_CONTEXT) context = egl().create_context(display, nullptr, EGL_NO_CONTEXT, attributes.data());
   }
+
   egl().bind_api(callers_api);
   if (context == EGL_NO_CONTEXT)
     throw Error(ErrorCode::unavailable, es ? "the driver has no OpenGL ES 3.2" : "the driver has no OpenGL 4.3");
@@ -319,6 +323,11 @@ Context::Context(Api api, std::shared_ptr<void> display, bool debug)
 
 Context::~Context() { destroy_context(display_, handle_); }
 
+std::optional<std::uint64_t> Context::native_handle(std::string_view type) const {
+  if (type != "EGLContext" && type != "EGLDisplay") return std::nullopt;
+  return reinterpret_cast<std::uintptr_t>(type == "EGLContext" ? handle_ : display_);
+}
+
 Current::Current(const Context& context) : context_(context), resting_(std::exchange(resting_context, nullptr)) {
   void* found = egl().current_context();
   stays_ = found != nullptr && found == resting_;
@@ -334,6 +343,7 @@ Current::Current(const Context& context) : context_(context), resting_(std::exch
     previous_is_glx_ = true;
     glx->make_current(previous_.display, 0, 0, nullptr);
   }
+
   switched_ = true;
   if (egl().make_current(context.display_, EGL_NO_SURFACE, EGL_NO_SURFACE, context.handle_) != 0) return;
   const Error error =
@@ -357,6 +367,7 @@ void Current::restore() const {
                        reinterpret_cast<EGLSurface>(previous_.read), previous_.context);
     return;
   }
+
   egl().make_current(context_.display_, EGL_NO_SURFACE, EGL_NO_SURFACE, EGL_NO_CONTEXT);
   if (previous_is_glx_)
     callers_glx()->make_current(previous_.display, previous_.draw, previous_.read, previous_.context);
@@ -390,6 +401,7 @@ Window::Window(const Context& device, const SurfaceDesc& desc) : state_(std::mak
   State& state = *state_;
   state.desc = {desc.system, desc.display, desc.window, desc.vsync};
   state.context = &device;
+
   const bool wayland = desc.system == WindowSystem::wayland;
   if (wayland) state.wayland_window = wayland_egl().create(reinterpret_cast<void*>(desc.window), 1, 1);
   state.pacer = WaylandPacer::for_window(desc);

@@ -56,6 +56,7 @@ HDC open_hidden_window() {
                        .hInstance = GetModuleHandleW(nullptr),
                        .lpszClassName = L"GimbalOpenGL"};
   RegisterClassW(&type);
+
   HWND window =
       CreateWindowExW(0, type.lpszClassName, L"", WS_POPUP, 0, 0, 1, 1, nullptr, nullptr, type.hInstance, nullptr);
   if (window == nullptr) throw Error(ErrorCode::unavailable, "OpenGL needs a desktop, and no window can be made");
@@ -87,12 +88,14 @@ HGLRC create_context(Api api, HDC canvas, bool debug) {
   const CreateContext create = context_maker(canvas);
   if (create == nullptr) return nullptr;
   const bool es = api == Api::es;
+
   // clang-format off
   std::array attributes{wgl_major_version, es ? 3 : 4,
                         wgl_minor_version, es ? 2 : 3,
                         wgl_profile, es ? wgl_es_bit : wgl_core_bit,
                         wgl_flags, debug ? wgl_debug_bit : 0,
                         wgl_reset_strategy, wgl_lose_context_on_reset, 0};
+
   // clang-format on
   if (HGLRC context = create(canvas, nullptr, attributes.data())) return context;
   attributes[8] = 0;  // Not every driver can report a reset.
@@ -135,6 +138,11 @@ Context::Context(const ContextDesc& desc)
 }
 
 Context::~Context() { destroy_context(display_, handle_); }
+
+std::optional<std::uint64_t> Context::native_handle(std::string_view type) const {
+  if (type != "HGLRC" && type != "HDC") return std::nullopt;
+  return reinterpret_cast<std::uintptr_t>(type == "HGLRC" ? handle_ : display_);
+}
 
 Current::Current(const Context& context) : context_(context), resting_(std::exchange(resting_context, nullptr)) {
   previous_ = {.display = wglGetCurrentDC(), .context = wglGetCurrentContext()};

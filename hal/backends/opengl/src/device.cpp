@@ -32,6 +32,7 @@ GlDevice::GlDevice(const ContextDesc& desc, const Options& options) : log_(optio
   alias_extensions(gl_);
   if (options.validate) report_to_log();
   info = describe(gl_, options.subgroups);
+  info.capabilities.native_handles = true;
   workspace_.vertex_array = Name(gl_, GL_VERTEX_ARRAY);
   workspace_.draw_framebuffer = Name(gl_, GL_FRAMEBUFFER);
   workspace_.read_framebuffer = Name(gl_, GL_FRAMEBUFFER);
@@ -45,6 +46,13 @@ GlDevice::~GlDevice() {
   clean_up(gl_, [&] {
     for (GLsync fence : fences_) gl_.DeleteSync(fence);
   });
+}
+
+std::optional<std::uint64_t> GlDevice::native_handle(std::string_view type, Buffer* buffer, Texture* texture) {
+  if (buffer == nullptr && texture == nullptr) return gl_.native_handle(type);
+  if (type != "GLuint") return std::nullopt;
+  return buffer != nullptr ? GLuint{static_cast<GlBuffer*>(buffer)->name}
+                           : GLuint{static_cast<GlTexture*>(texture)->name};
 }
 
 void GlDevice::report_to_log() {
@@ -75,10 +83,12 @@ void GlDevice::set_conventions() {
     gl_.Enable(GL_PROGRAM_POINT_SIZE);
     gl_.ProvokingVertex(GL_FIRST_VERTEX_CONVENTION);
   }
+
   // These stay bound, so that a deleted object is always detached from them and its memory freed.
   gl_.BindVertexArray(workspace_.vertex_array);
   gl_.BindFramebuffer(GL_DRAW_FRAMEBUFFER, workspace_.draw_framebuffer);
   gl_.BindFramebuffer(GL_READ_FRAMEBUFFER, workspace_.read_framebuffer);
+
   // With a size they are complete even while empty, which some drivers otherwise warn about.
   for (const GLenum target : {GL_DRAW_FRAMEBUFFER, GL_READ_FRAMEBUFFER})
     for (const GLenum side : {GL_FRAMEBUFFER_DEFAULT_WIDTH, GL_FRAMEBUFFER_DEFAULT_HEIGHT})

@@ -45,6 +45,7 @@ public:
   void submit(const CommandList& list, Replay* replay, std::span<const Patch> patches, std::uint64_t ticket) override;
   std::uint64_t completed() override;
   void wait(std::uint64_t ticket) override;
+  std::optional<std::uint64_t> native_handle(std::string_view type, Buffer* buffer, Texture* texture) override;
 
 private:
   void report_to_log();

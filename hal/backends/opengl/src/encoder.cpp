@@ -92,6 +92,7 @@ void Encoder::bind_views(std::span<const Range> views) {
     end = i + 1;
     if (gl_.BindBuffersRange == nullptr) gl_.BindBufferRange(GL_SHADER_STORAGE_BUFFER, i, name, offset, size);
   }
+
   if (first < end && gl_.BindBuffersRange != nullptr)
     gl_.BindBuffersRange(GL_SHADER_STORAGE_BUFFER, first, static_cast<GLsizei>(end - first), &view_names_[first],
                          &view_offsets_[first], &view_sizes_[first]);
@@ -123,6 +124,7 @@ std::uint64_t Encoder::copy_vectors(const Copy& copy) {
     return 0;
   see_writes(GL_SHADER_STORAGE_BARRIER_BIT);
   use_builtin(workspace_.copy_program, "copy", copy_text);
+
   const std::uint64_t size = from.size / 16 * 16;
   for (std::uint64_t done = 0; done < size; done += bytes_a_step) {
     const auto bytes = static_cast<GLuint>(std::min(bytes_a_step, size - done));
@@ -156,6 +158,7 @@ void Encoder::encode(const Fill& fill) {
                            GL_RED_INTEGER, GL_UNSIGNED_INT, &fill.pattern);
     return;
   }
+
   see_writes(GL_SHADER_STORAGE_BARRIER_BIT);
   use_builtin(workspace_.fill_program, "fill", fill_text);
   for (std::uint64_t done = 0; done < size; done += bytes_a_step) {

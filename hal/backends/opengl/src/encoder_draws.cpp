@@ -142,10 +142,12 @@ void Encoder::encode(const Draw& draw) {
     bind_pipeline(pipeline);
     bind_attributes(pipeline.desc);
   }
+
   for (GLuint i = 0; i < max_vertex_buffers; ++i)
     if (draw.vertices[i].buffer != nullptr && (new_pipeline || !same(last->vertices[i], draw.vertices[i])))
       gl_.BindVertexBuffer(i, use(draw.vertices[i].buffer), static_cast<GLintptr>(draw.vertices[i].offset),
                            pipeline.desc.buffers[i].stride);
+
   const bool indexed = draw.indices.buffer != nullptr;
   if (indexed && (last == nullptr || last->indices.buffer != draw.indices.buffer))
     gl_.BindBuffer(GL_ELEMENT_ARRAY_BUFFER, use(draw.indices.buffer));

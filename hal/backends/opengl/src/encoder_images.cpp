@@ -87,6 +87,7 @@ void Encoder::pack_rows(const CopyRows& copy) {
                   {.width = copy.width, .height = copy.rows, .format = texture.desc.format, .label = "read-back"});
   gl_.CopyImageSubData(texture.name, texture.target, copy.image.level, 0, copy.first_row, copy.image.layer, rows,
                        GL_TEXTURE_2D, 0, 0, 0, 0, copy.width, copy.rows, 1);
+
   const GLuint bytes = copy.width * copy.rows * format.channel_count * format.channel_bytes;
   const GLuint words = (bytes + 3) / 4;
   GlBuffer packed;

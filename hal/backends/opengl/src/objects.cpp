@@ -1,7 +1,7 @@
 #include "device.hpp"
 
 #include <fmt/format.h>
-#include <gimbal/hal/detail/rounding.hpp>
+#include <gimbal/support/rounding.hpp>
 
 #include <algorithm>
 
@@ -65,6 +65,7 @@ void check(const Context& gl, std::string_view doing, std::string_view label) {
   // A driver may hold several. Those that follow a failed allocation or a reset are only its effects.
   for (GLenum next = error; next != GL_NO_ERROR && error != GL_CONTEXT_LOST; next = gl.GetError())
     if (next == GL_OUT_OF_MEMORY || next == GL_CONTEXT_LOST) error = next;
+
   const std::string what = label.empty() ? std::string(doing) : fmt::format("{} '{}'", doing, label);
   if (error == GL_OUT_OF_MEMORY)
     fail(ErrorCode::out_of_memory, "OpenGL ran out of memory {}; free some or ask for less", what);
@@ -135,6 +136,7 @@ Name new_buffer(const Context& gl, std::uint64_t size, GLbitfield storage_flags,
                                                             : GL_STATIC_COPY;
     gl.BufferData(GL_COPY_WRITE_BUFFER, static_cast<GLsizeiptr>(size), nullptr, usage);
   }
+
   name.label(label);
   check(gl, "creating buffer", label);
   return name;
@@ -159,6 +161,7 @@ Name new_texture(const Context& gl, GLenum target, const TextureDesc& desc) {
     gl.TexParameteri(target, GL_TEXTURE_MIN_FILTER, GL_NEAREST_MIPMAP_NEAREST);
     gl.TexParameteri(target, GL_TEXTURE_MAG_FILTER, GL_NEAREST);
   }
+
   name.label(desc.label);
   check(gl, "creating texture", desc.label);
   return name;
@@ -214,6 +217,7 @@ std::unique_ptr<Buffer> GlDevice::import_buffer(std::uint64_t size, std::string_
   std::array<GLubyte, GL_UUID_SIZE_EXT> driver{};
   gl_.GetUnsignedBytevEXT(GL_DRIVER_UUID_EXT, driver.data());
   import.require_driver(driver);
+
   auto buffer = std::make_unique<GlBuffer>();
   buffer->memory = Name(gl_, Name::memory_object);
   const GLint dedicated = memory.dedicated ? GL_TRUE : GL_FALSE;
@@ -256,11 +260,13 @@ std::unique_ptr<Sampler> GlDevice::create_sampler(const SamplerDesc& desc) {
     set(GL_TEXTURE_COMPARE_MODE, GL_COMPARE_REF_TO_TEXTURE);
     set(GL_TEXTURE_COMPARE_FUNC, static_cast<GLint>(comparison(*desc.compare)));
   }
+
   if (linear && desc.anisotropy > 1 && gl_.EXT_texture_filter_anisotropic != 0) {
     GLfloat most = 1;
     gl_.GetFloatv(GL_MAX_TEXTURE_MAX_ANISOTROPY_EXT, &most);
     gl_.SamplerParameterf(sampler->name, GL_TEXTURE_MAX_ANISOTROPY_EXT, std::min(desc.anisotropy, most));
   }
+
   sampler->name.label(desc.label);
   check(gl_, "creating sampler", desc.label);
   return sampler;
@@ -281,9 +287,11 @@ double GlDevice::seconds(Timer& timer) {
   GLuint64 stop = 0;
   gl_.GetQueryObjectui64v(ours.start, GL_QUERY_RESULT, &start);
   gl_.GetQueryObjectui64v(ours.stop, GL_QUERY_RESULT, &stop);
+
   const GLint bits = timestamp_bits(gl_);
   const bool broken = workspace_.count_clock_breaks(gl_) != ours.clock_breaks;
   check(gl_, "reading a timer");
+
   // A counter may have as few as 30 bits, and wraps round.
   const GLuint64 mask = ~GLuint64{0} >> (64 - bits);
   const GLuint64 elapsed = (stop - start) & mask;

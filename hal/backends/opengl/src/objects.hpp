@@ -3,7 +3,7 @@
 #include "context.hpp"
 #include "driver_support.hpp"
 
-#include <gimbal/hal/detail/fail.hpp>
+#include <gimbal/support/fail.hpp>
 
 #include <utility>
 

@@ -1,5 +1,6 @@
+#include <gimbal/backend_kit/languages.hpp>
 #include "device.hpp"
-#include "glsl_kernel.hpp"
+#include "glsl_signature.hpp"
 
 #include <algorithm>
 #include <cstring>
@@ -39,6 +40,7 @@ Name compile_program(const Context& gl, std::span<const StageText> stages, std::
       fail(ErrorCode::compile_failed, "'{}' does not compile:\n{}", label,
            info_log(shader, gl.GetShaderiv, gl.GetShaderInfoLog));
   }
+
   gl.ProgramParameteri(program, GL_PROGRAM_BINARY_RETRIEVABLE_HINT, GL_TRUE);
   gl.LinkProgram(program);
   check(gl, "linking", label);
@@ -79,6 +81,7 @@ GlslBindings bindings_of(const Context& gl, GLuint program) {
   };
   std::array<GLint, 3> size{};
   gl.GetProgramiv(program, GL_COMPUTE_WORK_GROUP_SIZE, size.data());
+
   const std::vector<std::uint32_t> bytes = list(GL_UNIFORM_BLOCK, GL_BUFFER_DATA_SIZE);
   return {static_cast<std::uint64_t>(size[0]) * size[1] * size[2], list(GL_SHADER_STORAGE_BLOCK, GL_BUFFER_BINDING),
           list(GL_UNIFORM_BLOCK, GL_BUFFER_BINDING), bytes.empty() ? 0 : std::ranges::max(bytes)};
@@ -126,6 +129,7 @@ Name new_program(const Context& gl, std::span<const StageText> stages, std::stri
     });
     if (program == 0) program = load_program(gl, binary);
   }
+
   if (program == 0) program = compile_program(gl, stages, label);
   program.label(label);
   check(gl, "building", label);
@@ -137,9 +141,10 @@ std::unique_ptr<Kernel> GlDevice::create_kernel(const KernelSource& source) {
   auto kernel = std::make_unique<GlKernel>();
   if (source.lanes != 0) kernel->lanes = source.lanes;
   const std::uint32_t width = info.capabilities.subgroup_lanes;
-  const GlslDialect dialect{.vulkan = false, .es = gl_.es(), .subgroups = width != 0 && kernel->lanes % width == 0};
+  const kit::GlslDialect dialect{
+      .vulkan = false, .es = gl_.es(), .subgroups = width != 0 && kernel->lanes % width == 0};
   const StageText stage{GL_COMPUTE_SHADER,
-                        source.native_language.empty() ? glsl_kernel(source, dialect) : std::string(source.body)};
+                        source.native_language.empty() ? kit::glsl_kernel(source, dialect) : std::string(source.body)};
   kernel->program = new_program(gl_, {&stage, 1}, source.name);
   if (!source.native_language.empty()) check_signature(source, bindings_of(gl_, kernel->program), false);
   return kernel;

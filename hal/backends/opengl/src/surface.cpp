@@ -26,6 +26,7 @@ public:
       gl.BindTexture(GL_TEXTURE_2D, frame_);
       gl.TexSubImage2D(GL_TEXTURE_2D, 0, 0, 0, size.width, size.height, GL_RGBA, GL_UNSIGNED_BYTE, pixels_.data());
     }
+
     const std::optional<Extent> window_size = window_.begin_frame(size);
     if (!window_size) return false;
     draw(*window_size);
@@ -56,12 +57,14 @@ private:
     gl.BindFramebuffer(GL_READ_FRAMEBUFFER, framebuffer_);
     gl.FramebufferTexture2D(GL_READ_FRAMEBUFFER, GL_COLOR_ATTACHMENT0, GL_TEXTURE_2D, frame_, 0);
     gl.BindFramebuffer(GL_DRAW_FRAMEBUFFER, 0);
+
     // A context that was first current without a window draws to no buffer.
     const GLenum back = GL_BACK;
     if (gl.es())
       gl.DrawBuffers(1, &back);
     else
       gl.DrawBuffer(back);
+
     // A window's row 0 is at the bottom.
     gl.BlitFramebuffer(0, 0, size_.width, size_.height, 0, window.height, window.width, 0, GL_COLOR_BUFFER_BIT,
                        window == size_ ? GL_NEAREST : GL_LINEAR);

@@ -31,6 +31,7 @@ using detail::KernelSource;
 using detail::Parameter;
 using detail::SharedArray;
 
+/// What the hal asks of a device that it opens.
 struct Options {
   std::uint32_t index = 0;
   bool render = false;
@@ -50,6 +51,7 @@ struct ExternalMemory {
   std::array<std::uint8_t, 16> driver{};
 };
 
+/// What a back end implements. The hal has checked every argument before it calls.
 class Device : public Object {
 public:
   /// Filled in when the device opens. The hal sets `backend` and `index`.
@@ -60,6 +62,7 @@ public:
   /// The host's address of a mappable buffer that no submitted work uses. It must stay valid, and the host's writes
   /// must reach the device, up to the next submission that names the buffer. May be called again before that.
   virtual std::byte* map(Buffer& buffer) = 0;
+  /// Compiles a kernel. Throws ErrorCode::compile_failed with the driver's log.
   virtual std::unique_ptr<Kernel> create_kernel(const KernelSource& source) = 0;
 
   /// Starts the list after all earlier submissions, whose writes it sees. Tickets count up from 1; if this throws, the
@@ -68,6 +71,7 @@ public:
                       std::uint64_t ticket) = 0;
   /// The last ticket whose work is done and visible to the host, without waiting.
   virtual std::uint64_t completed() = 0;
+  /// Returns once `completed` would give at least this ticket.
   virtual void wait(std::uint64_t ticket) = 0;
 
   /// A faster form of a list that is submitted repeatedly, or null if there is none.
@@ -80,12 +84,14 @@ public:
 
   // With `Capabilities::timers`. The timer's submission has finished when it is read.
   virtual std::unique_ptr<Timer> create_timer() { return nullptr; }
+  /// The device's time from the timer's start to its stop.
   virtual double seconds(Timer&) { return 0; }
 
   // With `Capabilities::export_memory` and `import_memory`. The hal orders the two sides by waiting on the host.
   virtual std::unique_ptr<Buffer> export_buffer(std::uint64_t /*size*/, std::string_view /*label*/, ExternalMemory&) {
     return nullptr;
   }
+  /// A buffer in memory that another device has exported.
   virtual std::unique_ptr<Buffer> import_buffer(std::uint64_t /*size*/, std::string_view /*label*/,
                                                 const ExternalMemory&) {
     return nullptr;
@@ -93,17 +99,26 @@ public:
 
   // With `Adapter::render`. A texture's `levels` and `layers` are resolved, and any texture may be a target.
   virtual std::unique_ptr<Texture> create_texture(const TextureDesc&) { return nullptr; }
+  /// How textures are read.
   virtual std::unique_ptr<Sampler> create_sampler(const SamplerDesc&) { return nullptr; }
+  /// Compiles and links two shaders.
   virtual std::unique_ptr<Pipeline> create_pipeline(const PipelineDesc&) { return nullptr; }
+  /// What `Present` shows its pictures on.
   virtual std::unique_ptr<Surface> create_surface(const SurfaceDesc&) { return nullptr; }
+
+  /// With `Capabilities::native_handles`, from version 2. The API's object of that type for the buffer or the texture
+  /// or, if both are null, for the device. Nothing if there is none. No submitted work is running.
+  virtual std::optional<std::uint64_t> native_handle(std::string_view /*type*/, Buffer*, Texture*) { return {}; }
 };
 
+/// What a back end's library gives the hal. GIMBAL_BACKEND fills it in.
 struct Module {
   std::uint32_t version = interface_version;
   const char* name = nullptr;  ///< Lower case.
   int priority = 0;  ///< Breaks ties between adapters of one kind, highest first. "auto" skips a negative one.
   /// The adapters in index order. Throws ErrorCode::unavailable, with the reason, if there are none.
   std::vector<Adapter> (*list)() = nullptr;
+  /// Opens one of those adapters.
   std::unique_ptr<Device> (*open)(const Options&) = nullptr;
 };
 

@@ -17,22 +17,31 @@ struct Object {
   std::array<std::uint64_t, 4> reserved{};
 };
 
+/// Memory on the device. Derive from this and the types below to hold the API's own objects.
 struct Buffer : Object {
   bool mappable = false;  ///< Must be set for a mapped buffer. Set for any other, it spares the hal's staging copy.
 };
 
+/// A compiled kernel.
 struct Kernel : Object {
   std::uint32_t lanes = 256;  ///< The group size: the source's, or the back end's choice for one lane an item.
   bool has_scratch = false;   ///< An override with memory of its own: the hal keeps its uses from overlapping.
 };
 
+/// What `create_texture` makes.
 struct Texture : Object {};
+/// What `create_sampler` makes.
 struct Sampler : Object {};
+/// What `create_pipeline` makes.
 struct Pipeline : Object {};
+/// What `create_surface` makes.
 struct Surface : Object {};
+/// What `create_timer` makes.
 struct Timer : Object {};
+/// What a back end keeps of a command list that is submitted again.
 struct Replay : Object {};
 
+/// Part of a buffer, in bytes.
 struct Range {
   Buffer* buffer = nullptr;
   std::uint64_t offset = 0;
@@ -48,6 +57,7 @@ struct Slice {
 /// Slices of `CommandList::data` start at multiples of this, so the array can be bound as one uniform buffer.
 inline constexpr std::uint32_t data_alignment = 256;
 
+/// Runs some groups of a kernel.
 struct Dispatch {
   Kernel* kernel = nullptr;
   /// Of `CommandList::views`, in parameter order. Each starts on `Limits::view_alignment`, which may be a few elements
@@ -73,11 +83,13 @@ struct Fill {
   std::uint32_t pattern = 0;
 };
 
+/// Notes the device's clock, once earlier commands are done.
 struct Timestamp {
   Timer* timer = nullptr;
   bool stop = false;
 };
 
+/// One level of one layer.
 struct Image {
   Texture* texture = nullptr;
   std::uint32_t level = 0;
@@ -94,11 +106,14 @@ struct CopyRows {
   bool to_image = false;
 };
 
+/// Fills each level from the one above it.
 struct GenerateMipmaps {
   Texture* texture = nullptr;
 };
 
+/// Starts drawing into some images.
 struct BeginPass {
+  /// One colour target.
   struct Color {
     Image image;
     std::optional<std::array<float, 4>> clear;
@@ -118,10 +133,12 @@ struct BeginPass {
   std::uint32_t skip_store = 0;  ///< The targets whose new pixels are not wanted, once they are resolved.
 };
 
+/// Ends the pass, and resolves what asked for it.
 struct EndPass {};
 
 /// What the pipeline does not use is null or empty.
 struct Draw {
+  /// A texture as a shader reads it.
   struct Sampled {
     Texture* texture = nullptr;
     Sampler* sampler = nullptr;

@@ -23,6 +23,7 @@ struct OverrideView {
 /// barriers. A call that throws records nothing.
 class Commands {
 public:
+  /// Takes over the other's commands.
   Commands(Commands&&) noexcept;
   Commands& operator=(Commands&&) noexcept;
   ~Commands();
@@ -34,6 +35,24 @@ public:
     const std::array<detail::RawArgument, sizeof...(Parameters)> raw{arguments.raw()...};
     dispatch_raw(kernel.source, count, raw);
   }
+  /// Runs `size.x * size.y * size.z` items or groups, with x running fastest.
+  template <class... Parameters>
+  void dispatch(const Kernel3<Parameters...>& kernel, Size3 size,
+                const std::type_identity_t<Argument<Parameters>>&... arguments) {
+    const uint4 axes{size.x, size.y, size.z, 0};
+    const std::array<detail::RawArgument, sizeof...(Parameters) + 1> raw{arguments.raw()...,
+                                                                         detail::RawArgument{{}, &axes, {}}};
+    dispatch_raw(kernel.source, count_of(size), raw);
+  }
+  /// Runs as many items or groups as `count[0]` says when the command's turn comes, but no more than `most`. The views
+  /// are checked against `most`, and the count takes one of the device's views and 16 bytes of its arguments. Each idle
+  /// group costs a little, so keep `most` within reason.
+  template <class... Parameters>
+  void dispatch_indirect(const Kernel<Parameters...>& kernel, View<std::uint32_t> count, std::uint64_t most,
+                         const std::type_identity_t<Argument<Parameters>>&... arguments) {
+    std::array<detail::RawArgument, sizeof...(Parameters) + 2> raw{arguments.raw()...};
+    dispatch_counted(kernel.source, count, most, raw);
+  }
   /// The views must be of one size and must not overlap.
   void copy(ByteView from, ByteView to);
   /// Repeats four bytes through the view.
@@ -41,13 +60,16 @@ public:
 
   /// Between these two, only draws can be recorded.
   void begin_pass(const PassDesc& pass);
+  /// Ends the pass that was begun last.
   void end_pass();
+  /// Throws if the draw does not fit its pipeline, its buffers or the pass.
   void draw(const Draw& draw);
   /// Fills every level of every layer from level 0.
   void generate_mipmaps(Texture texture);
 
   /// Each waits for the commands before it. A timer is started once in a recording.
   void start(Timer timer);
+  /// Ends what `start` began. `Device::seconds` reads the time between them.
   void stop(Timer timer);
 
   /// A buffer for intermediate results, zero at first, that lives as long as what is recorded.
@@ -56,6 +78,7 @@ public:
   }
   /// Forgets the commands but keeps their memory, so that recording the next frame allocates nothing.
   void clear();
+  /// The device that this records for.
   Device device() const;
 
 private:
@@ -65,6 +88,10 @@ private:
   detail::Recording& recording() const;
   void dispatch_raw(const detail::KernelSource* source, std::uint64_t count,
                     std::span<const detail::RawArgument> arguments);
+  /// `arguments` ends in two spare places.
+  void dispatch_counted(const detail::KernelSource* source, View<std::uint32_t> count, std::uint64_t most,
+                        std::span<detail::RawArgument> arguments);
+  static std::uint64_t count_of(Size3 size);
   std::uint64_t scratch_bytes(std::uint64_t size, std::string_view label);
 
   std::unique_ptr<detail::Recording> recording_;

@@ -15,6 +15,7 @@ class Sharer;
 template <class V> using ElementOf = typename V::Element;
 }  // namespace detail
 
+/// Which device to open, and for what.
 struct DeviceDesc {
   /// "auto", a name in any letter case, or "name:index". Empty reads GIMBAL_RENDER or GIMBAL_COMPUTE, else is "auto".
   std::string_view backend;
@@ -29,6 +30,7 @@ struct DeviceDesc {
   std::optional<SurfaceDesc> window;
 };
 
+/// A buffer's size and first contents.
 template <class T> struct BufferDesc {
   std::uint64_t count = 0;  ///< 0 takes the size of `data`.
   std::span<const T> data;  ///< The first elements. The others start as zero.
@@ -43,14 +45,17 @@ template <class H> class Owned;
 class Device {
 public:
   Device() = default;
+  /// Throws ErrorCode::unknown_backend or unavailable, with the reason. A named back end is never swapped for another.
   static Device open(const DeviceDesc& desc = {});
   explicit operator bool() const { return core_ != nullptr; }
   bool operator==(const Device&) const = default;
 
+  /// Its name, limits and capabilities.
   const DeviceInfo& info() const;
   /// Bytes in the buffers and textures that exist now.
   std::uint64_t allocated_bytes() const;
 
+  /// Throws ErrorCode::out_of_memory if the device has no room.
   template <class T> Buffer<T> create_buffer(const BufferDesc<T>& desc) const {
     static_assert(std::is_trivially_copyable_v<T>);
     const std::uint64_t count = desc.count != 0 ? desc.count : desc.data.size();
@@ -58,12 +63,19 @@ public:
   }
   /// Its pixels are undefined until written or cleared.
   Texture create_texture(const TextureDesc& desc) const;
+  /// Whether such a texture can be made: for example, in that format with four samples. Memory may still be short.
+  bool supports(const TextureDesc& desc) const;
+  /// Needs a device that was opened to render, as do the next two.
   Sampler create_sampler(const SamplerDesc& desc = {}) const;
+  /// Compiles the shaders, so make pipelines once and not each frame.
   Pipeline create_pipeline(const PipelineDesc& desc) const;
+  /// The window must outlive the surface.
   Surface create_surface(const SurfaceDesc& desc) const;
+  /// For `Commands::start` and `stop`.
   Timer create_timer(std::string_view label = {}) const;
   /// Safe while submitted work still uses it. A null handle is ignored.
   template <class H> void destroy(H handle) const { destroy_bits(handle.bits); }
+  /// Wraps a handle so that it is destroyed on scope exit.
   template <class H> Owned<H> own(H handle) const { return {*this, handle}; }
 
   /// The elements in a buffer or view.
@@ -90,13 +102,17 @@ public:
   }
   /// Pixels are tightly packed, top row first.
   void write_pixels(Image image, std::span<const std::byte> pixels) const;
+  /// Waits for the work that draws it. The layout is that of `write_pixels`.
   std::vector<std::byte> read_pixels(Image image) const;
 
+  /// An empty recording, which can be submitted any number of times.
   Commands record() const;
   /// Waits only when the queue is full. The second submit of a recording builds its replay; later ones allocate
   /// nothing.
   Ticket submit(Commands& commands) const;
+  /// Whether that submission is done, without waiting.
   bool finished(Ticket ticket) const;
+  /// Blocks until that submission is done.
   void wait(Ticket ticket) const;
   /// Waits for everything submitted or written.
   void wait() const;
@@ -106,6 +122,13 @@ public:
   /// Shows the bytes of an rgba8 or rgba8_srgb texture as sRGB, filling the window. Returns false if the window cannot
   /// take a frame now, as when it is minimised or lost.
   bool present(Surface surface, Texture texture) const;
+
+  /// One of the API's own objects behind this device, by the name of its type, for code that still calls that API.
+  /// The manual lists them. Each call waits for all work so far. Throws ErrorCode::unsupported for any other name.
+  std::uint64_t native_handle(std::string_view type) const;
+  /// The same for the whole buffer that a view is of, and for a texture.
+  std::uint64_t native_handle(ByteView buffer, std::string_view type) const;
+  std::uint64_t native_handle(Texture texture, std::string_view type) const;
 
 private:
   friend class Commands;
@@ -137,6 +160,7 @@ public:
   }
   ~Owned() { device_.release(this->bits); }
 
+  /// The plain handle, which this still owns.
   H get() const { return *this; }
 
 private:

@@ -12,6 +12,7 @@
 
 namespace gimbal {
 
+/// The kind of a failure, for a program to act on.
 enum class ErrorCode {
   unknown_backend,  ///< No back end has that name.
   unavailable,      ///< The back end exists, but its driver or device does not.
@@ -32,7 +33,9 @@ enum class ErrorCode {
 /// The one exception type that Gimbal throws. Its message names the object, the cause and the remedy.
 class GIMBAL_DETAIL_VISIBLE Error : public std::runtime_error {
 public:
+  /// The message is for people, and names the cause.
   Error(ErrorCode code, const std::string& message) : std::runtime_error(message), code_(code) {}
+  /// The kind of failure.
   ErrorCode code() const noexcept { return code_; }
 
 private:

@@ -13,22 +13,30 @@
 // gl_FragCoord start top left, and counter-clockwise is front.
 namespace gimbal::hal {
 
+/// In one pass.
 inline constexpr std::size_t max_color_targets = 4;
+/// In one draw.
 inline constexpr std::size_t max_vertex_buffers = 4;
+/// In one vertex.
 inline constexpr std::size_t max_attributes = 16;
 /// A shader's uniform blocks have bindings 0 to 3. `Draw::textures[i]` has binding 4 + i.
 inline constexpr std::size_t max_uniform_blocks = 4;
+/// In one draw.
 inline constexpr std::size_t max_textures = 12;
+/// In one uniform block.
 inline constexpr std::size_t max_uniform_bytes = 16384;
 
 /// All can be sampled and drawn to. The 32-bit floats filter only as `nearest`, depth comparisons aside, and do not
 /// blend.
 enum class Format : std::uint8_t { none, r8, rg8, rgba8, rgba8_srgb, r16f, rg16f, rgba16f, r32f, rgba32f, depth32f };
 
+/// The size of one pixel, as `read_pixels` gives it.
 std::uint32_t pixel_bytes(Format format);
 
+/// One picture, some layers of one size, or the six faces of a cube.
 enum class TextureKind : std::uint8_t { plain, array, cube };
 
+/// A texture's size, in pixels, and its format.
 struct TextureDesc {
   std::uint32_t width = 1;
   std::uint32_t height = 1;
@@ -42,6 +50,7 @@ struct TextureDesc {
 
 /// One level of one layer.
 struct Image {
+  /// A texture alone stands for its first level and layer.
   Image(Texture of = {}, std::uint32_t at_level = 0, std::uint32_t at_layer = 0)
       : texture(of), level(at_level), layer(at_layer) {}
   Texture texture;
@@ -49,10 +58,14 @@ struct Image {
   std::uint32_t layer;
 };
 
+/// Whether a sample is the nearest pixel, or a blend of those around it.
 enum class Filter : std::uint8_t { nearest, linear };
+/// What coordinates outside 0 to 1 read.
 enum class Wrap : std::uint8_t { repeat, mirror, clamp };
+/// When a new depth passes, against the one that is stored.
 enum class Compare : std::uint8_t { always, never, less, less_equal, equal, not_equal, greater_equal, greater };
 
+/// How a shader reads a texture.
 struct SamplerDesc {
   Filter filter = Filter::linear;  ///< Within and between levels.
   Wrap wrap_u = Wrap::repeat;
@@ -62,6 +75,7 @@ struct SamplerDesc {
   std::string_view label;
 };
 
+/// The part of a pipeline that a shader is for.
 enum class ShaderStage : std::uint8_t { vertex, fragment };
 
 /// One stage, as `gimbal_add_shaders` generates it.
@@ -81,22 +95,27 @@ struct Shader {
 /// `unorm8x4` reaches the shader as a vec4 from 0 to 1, and the `uint` formats as unsigned integers.
 enum class VertexFormat : std::uint8_t { none, float1, float2, float3, float4, unorm8x4, uint8x4, uint16x4, uint1 };
 
+/// How one buffer of a draw is stepped through. The stride is in bytes.
 struct VertexBuffer {
   std::uint32_t stride = 0;
   bool per_instance = false;
 };
 
+/// Where one input of the vertex shader lies in a vertex. The offset is in bytes.
 struct Attribute {
   VertexFormat format = VertexFormat::none;
   std::uint32_t offset = 0;
   std::uint32_t buffer = 0;
 };
 
+/// What a draw's vertices make.
 enum class Primitive : std::uint8_t { triangles, triangle_strip, lines, points };
+/// Which triangles are left out, by the way that they face.
 enum class Cull : std::uint8_t { none, back, front };
 /// `alpha` is source-over with straight alpha; `add` sums every channel.
 enum class Blend : std::uint8_t { none, alpha, premultiplied, add };
 
+/// Shaders, and all the state that a draw does not give.
 struct PipelineDesc {
   const Shader* vertex = nullptr;
   const Shader* fragment = nullptr;
@@ -125,6 +144,7 @@ struct ColorTarget {
   bool store = true;  ///< False: it is undefined after the pass. `resolve` still gets its pixels.
 };
 
+/// Where a pass keeps its depths.
 struct DepthTarget {
   Image image;
   std::optional<float> clear;
@@ -132,12 +152,14 @@ struct DepthTarget {
   bool store = true;
 };
 
+/// What a pass draws into. All its images have one size.
 struct PassDesc {
   std::array<ColorTarget, max_color_targets> colors{};
   DepthTarget depth;
   std::string_view label;
 };
 
+/// In pixels, from the top left.
 struct Rect {
   std::int32_t x = 0;
   std::int32_t y = 0;
@@ -163,6 +185,7 @@ public:
   Uniforms(const T&& block) {
     keep(std::as_bytes(std::span<const T>(&block, 1)));
   }
+  /// Copies a temporary container, which would be gone before the draw.
   template <class T>
     requires(is_bytes<T> && !std::ranges::borrowed_range<T>)
   Uniforms(const T&& bytes) {
@@ -182,6 +205,7 @@ private:
   std::size_t small_size_ = 0;
 };
 
+/// A texture, and how it is read.
 struct TextureBinding {
   Texture texture;
   Sampler sampler;
@@ -191,6 +215,7 @@ struct TextureBinding {
 struct IndirectDraw {
   std::uint32_t count, instances, first, first_instance;
 };
+/// The same for a draw with indices.
 struct IndirectIndexedDraw {
   std::uint32_t count, instances, first;
   std::int32_t base_vertex;
@@ -211,6 +236,7 @@ struct Draw {
   std::optional<Rect> scissor;
 };
 
+/// Whose window a surface is on.
 enum class WindowSystem : std::uint8_t { x11, wayland, win32, metal_layer, android };
 
 /// A window that the caller made, with no client API, and keeps open until the surface is destroyed.

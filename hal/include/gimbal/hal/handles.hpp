@@ -13,10 +13,15 @@ template <class Tag> struct Handle {
   bool operator==(const Handle&) const = default;
 };
 
+/// Pixels on a device, to sample or to draw into.
 using Texture = Handle<struct TextureTag>;
+/// A way to read textures.
 using Sampler = Handle<struct SamplerTag>;
+/// Two shaders and their drawing state.
 using Pipeline = Handle<struct PipelineTag>;
+/// A window's picture.
 using Surface = Handle<struct SurfaceTag>;
+/// Measures commands by the device's clock.
 using Timer = Handle<struct TimerTag>;
 
 /// As a count: everything up to the end.
@@ -45,9 +50,11 @@ ByteView narrow(ByteView whole, std::uint64_t first, std::uint64_t count, std::u
 
 /// A run of a buffer's elements. It may start at any element.
 template <class T> struct View {
+  /// What it holds.
   using Element = T;
   ByteView bytes;
 
+  /// A part of it, counted in elements.
   View view(std::uint64_t first = 0, std::uint64_t count = rest) const {
     return {detail::narrow(bytes, first, count, sizeof(T))};
   }
@@ -58,9 +65,11 @@ template <class T> struct View {
 
 /// The handle of an array in a device's memory.
 template <class T> struct Buffer {
+  /// What it holds.
   using Element = T;
   std::uint64_t bits = 0;
 
+  /// All or part of it, counted in elements.
   View<T> view(std::uint64_t first = 0, std::uint64_t count = rest) const { return View<T>{{bits}}.view(first, count); }
   operator View<T>() const { return {{bits}}; }
   operator ByteView() const { return {bits}; }
@@ -73,8 +82,11 @@ template <class T> class Value {
   static_assert(std::is_trivially_copyable_v<T>);
 
 public:
+  /// Copies of a Value share one cell.
   explicit Value(const T& initial = {}) : cell_(std::make_shared<T>(initial)) {}
+  /// Takes effect at the next submission.
   void set(const T& value) { *cell_ = value; }
+  /// What was last set.
   const T& get() const { return *cell_; }
 
 private:

@@ -7,7 +7,8 @@
 
 namespace gimbal::hal {
 
-/// In the order that "auto" prefers them. `software` is a graphics or compute API emulated on the processor.
+/// "auto" prefers them in this order, but later versions may add kinds, so do not compare them. `software` is a
+/// graphics or compute API emulated on the processor.
 enum class DeviceKind : std::uint8_t { discrete_gpu, integrated_gpu, cpu, software };
 
 /// A device that could be opened or, with a `reason`, a back end that has none.
@@ -21,6 +22,9 @@ struct Adapter {
   std::string reason;
   bool automatic = false;  ///< "auto" may choose it. Not so for debugging aids and second routes to one driver.
   std::array<std::uint64_t, 4> reserved{};  ///< Room for later fields, so that built back ends stay valid.
+
+  /// Whether it is a real GPU, and neither a processor nor an emulation.
+  bool is_gpu() const { return kind == DeviceKind::discrete_gpu || kind == DeviceKind::integrated_gpu; }
 };
 
 /// Every adapter of every installed back end, best first.
@@ -42,16 +46,19 @@ struct Limits {
   std::array<std::uint64_t, 16> reserved{};
 };
 
+/// What a device offers beyond the floor. Ask these, and never for a back end's name.
 struct Capabilities {
   bool doubles = false;
   bool int64 = false;
   bool timers = false;
   bool export_memory = false;
   bool import_memory = false;
-  std::uint32_t subgroup_lanes = 0;  ///< 0 where the collectives use no subgroups.
-  std::array<std::uint64_t, 8> reserved{};
+  std::uint32_t subgroup_lanes = 0;        ///< 0 where the collectives use no subgroups.
+  alignas(8) bool native_handles = false;  ///< `Device::native_handle` has something to give.
+  std::array<std::uint64_t, 7> reserved{};
 };
 
+/// An open device.
 struct DeviceInfo : Adapter {
   Limits limits;
   Capabilities capabilities;

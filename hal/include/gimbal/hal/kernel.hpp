@@ -30,6 +30,7 @@ template <class T> using InOut = detail::ViewParameter<T, detail::Access::read_w
 /// What a plain parameter accepts: anything that becomes a T without narrowing, or a Value<T>.
 template <class T> class Argument {
 public:
+  /// Takes whatever converts without narrowing.
   template <class U>
     requires std::convertible_to<const U&, T> && requires(const U& from) { T{from}; }
   Argument(const U& value) : value_(value) {}
@@ -45,6 +46,7 @@ private:
 /// What a view parameter accepts: anything that becomes a View<T>.
 template <class T, detail::Access A> class Argument<detail::ViewParameter<T, A>> {
 public:
+  /// Takes a buffer or a view of the same element type.
   template <std::convertible_to<View<T>> U> Argument(const U& view) : view_(view) {}
 
 private:
@@ -58,6 +60,19 @@ template <class... Parameters> struct Kernel {
   const detail::KernelSource* source = nullptr;
 };
 
+/// A kernel that uses `item.x`, `group.y` or the like, and so is dispatched by a Size3.
+template <class... Parameters> struct Kernel3 {
+  const detail::KernelSource* source = nullptr;
+};
+
+/// Items, or groups, along each axis. Their product is limited as a plain count is.
+struct Size3 {
+  std::uint32_t x = 1;
+  std::uint32_t y = 1;
+  std::uint32_t z = 1;
+};
+
+/// Source in a device's own language, and how to start it.
 struct NativeKernelDesc {
   std::string_view language;  ///< Must be the device's `DeviceInfo::native_language`.
   std::string_view source;
@@ -85,6 +100,7 @@ std::shared_ptr<const KernelSource> native_source(const NativeKernelDesc& desc,
 /// The escape hatch: source in one back end's own language. It is dispatched by groups, and checks its own bounds.
 template <class... Parameters> class NativeKernel : public Kernel<Parameters...> {
 public:
+  /// It is compiled when a device first dispatches it.
   explicit NativeKernel(const NativeKernelDesc& desc)
       : storage_(detail::native_source(desc, {detail::native_parameter<Parameters>...})) {
     this->source = storage_.get();

@@ -9,11 +9,13 @@
 // The little geometry that scenes need. Space is right-handed with y up, and angles are in radians.
 namespace gimbal {
 
+/// A point or an offset on a plane, such as the screen.
 struct Vec2 {
   float x = 0, y = 0;
   bool operator==(const Vec2&) const = default;
 };
 
+/// A point, a direction or a colour.
 struct Vec3 {
   float x = 0, y = 0, z = 0;
   bool operator==(const Vec3&) const = default;
@@ -28,10 +30,15 @@ constexpr Vec3 operator*(float s, Vec3 a) { return a * s; }
 constexpr Vec3 operator/(Vec3 a, float s) { return {a.x / s, a.y / s, a.z / s}; }
 constexpr Vec3& operator+=(Vec3& a, Vec3 b) { return a = a + b; }
 constexpr Vec3& operator-=(Vec3& a, Vec3 b) { return a = a - b; }
+/// The scalar product.
 constexpr float dot(Vec3 a, Vec3 b) { return a.x * b.x + a.y * b.y + a.z * b.z; }
+/// The vector product, by the right-hand rule.
 constexpr Vec3 cross(Vec3 a, Vec3 b) { return {a.y * b.z - a.z * b.y, a.z * b.x - a.x * b.z, a.x * b.y - a.y * b.x}; }
+/// From `a` at 0 to `b` at 1, and on beyond them.
 constexpr Vec3 mix(Vec3 a, Vec3 b, float t) { return a + (b - a) * t; }
+/// Whether no component is infinite or NaN.
 inline bool is_finite(Vec3 a) { return std::isfinite(a.x) && std::isfinite(a.y) && std::isfinite(a.z); }
+/// The Euclidean length.
 inline float length(Vec3 a) { return std::sqrt(dot(a, a)); }
 /// Zero stays zero.
 inline Vec3 normalize(Vec3 a) {
@@ -54,8 +61,11 @@ constexpr Vec3 operator*(Quat q, Vec3 v) {
   const Vec3 axis{q.x, q.y, q.z};
   return v + 2 * cross(axis, cross(axis, v) + q.w * v);
 }
+/// The opposite turn. `q` must have unit length.
 constexpr Quat inverse(Quat q) { return {-q.x, -q.y, -q.z, q.w}; }
+/// Whether no component is infinite or NaN.
 inline bool is_finite(Quat q) { return is_finite(Vec3{q.x, q.y, q.z}) && std::isfinite(q.w); }
+/// A right-handed turn, in radians. The axis may have any length.
 inline Quat axis_angle(Vec3 axis, float angle) {
   const Vec3 v = normalize(axis) * std::sin(angle / 2);
   return {v.x, v.y, v.z, std::cos(angle / 2)};
@@ -78,7 +88,9 @@ struct Pose {
 
 constexpr Vec3 operator*(const Pose& pose, Vec3 point) { return pose.position + pose.rotation * point; }
 constexpr Pose operator*(const Pose& a, const Pose& b) { return {a * b.position, a.rotation * b.rotation}; }
+/// The pose that undoes it.
 constexpr Pose inverse(const Pose& pose) { return {inverse(pose.rotation) * -pose.position, inverse(pose.rotation)}; }
+/// From `a` at 0 to `b` at 1.
 inline Pose mix(const Pose& a, const Pose& b, float t) {
   return {mix(a.position, b.position, t), mix(a.rotation, b.rotation, t)};
 }
@@ -115,18 +127,23 @@ struct Bounds {
   Vec3 lower{huge, huge, huge};
   Vec3 upper{-huge, -huge, -huge};
 
+  /// Grows to hold the point.
   void add(Vec3 p) {
     lower = {std::min(lower.x, p.x), std::min(lower.y, p.y), std::min(lower.z, p.z)};
     upper = {std::max(upper.x, p.x), std::max(upper.y, p.y), std::max(upper.z, p.z)};
   }
+  /// Whether it holds no point yet.
   bool empty() const { return lower.x > upper.x; }
+  /// The middle, or zero if it is empty.
   Vec3 center() const { return empty() ? Vec3{} : lower * 0.5F + upper * 0.5F; }
+  /// The lengths of its sides, or zero if it is empty.
   Vec3 size() const { return empty() ? Vec3{} : upper - lower; }
 
 private:
   static constexpr float huge = std::numeric_limits<float>::max();
 };
 
+/// A half-line, as from the eye through a pixel.
 struct Ray {
   Vec3 origin;
   Vec3 direction;

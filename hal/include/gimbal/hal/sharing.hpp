@@ -4,6 +4,7 @@
 
 namespace gimbal::hal {
 
+/// How a SharedBuffer's contents get from one device to the other.
 enum class Sharing : std::uint8_t {
   same,     ///< One buffer on one device.
   interop,  ///< One memory, seen through two APIs.
@@ -13,6 +14,7 @@ enum class Sharing : std::uint8_t {
 /// The enumerator's name.
 std::string_view to_string(Sharing sharing);
 
+/// The size of a SharedBuffer, in elements.
 struct SharedBufferDesc {
   std::uint64_t count = 0;
   bool interop = true;  ///< False stages the copy even where memory could be shared.
@@ -42,11 +44,15 @@ private:
 /// stay valid.
 template <class T> class SharedBuffer {
 public:
+  /// The two devices may be the same one.
   SharedBuffer(const Device& compute, const Device& render, const SharedBufferDesc& desc)
       : sharer_(compute, render, detail::byte_size(desc.count, sizeof(T)), desc) {}
 
+  /// The side that kernels write.
   Buffer<T> compute() const { return {sharer_.compute_side.bits}; }
+  /// The side that draws read, after `publish`.
   Buffer<T> render() const { return {sharer_.render_side ? sharer_.render_side.bits : sharer_.compute_side.bits}; }
+  /// The way that was chosen.
   Sharing sharing() const { return sharer_.sharing; }
   /// Hands over the first `count` elements. Call it after submitting the writes and before submitting the draws.
   void publish(std::uint64_t count = rest) const {

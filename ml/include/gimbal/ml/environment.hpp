@@ -8,6 +8,7 @@
 
 namespace gimbal::rl {
 
+/// The bounds of one continuous action.
 struct Range {
   float low = -1;
   float high = 1;
@@ -27,6 +28,7 @@ struct Outcome {
   bool truncated = false;   ///< The episode was cut short, so the last observation still has a value.
 };
 
+/// Named numbers about an episode, which evaluation averages.
 using Figures = std::map<std::string, double>;
 
 /// One copy of a world that a policy acts in. It is made, stepped and destroyed on one thread, while other copies step
@@ -51,8 +53,11 @@ class Noise {
 public:
   /// Each stream of a seed is independent of the others.
   explicit Noise(std::uint64_t seed, std::uint64_t stream = 0);
+  /// 64 random bits.
   std::uint64_t bits();
+  /// Evenly spread between the two.
   float uniform(float low = 0, float high = 1);
+  /// With mean 0 and deviation 1.
   float normal();
 
 private:

@@ -18,7 +18,9 @@ using Loss = std::function<void(hal::Commands&, const LossViews&)>;
 /// The mean over the outputs of `value(output, target)`, whose derivative by the output is `slope`.
 Loss elementwise_loss(const std::function<Formula(const Formula& output, const Formula& target)>& value,
                       const std::function<Formula(const Formula& output, const Formula& target)>& slope);
+/// The square of each output's error.
 Loss squared_error();
+/// Half the squared error up to `delta`, and a straight line beyond.
 Loss huber(float delta = 1);
 /// Takes logits, and one column of targets that holds the class's index. An index that is no class gives NaN.
 Loss cross_entropy();

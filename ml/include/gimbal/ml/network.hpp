@@ -6,15 +6,18 @@
 
 namespace gimbal::ml {
 
+/// A batch on the device, with one row an example.
 using Floats = compute::MatrixView<float>;
 
 /// Named tensors on a device, in one array, with their gradients in another. Copies share both.
 class Parameters {
 public:
+  /// Uploads the tensors.
   Parameters(const hal::Device& device, const Tensors& initial);
 
   /// Everything at once, with unused padding. Parameters of the same shapes have the same layout.
   const compute::ArrayView<float>& values() const { return values_; }
+  /// Laid out as `values` is.
   const compute::ArrayView<float>& gradients() const { return gradients_; }
   /// One tensor. A vector is a single row.
   Floats values(const std::string& name) const { return part(values_, name); }
@@ -42,8 +45,11 @@ class Network {
 public:
   Network(const hal::Device& device, const Model& model);
 
+  /// Where the weights are.
   const hal::Device& device() const { return parameters_.values().device(); }
+  /// Its layers.
   const Architecture& architecture() const { return architecture_; }
+  /// Its weights and their gradients, for an Optimizer.
   const Parameters& parameters() const { return parameters_; }
   /// Waits for the device.
   Model model() const { return {architecture_, parameters_.read(parameters_.values())}; }
@@ -59,12 +65,14 @@ private:
 Floats aligned_matrix(const hal::Device& device, std::uint64_t rows, std::uint64_t columns,
                       std::string_view label = {});
 
+/// What a Pass is for.
 struct PassOptions {
   bool training = true;    ///< False turns dropout off and allows no `backward`.
   std::uint64_t seed = 0;  ///< Of dropout.
   compute::Precision precision = compute::Precision::fp32;
 };
 
+/// Which gradients `backward` works out.
 struct BackwardOptions {
   bool parameters = true;  ///< Replaces the network's gradients.
   bool inputs = false;     ///< Replaces `input_gradients()`.
@@ -76,11 +84,15 @@ public:
   /// `inputs` is read each time that the recorded commands run.
   Pass(const Network& network, const Floats& inputs, const PassOptions& options = {});
 
+  /// Records the way from the inputs to `outputs`.
   void forward(hal::Commands& commands) const;
+  /// One row for each row of the inputs.
   const Floats& outputs() const { return values_.back(); }
   /// Write the gradient of the loss here before `backward`, which may change it.
   const Floats& output_gradients() const;
+  /// Records the way back from `output_gradients`. It needs the values of a `forward`.
   void backward(hal::Commands& commands, const BackwardOptions& options = {}) const;
+  /// Set by a `backward` that asks for them.
   const Floats& input_gradients() const;
   /// Dropout takes one draw for each `forward`.
   const compute::Random& random() const { return random_; }

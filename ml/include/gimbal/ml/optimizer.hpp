@@ -7,6 +7,7 @@ namespace gimbal::ml {
 /// What the learning rate is multiplied by: a ramp up over `warmup_steps`, times a fall from 1 to `final_factor` over
 /// `steps`, where it stays.
 struct Schedule {
+  /// The curve that the rate follows.
   enum class Shape : std::uint8_t { constant, linear, cosine, exponential };
   Shape shape = Shape::constant;
   std::uint32_t steps = 0;
@@ -16,6 +17,7 @@ struct Schedule {
 
 /// The meanings are PyTorch's.
 struct OptimizerDesc {
+  /// The rule of each update.
   enum class Method : std::uint8_t { sgd, adam, adamw };
   Method method = Method::adam;
   float learning_rate = 1e-3F;
@@ -31,14 +33,17 @@ struct OptimizerDesc {
 /// must outlive what it records.
 class Optimizer {
 public:
+  /// Starts at step 0, with moments of zero.
   Optimizer(const Parameters& parameters, const OptimizerDesc& desc = {});
 
+  /// Records one update of the values from their gradients.
   void step(hal::Commands& commands) const;
   /// From the next submit on. The schedule still applies.
   void set_learning_rate(float rate);
 
   /// The step count and the moments. Waits for the device.
   void add_to(TensorFile& file, const std::string& prefix = "optimizer.") const;
+  /// Goes on from what `add_to` stored.
   void restore(const TensorFile& file, const std::string& prefix = "optimizer.");
 
 private:

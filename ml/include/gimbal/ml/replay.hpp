@@ -18,8 +18,11 @@ public:
   /// and gives zeros while there are none.
   void sample(hal::Commands& commands, const ml::Floats& batch) const;
 
+  /// The rows that it holds.
   std::uint64_t size() const { return held_.get().y; }
+  /// The most rows. Past that, new ones replace the oldest.
   std::uint64_t capacity() const { return rows_.rows(); }
+  /// The floats in a row.
   std::uint64_t columns() const { return rows_.columns(); }
   /// Row 0 is the oldest. Waits for the device.
   std::vector<float> read(std::uint64_t first, std::uint64_t count) const;

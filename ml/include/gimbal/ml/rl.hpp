@@ -6,11 +6,13 @@
 
 namespace gimbal::rl {
 
+/// What every algorithm takes.
 struct TrainerOptions {
   std::uint64_t seed = 1;
   std::uint32_t threads = 0;  ///< That step environments; 0 for one a core. No result depends on it.
 };
 
+/// How training stands.
 struct Progress {
   std::uint64_t updates = 0;
   double critic_loss = 0;  ///< In the last update. NaN, as is `entropy`, until this trainer has made one.
@@ -26,6 +28,7 @@ struct Restored {
 /// Steps a task's environments on the processor's cores, while the device learns from the round before.
 class Trainer {
 public:
+  /// Trains by SAC.
   Trainer(const hal::Device& device, const TaskDesc& task, const SacDesc& desc, const TrainerOptions& options = {});
   Trainer(const hal::Device& device, const TaskDesc& task, const PpoDesc& desc, const TrainerOptions& options = {});
   Trainer(Trainer&&) noexcept;
@@ -37,8 +40,11 @@ public:
   /// `go_on` is asked before each round, and may call `steps`. What an environment throws comes out here; after any
   /// exception the trainer can neither go on nor save.
   std::vector<float> train(std::uint64_t steps, const std::function<bool()>& go_on = {});
+  /// The environment steps so far.
   std::uint64_t steps() const;
+  /// Waits for the device.
   Progress progress() const;
+  /// A copy of the actor as it now is.
   Policy policy() const;
 
   /// Writes a checkpoint, which loads as a Policy too. SAC needs its replay buffer to go on exactly.
@@ -52,12 +58,14 @@ private:
   std::unique_ptr<Impl> impl_;
 };
 
+/// How one episode of an evaluation went.
 struct Episode {
   double total_reward = 0;
   std::uint32_t steps = 0;
   Figures figures;
 };
 
+/// How many episodes to run, and which.
 struct EvaluationOptions {
   std::uint32_t episodes = 100;
   std::uint64_t seed = 0;     ///< Its episodes are not those that training meets.

@@ -7,6 +7,7 @@
 
 namespace gimbal::rl {
 
+/// Soft actor-critic, or proximal policy optimisation.
 enum class Algorithm : std::uint8_t { sac, ppo };
 
 /// Soft actor-critic, for continuous actions. It needs few steps, and much learning for each.
@@ -46,6 +47,7 @@ struct PpoDesc {
   bool tf32 = false;
 };
 
+/// Something to learn: its environments, and how to train on them.
 struct TaskDesc {
   std::string name;
   std::string summary;
@@ -61,6 +63,7 @@ struct TaskDesc {
 /// Registers a task for as long as it lives: `const rl::Task entry{{.name = "hopper", ...}};`
 class Task : public TaskDesc {
 public:
+  /// Lists the task under its name.
   explicit Task(TaskDesc desc);
   Task(const Task&) = delete;
   Task& operator=(const Task&) = delete;

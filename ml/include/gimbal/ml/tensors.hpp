@@ -15,6 +15,7 @@ struct Tensor {
   bool operator==(const Tensor&) const = default;
 };
 
+/// Tensors by name.
 using Tensors = std::map<std::string, Tensor>;
 
 /// The contents of a safetensors file.
@@ -32,8 +33,11 @@ struct TensorFile {
 
   /// These throw, naming the file, if the entry is missing or of another form.
   const Tensor& tensor(const std::string& name, const std::vector<std::uint64_t>& shape) const;
+  /// An entry of the metadata.
   const std::string& text(const std::string& key) const;
+  /// One that is a whole number.
   std::uint64_t integer(const std::string& key) const;
+  /// One that is any number.
   double number(const std::string& key) const;
 };
 

@@ -8,6 +8,7 @@
 
 namespace gimbal::ml {
 
+/// How to train on a data set.
 struct TrainerDesc {
   std::uint32_t batch = 256;  ///< Cut to the size of the data.
   Loss loss = cross_entropy();
@@ -24,12 +25,14 @@ public:
 
   /// Submits that many batches, and waits only when the device's queue is full.
   void train(std::uint64_t steps);
+  /// The batches submitted so far.
   std::uint64_t steps() const { return steps_; }
   /// Each epoch is shuffled anew, and leaves out the samples that do not fill a batch.
   std::uint32_t steps_per_epoch() const { return batches_.in_epoch(); }
   /// The mean loss of each batch of the epoch that the last step was in. Waits for the device, and throws
   /// ErrorCode::not_finite if training has diverged.
   std::vector<float> losses() const;
+  /// For reading its state or changing its rate.
   Optimizer& optimizer() { return optimizer_; }
 
   /// The model, with the optimiser and random state. It loads as a Model too.

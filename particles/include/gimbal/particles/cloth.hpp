@@ -23,6 +23,7 @@ struct Cloth {
   float margin = 0.01F;  ///< How far its vertices stay from colliders.
 };
 
+/// A flat sheet of cloth, by one corner and its two edges.
 struct SheetDesc {
   Vec3 corner;
   Vec3 across{1, 0, 0};  ///< From the corner to the end of its row.

@@ -1,8 +1,8 @@
 #pragma once
 
-#include <gimbal/hal/detail/tether.hpp>
 #include <gimbal/hal/device.hpp>
 #include <gimbal/hal/math.hpp>
+#include <gimbal/support/tether.hpp>
 
 #include <memory>
 #include <span>
@@ -24,11 +24,13 @@ enum class ColliderKind : std::uint8_t {
   height_field,  ///< As triangles, which face up and are solid below.
 };
 
+/// Triangles in a shape's own space.
 struct ColliderMesh {
   std::vector<Vec3> positions;
   std::vector<std::uint32_t> indices;  ///< Three a triangle. Empty takes the positions in order.
 };
 
+/// One solid that particles meet.
 struct ColliderShape {
   ColliderKind kind = ColliderKind::box;
   Vec3 size{1, 1, 1};
@@ -56,6 +58,7 @@ struct BodyImpulse {
   Vec3 angular;
 };
 
+/// How much room to set aside.
 struct CollidersDesc {
   std::uint32_t capacity = 1024;          ///< The most shapes, and the most bodies.
   std::uint64_t mesh_bytes = 16U << 20U;  ///< A triangle takes about 70, and a face of a hull 16.
@@ -66,6 +69,7 @@ struct CollidersDesc {
 /// never change, so recordings stay valid as shapes come and go. Gimbal's solvers follow colliders that are moved.
 class Colliders : public gimbal::detail::Anchor {
 public:
+  /// Starts with no shapes.
   explicit Colliders(const hal::Device& device, const CollidersDesc& desc = {});
   Colliders(Colliders&&) noexcept;
   Colliders& operator=(Colliders&&) noexcept;
@@ -85,7 +89,9 @@ public:
 
   /// For the kernel parameters `In<Collider>`, `In<float4>` and `InOut<uint>`.
   hal::View<Collider> shapes() const;
+  /// The triangles and faces of those shapes.
   hal::View<float4> meshes() const;
+  /// Where kernels add what they push each body by.
   hal::View<std::uint32_t> impulses() const;
 
 private:

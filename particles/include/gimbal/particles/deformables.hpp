@@ -6,6 +6,7 @@
 
 namespace gimbal::particles {
 
+/// What to simulate, and how.
 struct DeformablesDesc {
   /// Their vertices are numbered in one run: each cloth's in turn, and then each soft body's.
   std::vector<Cloth> cloths;
@@ -22,6 +23,7 @@ struct DeformablesDesc {
 /// Simulates cloths and soft bodies by XPBD. They meet the colliders, but not themselves or each other.
 class Deformables {
 public:
+  /// Uploads the bodies. Throws, naming the cause, if one is malformed.
   Deformables(const hal::Device& device, const DeformablesDesc& desc);
   Deformables(Deformables&&) noexcept;
   Deformables& operator=(Deformables&&) noexcept;
@@ -36,6 +38,7 @@ public:
 
   /// w is the inverse mass. Between steps, your own commands may change x, y and z of these two.
   hal::View<float4> positions() const;
+  /// In metres a second.
   hal::View<float4> velocities() const;
   /// Of length 1 on a surface, and 0 inside a soft body.
   hal::View<float4> normals() const;

@@ -30,6 +30,7 @@ struct Emitter {
   float radius = 0.1F;
 };
 
+/// How well the solver is doing.
 struct FluidStats {
   std::uint64_t count = 0;
   double mean_compression = 0;  ///< Of max(0, summed density / rest density - 1), in the last substep.
@@ -43,6 +44,7 @@ struct FluidStats {
 /// A weakly compressible SPH fluid.
 class Fluid {
 public:
+  /// Starts empty. Throws, naming the field, if one is out of range.
   Fluid(const hal::Device& device, const FluidDesc& desc);
   Fluid(Fluid&&) noexcept;
   Fluid& operator=(Fluid&&) noexcept;
@@ -57,6 +59,7 @@ public:
 
   /// These may change between steps. A drain removes the particles that enter it; there are at most 64.
   void set_emitters(std::span<const Emitter> emitters);
+  /// Replaces the drains.
   void set_drains(std::span<const Bounds> drains);
   /// Records the caller's commands after every substep of `dt`. They may change `positions()` and `velocities()`,
   /// whose order is then that of `grid().sorted()`. It is called when a step is recorded, not at each step.
@@ -73,11 +76,14 @@ public:
   hal::View<float4> velocities() const;
   /// Its radius is twice the spacing.
   const NeighborGrid& grid() const;
+  /// What it was made with.
   const FluidDesc& desc() const;
 
   /// These wait for the device. `count` reads one number, and the others read every particle.
   std::uint64_t count() const;
+  /// Its count, compression and the like.
   FluidStats stats() const;
+  /// Equal for two runs whose particles have the same bits.
   std::uint64_t state_hash() const;
 
 private:

@@ -13,6 +13,7 @@ inline bool is_alive(float4 position) {
   return std::abs(position.x) < 1e18F && std::abs(position.y) < 1e18F && std::abs(position.z) < 1e18F;
 }
 
+/// The most points, and how far each looks.
 struct NeighborGridDesc {
   std::uint64_t capacity = 0;
   float radius = 0;  ///< Neighbours are nearer than this.
@@ -22,6 +23,7 @@ struct NeighborGridDesc {
 /// Sorts points by cell on the device, so that a kernel can visit their neighbours: see <gimbal/particles/grid.kernel>.
 class NeighborGrid {
 public:
+  /// Sets aside room for `capacity` points.
   NeighborGrid(const hal::Device& device, const NeighborGridDesc& desc);
 
   /// Records the sort of at most `capacity` positions, which it does not change. Empty slots are left out.
@@ -35,6 +37,7 @@ public:
   hal::View<std::uint32_t> count() const { return starts_.view(cells_, 1); }
   /// These two are for FOR_EACH_NEIGHBOR.
   hal::View<std::uint32_t> starts() const { return starts_; }
+  /// Pass it as a plain argument.
   uint4 layout() const { return layout_; }
 
 private:

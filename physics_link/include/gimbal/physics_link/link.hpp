@@ -1,8 +1,8 @@
 #pragma once
 
-#include <gimbal/hal/detail/tether.hpp>
 #include <gimbal/hal/error.hpp>
 #include <gimbal/physics_link/shape.hpp>
+#include <gimbal/support/tether.hpp>
 
 #include <functional>
 #include <optional>
@@ -19,12 +19,14 @@ struct Native {
   Native() = default;
   Native(const void* pointer) : value(reinterpret_cast<std::uintptr_t>(pointer)) {}
   explicit Native(std::uint64_t number) : value(number) {}
+  /// The pointer that it was made from. Nothing checks the type.
   template <class T> T* as() const { return reinterpret_cast<T*>(static_cast<std::uintptr_t>(value)); }
   bool operator==(const Native&) const = default;
 
   std::uint64_t value = 0;
 };
 
+/// What moves a body.
 enum class Motion : std::uint8_t {
   fixed,
   kinematic,  ///< Moved by the program, and not by forces.
@@ -42,6 +44,7 @@ struct BodyState {
   bool operator==(const BodyState&) const = default;
 };
 
+/// A body as the link lists it.
 struct Body : BodyState {
   BodyId id{};
 };
@@ -61,6 +64,7 @@ struct Impulse {
   Vec3 angular;
 };
 
+/// Where a ray first met a body.
 struct Hit {
   BodyId body{};
   Vec3 point;
@@ -75,6 +79,7 @@ struct NativeHit {
   float distance = 0;
 };
 
+/// A sphere to throw into the world.
 struct Ball {
   Vec3 position;
   Vec3 velocity;
@@ -82,17 +87,21 @@ struct Ball {
   float mass = 20;
 };
 
+/// What debug lines can show.
 enum class DebugKind : std::uint8_t { contacts, joints, bounds, centers_of_mass };
 
 /// Lines that explain the world, with the figures that all links draw alike.
 struct DebugLines {
+  /// A segment, in world space.
   struct Line {
     Vec3 from;
     Vec3 to;
   };
+  /// The twelve edges of a box.
   void box(const Bounds& bounds);
   /// Three short lines that cross at a point.
   void mark(const Pose& at, float size = 0.1F);
+  /// A point of contact, and its normal.
   void contact(Vec3 point, Vec3 normal);
   /// From each body's centre to its end of the joint.
   void joint(Vec3 center_a, const Pose& anchor_a, Vec3 center_b, const Pose& anchor_b);
@@ -100,6 +109,7 @@ struct DebugLines {
   std::vector<Line> lines;
 };
 
+/// An axis of the world.
 enum class Axis : std::uint8_t { x, y, z };
 
 /// The axis that gravity mostly runs along, or y if there is no gravity.
@@ -110,6 +120,7 @@ constexpr std::uint64_t stamp(std::uint64_t so_far, std::uint64_t value) {
   const std::uint64_t mixed = (so_far ^ value) * 0x9e3779b97f4a7c15U + 1;
   return mixed ^ (mixed >> 29);
 }
+/// The same for a vector.
 std::uint64_t stamp(std::uint64_t so_far, Vec3 value);
 std::uint64_t stamp(std::uint64_t so_far, const Pose& value);
 
@@ -121,11 +132,16 @@ public:
   Link& operator=(const Link&) = delete;
   virtual ~Link();
 
+  /// The engine's name, for people.
   const std::string& engine() const;
+  /// The axis that points to the sky.
   Axis up() const;
 
   /// Pulls on what is grabbed, advances the world by one step, and refreshes.
   void step(float seconds);
+  /// The same, for drawing between steps. `earlier` must have one pose for each of `bodies()`, and is left with what
+  /// `poses()` held, at no cost. If the engine's callbacks changed the list of bodies on the way, it is left as it was.
+  void step(float seconds, std::vector<Pose>& earlier);
   /// Reads the world's bodies and poses again. After removing a body yourself, call this before asking about bodies.
   void refresh();
 
@@ -143,9 +159,11 @@ public:
   /// Of the bits of all poses and deforming vertices.
   std::uint64_t state_hash() const;
 
+  /// What the body looks like, in its own space.
   virtual Shape shape(const Body& body) = 0;
   /// The points of a deforming body, in its own space. Valid until the world changes.
   virtual VertexArray vertices(const Body& body) const;
+  /// Its mass and how it moves.
   virtual Dynamics dynamics(const Body& body) const;
   /// Wakes the body. Does nothing to one that is not dynamic.
   virtual void apply_impulse(const Body& body, const Impulse& impulse);
@@ -160,6 +178,7 @@ public:
   bool grab(BodyId body, Vec3 point);
   /// Where each step pulls the grabbed point.
   void drag(Vec3 target);
+  /// Lets go of what was grabbed, if anything.
   void release();
   /// The grabbed point, where it is now. Empty once released, or if the body has left the world.
   std::optional<Vec3> grabbed_point() const;
@@ -170,12 +189,14 @@ public:
   void debug_lines(DebugKind kind, DebugLines& out);
 
 protected:
+  /// `engine` is the name that panels and reports show.
   Link(std::string engine, Axis up);
 
   /// One step of the engine, on as many threads as it likes.
   virtual void advance(float seconds) = 0;
   /// Calls `report` once for each body. It is quickest when the order stays the same.
   virtual void scan() = 0;
+  /// Tells of one body, from within `scan`.
   void report(const BodyState& state, const Pose& pose) {
     if (reported_ >= bodies_.size() || state != bodies_[reported_]) note_change(state);
     poses_[reported_++] = pose;
@@ -193,8 +214,6 @@ protected:
   virtual void draw(DebugKind kind, DebugLines& out);
 
 private:
-  friend class Mirror;  // Trades buffers of poses with the link in the middle of a step, in place of copying one.
-  void begin_step(float seconds);
   void note_change(const BodyState& state);
   void assign_ids();
   void pull(float seconds);

@@ -14,6 +14,7 @@ template <class Channel> struct BasicImage {
   std::vector<Channel> pixels;
 };
 
+/// A picture with a byte for each channel.
 using Image = BasicImage<std::uint8_t>;
 /// In linear light.
 using HdrImage = BasicImage<float>;
@@ -22,6 +23,7 @@ using HdrImage = BasicImage<float>;
 Image load_image(const std::string& path);
 /// Radiance HDR, or any of the above.
 HdrImage load_hdr_image(const std::string& path);
+/// The file is replaced only once the new one is whole.
 void save_png(const std::string& path, const Image& image);
 /// Waits for an rgba8 or rgba8_srgb texture and copies it to the host.
 Image read_image(const hal::Device& device, hal::Texture texture);

@@ -6,8 +6,10 @@
 
 namespace gimbal::render {
 
+/// A texture of a Scene.
 using TextureId = hal::Handle<struct SceneTextureTag>;
 
+/// What a material's alpha means.
 enum class Alpha : std::uint8_t {
   automatic,  ///< Blends if the material's colour has an alpha below 1, else is opaque.
   opaque,

@@ -7,6 +7,7 @@
 
 namespace gimbal::render {
 
+/// What a mesh's indices make.
 enum class Topology : std::uint8_t { triangles, lines, points };
 
 /// The joints that move one vertex. The weights sum to 1.
@@ -32,9 +33,11 @@ std::vector<Vec3> smooth_normals(std::span<const Vec3> positions, std::span<cons
 
 // These are centred, with their axis along y. To draw many sizes in one call, scale instances of one mesh.
 Mesh box_mesh(Vec3 half_extents = {1, 1, 1});
+/// `segments` is how many go round its equator.
 Mesh sphere_mesh(float radius = 1, std::uint32_t segments = 24);
 /// `half_height` is that of the straight part.
 Mesh capsule_mesh(float radius, float half_height, std::uint32_t segments = 16);
+/// Closed at both ends.
 Mesh cylinder_mesh(float radius = 1, float half_height = 1, std::uint32_t segments = 32);
 /// The tip points up.
 Mesh cone_mesh(float radius = 1, float half_height = 1, std::uint32_t segments = 32);

@@ -8,12 +8,14 @@ namespace gimbal::render {
 struct Model {
   static constexpr std::uint32_t none = ~std::uint32_t{0};
 
+  /// A place in the model's tree, relative to its parent.
   struct Node {
     std::string name;
     std::uint32_t parent = none;  ///< Comes before its children.
     Pose pose;                    ///< In its parent's space.
     Vec3 scale{1, 1, 1};
   };
+  /// A node that moves the vertices of a skin.
   struct Joint {
     std::uint32_t node = 0;
     Mat4 inverse_bind;  ///< From the mesh to the node's space, as modelled.
@@ -25,6 +27,7 @@ struct Model {
     std::uint32_t node = 0;
     std::vector<Joint> joints;
   };
+  /// A picture that the model's materials use.
   struct Texture {
     Image image;
     TextureOptions options;
@@ -49,6 +52,7 @@ struct Model {
     std::vector<Key<Quat>> rotations;
     std::vector<Key<Vec3>> scales;
   };
+  /// One animation.
   struct Clip {
     std::string name;
     float seconds = 0;
@@ -65,6 +69,7 @@ struct Model {
 
   /// Every vertex at rest, in the model's space: the input for a collision hull.
   std::vector<Vec3> points() const;
+  /// The box round those points.
   Bounds bounds() const;
 };
 
@@ -75,6 +80,7 @@ Model load_model(const std::string& path);
 /// destroyed or assigned to, changing or copying the actor is an Error.
 class Actor {
 public:
+  /// Adds the model to a scene, which must outlive the actor.
   Actor(Scene& scene, Model model);
   /// Another of the same model, which shares its meshes and so its draw calls.
   Actor(const Actor& other);
@@ -82,6 +88,7 @@ public:
   Actor& operator=(Actor) noexcept;
   ~Actor();
 
+  /// What it was made from.
   const Model& model() const;
   /// Scales the whole model about its origin, then poses it.
   void place(const Pose& pose, float scale = 1);

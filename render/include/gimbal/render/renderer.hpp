@@ -4,6 +4,7 @@
 
 namespace gimbal::render {
 
+/// Steps from quick to fine.
 enum class Quality : std::uint8_t { light, medium, high };
 
 /// May change between frames.
@@ -17,16 +18,19 @@ struct Settings {
   bool wireframe = false;    ///< Draws the edges of the triangles in place of their faces.
 };
 
+/// The settings of one of those steps.
 Settings preset(Quality quality);
 /// Light on a software driver, medium on an integrated GPU, else high.
 Quality default_quality(const hal::DeviceInfo& device);
 
+/// What one pass of a frame cost.
 struct PassTime {
   std::string name;
   double cpu_seconds = 0;
   double gpu_seconds = 0;  ///< From a few frames ago, so that nothing waits. 0 on a device without timers.
 };
 
+/// What one frame drew, and what it cost.
 struct Stats {
   std::uint32_t draw_calls = 0;  ///< The renderer's own, in all passes.
   std::uint64_t visible_instances = 0;
@@ -40,6 +44,7 @@ struct Stats {
 /// Draws scenes on one device. It copies what a scene holds to the device when first needed.
 class Renderer {
 public:
+  /// The device must have been opened to render.
   explicit Renderer(const hal::Device& device);
   Renderer(Renderer&&) noexcept;
   Renderer& operator=(Renderer&&) noexcept;
@@ -51,6 +56,7 @@ public:
                       std::uint32_t view = 0);
   /// Of the view's last frame.
   const Stats& stats(std::uint32_t view = 0) const;
+  /// The device that it draws with.
   const hal::Device& device() const;
 
   Settings settings;  ///< At first, the preset of the device's default quality.

@@ -1,11 +1,11 @@
 #pragma once
 
-#include <gimbal/hal/detail/tether.hpp>
 #include <gimbal/render/debug_draw.hpp>
 #include <gimbal/render/image.hpp>
 #include <gimbal/render/material.hpp>
 #include <gimbal/render/mesh.hpp>
 #include <gimbal/render/pass.hpp>
+#include <gimbal/support/tether.hpp>
 
 namespace gimbal::render {
 

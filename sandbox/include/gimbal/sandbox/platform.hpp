@@ -7,22 +7,28 @@
 // For running the sandbox on a window layer other than GLFW, or inside a loop of your own.
 namespace gimbal::sandbox {
 
+/// A key or a button went down or up.
 struct KeyEvent {
   Key key{};
   bool down = false;
 };
+/// The pointer moved.
 struct PointerEvent {
   Vec2 position;  ///< In pixels of the picture, from its top left.
 };
+/// The wheel turned.
 struct ScrollEvent {
   float notches = 0;  ///< Away from the user is positive.
 };
+/// A character was typed.
 struct TextEvent {
   char32_t character = 0;
 };
 
+/// Any input. Later versions may add kinds.
 using Event = std::variant<KeyEvent, PointerEvent, ScrollEvent, TextEvent, Gamepad>;
 
+/// The picture that a platform shows.
 struct Display {
   std::uint32_t width = 1280;  ///< In pixels. Nothing is drawn while either is 0.
   std::uint32_t height = 720;

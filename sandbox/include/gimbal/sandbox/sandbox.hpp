@@ -7,6 +7,7 @@ namespace gimbal::sandbox {
 /// Registers a demo for as long as it lives: `const sandbox::Demo entry{"pyramid", "A stack of boxes", pyramid};`
 class Demo {
 public:
+  /// Lists the demo under its name. The summary is one line for `--list` and the menu.
   Demo(std::string name, std::string summary, std::function<void(Stage&)> set_up);
   Demo(const Demo&) = delete;
   Demo& operator=(const Demo&) = delete;
@@ -14,6 +15,7 @@ public:
 
   const std::string name;
   const std::string summary;
+  /// Builds the demo's world, at its start and at each reset.
   const std::function<void(Stage&)> set_up;
 };
 

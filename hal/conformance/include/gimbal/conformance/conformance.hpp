@@ -8,8 +8,10 @@
 // The one suite that every back end must pass.
 namespace gimbal::conformance {
 
+/// A case is skipped only where the device lacks what it needs.
 enum class Outcome { passed, failed, skipped };
 
+/// How one case ended.
 struct Result {
   std::string name;  ///< "group.case".
   Outcome outcome = Outcome::passed;

@@ -5,6 +5,7 @@
 #include <gimbal/hal/detail/kernel_source.hpp>
 
 #include <atomic>
+#include <cstdio>
 #include <cstring>
 
 // The prelude of the C++ that kernelc generates.
@@ -39,6 +40,55 @@ template <class T> T argument(const HostCall& call, std::size_t offset) {
 /// `index` itself, as a part that the lanes share plus a `step` that cannot wrap. Both are below 2^31.
 template <class T> std::ptrdiff_t strided(T index, std::ptrdiff_t step) {
   return static_cast<std::int32_t>(static_cast<uint>(index) - static_cast<uint>(step)) + step;
+}
+
+/// One line of a `print` statement, which is cut short if it is very long.
+class PrintedLine {
+public:
+  PrintedLine(const char* place, const char* text) : rest_(text) { append("%s", place); }
+
+  /// Puts a value in the place of the next {}.
+  template <class T> void fill(const T& value) {
+    const char* const gap = std::strstr(rest_, "{}");
+    append("%.*s", static_cast<int>(gap - rest_), rest_);
+    rest_ = gap + 2;
+    add(value);
+  }
+  /// In one call, so that threads do not mix their lines.
+  void finish() const { std::fprintf(stderr, "%s%s\n", letters_, rest_); }
+
+private:
+  template <class... Values> void append(const char* format, Values... values) {
+    const std::size_t used = std::strlen(letters_);
+    std::snprintf(letters_ + used, sizeof letters_ - used, format, values...);
+  }
+
+  void add(bool value) { append("%s", value ? "true" : "false"); }
+  void add(float value) { append("%.9g", static_cast<double>(value)); }
+  void add(double value) { append("%.17g", value); }
+  template <std::signed_integral T> void add(T value) { append("%lld", static_cast<long long>(value)); }
+  template <std::unsigned_integral T> void add(T value) { append("%llu", static_cast<unsigned long long>(value)); }
+  template <Vector V> void add(const V& vector) {
+    const char* before = "(";
+    each<V>(
+        [&](Part<V> part) {
+          append("%s", before);
+          before = ", ";
+          add(part);
+          return part;
+        },
+        vector);
+    append("%s", ")");
+  }
+
+  const char* rest_;
+  char letters_[1024] = "";
+};
+
+template <class... Values> void print(const char* place, const char* text, const Values&... values) {
+  PrintedLine line(place, text);
+  (line.fill(values), ...);
+  line.finish();
 }
 
 /// How an atomic changes its target, which only this thread can see.

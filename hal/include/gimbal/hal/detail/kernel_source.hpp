@@ -9,7 +9,8 @@
 // What kernelc, fused expressions and native kernels hand to a back end. Its layout is part of the back-end
 // interface, and grows by the rules in backend.hpp.
 //
-// Neutral text is the kernel language, respelled so that each back end's prelude can define it with macros:
+// A back end that translates kernels should read `tree`, with <gimbal/backend_kit/tree.hpp>. The same code is also
+// there as neutral text: the kernel language, respelled so that a prelude of macros can make it C or GLSL.
 //   u_x, u_x(i)             The parameter named x, and an element of it if it is a view. Locals and structs take u_ too
 //   s_x                     The shared array named x
 //   k_item, k_item_count    Likewise k_lane, k_group and k_group_count. The back end adds the bounds check on items
@@ -25,7 +26,7 @@ enum class Access : std::uint8_t { plain, read, write, read_write };
 
 struct Parameter {
   std::string_view name;
-  std::string_view type;  ///< As the kernel language spells it; a view's is that of its elements.
+  std::string_view type;  ///< As `kit::Type::name` gives it; a view's is that of its elements.
   Access access = Access::plain;
   std::uint32_t size = 0;    ///< Of the value, or of one element of the view.
   std::uint32_t offset = 0;  ///< A plain parameter's place in the argument block, by the std140 rules.
@@ -80,6 +81,7 @@ struct KernelSource {
   bool uses_int64 = false;
   std::string_view native_language;  ///< Empty unless `body` is in a back end's own language.
   HostEntries host;
+  std::string_view tree;  ///< For `kit::read_kernel`. Empty for a native kernel. From version 2.
 };
 
 /// FNV-1a. Pass one result as the next seed to hash several pieces.

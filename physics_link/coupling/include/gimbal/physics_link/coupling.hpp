@@ -5,6 +5,7 @@
 
 namespace gimbal::link {
 
+/// Which bodies the particles meet.
 struct CouplingOptions {
   std::function<bool(const Body&)> couples;  ///< If set, bodies for which it is false are left out.
 };

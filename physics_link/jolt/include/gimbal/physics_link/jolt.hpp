@@ -14,6 +14,7 @@ class TempAllocator;
 
 namespace gimbal::link {
 
+/// How a Jolt system is stepped and shown.
 struct JoltOptions {
   std::optional<Axis> up;  ///< By default, the axis of the system's gravity.
   int substeps = 1;        ///< Jolt's collision steps.

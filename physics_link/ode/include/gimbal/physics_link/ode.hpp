@@ -5,6 +5,7 @@
 
 namespace gimbal::link {
 
+/// How an ODE world is stepped and shown.
 struct OdeOptions {
   std::optional<Axis> up;  ///< By default, the axis of the world's gravity.
   int substeps = 1;        ///< The engine's steps in each of the link's.

@@ -20,6 +20,7 @@ struct Look {
 /// axes. It follows a scene that is moved; once the link or the scene is gone, using it is an Error.
 class Mirror {
 public:
+  /// Both must outlive the mirror.
   Mirror(Link& link, render::Scene& scene);
   Mirror(Mirror&&) noexcept;
   Mirror& operator=(Mirror&&) noexcept;
@@ -45,17 +46,22 @@ public:
   /// The model that stands for a body, to animate it. Null until it is shown, or if it has none.
   render::Actor* actor(Native body);
 
+  /// The first body that the ray meets.
   std::optional<Hit> ray_cast(const Ray& ray);
   /// Takes hold of the body under a ray, if it can be moved.
   std::optional<Hit> grab(const Ray& ray);
   /// Pulls it to the point on this ray that is as far away as it was when grabbed.
   void drag(const Ray& ray);
+  /// Lets go of what was grabbed, if anything.
   void release();
+  /// Adds a ball to the engine's world.
   BodyId throw_ball(const Ball& ball);
   /// Adds lines to `scene.debug`. `draw_grab` adds the line from the grabbed point to where it is pulled.
   void draw(DebugKind kind);
+  /// Draws nothing unless a body is held.
   void draw_grab();
 
+  /// The link that it shows.
   Link& link() const;
   /// From the engine's axes to the scene's.
   Quat upright() const;

@@ -1,0 +1,195 @@
+#include "panels.hpp"
+#include "widgets.hpp"
+
+#include <cstdio>
+
+namespace gimbal::sandbox::detail {
+namespace {
+
+/// Opens a menu under the last button when that was clicked. If it returns true, call ImGui::EndPopup.
+bool begin_menu(const Gui& gui, const char* id, bool clicked, float width) {
+  const ImVec2 screen = ImGui::GetIO().DisplaySize;
+  width = std::min(width, screen.x);
+  const ImVec2 at{std::max(std::min(ImGui::GetItemRectMin().x, screen.x - width - em(0.5F)), 0.0F),
+                  bar_height() + em(0.3F)};
+  if (clicked) ImGui::OpenPopup(id);
+  ImGui::SetNextWindowPos(at);
+  ImGui::SetNextWindowSizeConstraints({width, 0}, {width, std::max(screen.y - at.y - em(0.5F), em(3))});
+  if (!ImGui::BeginPopup(id, ImGuiWindowFlags_NoMove)) return false;
+  if (gui.escaped()) ImGui::CloseCurrentPopup();
+  return true;
+}
+
+/// Buttons side by side, one of them lit. Returns the one that was clicked.
+template <std::size_t N>
+std::optional<std::size_t> segments(const char* title, const std::array<std::string_view, N>& names, std::size_t lit) {
+  paragraph(title, ink::faint);
+  const float gap = ImGui::GetStyle().ItemSpacing.x;
+  const float width = std::max(std::floor((ImGui::GetContentRegionAvail().x + gap) / N - gap), 1.0F);
+  std::optional<std::size_t> clicked;
+  for (std::size_t i = 0; i < N; ++i) {
+    const IdScope id(names[i]);
+    if (i > 0) ImGui::SameLine();
+    if (flat_button(title, {.label = names[i], .color = i == lit ? ink::accent : ink::text, .width = width}))
+      clicked = i;
+  }
+  return clicked;
+}
+
+bool contains_letters(std::string_view text, std::string_view wanted) {
+  const auto lower = [](unsigned char c) { return c >= 'A' && c <= 'Z' ? c + ('a' - 'A') : c; };
+  return wanted.empty() || !std::ranges::search(text, wanted, {}, lower, lower).empty();
+}
+
+}  // namespace
+
+float bar_height() { return ImGui::GetFrameHeight() + 2 * em(0.5F); }
+
+void Panels::bar(const PanelContext& context) {
+  const float width = ImGui::GetIO().DisplaySize.x;
+  ImGui::SetNextWindowPos({0, 0});
+  ImGui::SetNextWindowSize({width, bar_height()});
+  ImGui::SetNextWindowBgAlpha(1);
+  ImGui::PushStyleVar(ImGuiStyleVar_WindowRounding, 0);
+  ImGui::PushStyleVar(ImGuiStyleVar_WindowPadding, {em(0.8F), em(0.5F)});
+  ImGui::Begin("bar", nullptr, ImGuiWindowFlags_NoDecoration | ImGuiWindowFlags_NoMove | ImGuiWindowFlags_NoNav);
+  ImGui::PopStyleVar(2);
+
+  const bool roomy = width >= em(62);
+  if (roomy) {
+    draw_logo({em(1.5F), bar_height() / 2}, em(0.65F));
+    ImGui::SetCursorPosX(em(2.9F));
+  }
+  browser(context);
+  transport(context);
+
+  const Devices& devices = context.session.around.devices;
+  const ButtonLook render{devices.render.info().backend, roomy ? "Render  " : "", Icon::chevron};
+  const ButtonLook compute{devices.compute.info().backend, roomy ? "Compute  " : "", Icon::chevron};
+  const ButtonLook view{.label = "View", .icon = Icon::chevron};
+  const float gap = ImGui::GetStyle().ItemSpacing.x;
+  const float right =
+      button_width(render) + button_width(compute) + button_width(view) + 3 * button_width({}) + 5 * gap;
+  ImGui::SameLine(std::max(width - em(0.8F) - right, ImGui::GetItemRectMax().x + gap));
+
+  const auto menu = [&](const char* id, const ButtonLook& look, float menu_width, const auto& fill) {
+    const bool clicked = flat_button(id, look);
+    note(id);
+    if (begin_menu(context.gui, id, clicked, menu_width)) {
+      fill();
+      ImGui::EndPopup();
+    }
+    ImGui::SameLine();
+  };
+  menu("render", render, em(32), [&] { device_menu(true, devices.render.info(), context.requests.render); });
+  menu("compute", compute, em(32), [&] { device_menu(false, devices.compute.info(), context.requests.compute); });
+  menu("view", view, em(16), [&] { view_menu(context); });
+  context.requests.screenshot |= flat_button("screenshot", {.icon = Icon::camera, .tip = "Screenshot (F12)"});
+  ImGui::SameLine();
+  context.requests.record |= flat_button("record", {.icon = Icon::record,
+                                                    .tip = context.recording ? "Stop the video (F10)" : "Video (F10)",
+                                                    .color = context.recording ? ink::error : ink::text});
+  ImGui::SameLine();
+  context.view.help ^= flat_button("help", {.icon = Icon::help, .tip = "Keys (F1)"});
+  ImGui::End();
+}
+
+void Panels::transport(const PanelContext& context) {
+  const auto pressed = [this](const char* id, Icon icon, const char* tip, ImU32 color = ink::text) {
+    ImGui::SameLine();
+    const bool clicked = flat_button(id, {.icon = icon, .tip = tip, .color = color});
+    note(id);
+    return clicked;
+  };
+  ViewState& view = context.view;
+  view.paused ^=
+      view.paused ? pressed("pause", Icon::play, "Run (P)", ink::accent) : pressed("pause", Icon::pause, "Pause (P)");
+  context.requests.step |= pressed("step", Icon::step, "Single step (O)");
+  context.requests.restart |= pressed("restart", Icon::restart, "Restart (R)");
+  if (!context.session.mirrors.empty()) context.requests.throw_ball |= pressed("throw", Icon::ball, "Throw a ball (B)");
+  if (ImGui::GetIO().DisplaySize.x < em(50)) return;
+  ImGui::SameLine();
+  ImGui::SetNextItemWidth(em(8));
+
+  constexpr std::array<float, 7> speeds{0.05F, 0.1F, 0.25F, 0.5F, 1, 2, 4};
+  auto notch = static_cast<int>(std::ranges::lower_bound(speeds, view.speed) - speeds.begin());
+  std::array<char, 24> label{};
+  std::snprintf(label.data(), label.size(), "Speed %g×", static_cast<double>(view.speed));
+  if (ImGui::SliderInt("##speed", &notch, 0, speeds.size() - 1, label.data(), ImGuiSliderFlags_NoInput))
+    view.speed = speeds[static_cast<std::size_t>(notch)];
+  fill_slider((notch + 1.0) / speeds.size());
+  note("speed");
+}
+
+void Panels::browser(const PanelContext& context) {
+  const bool clicked =
+      flat_button("demos", {.label = context.demo.name, .icon = Icon::chevron, .tip = "Demos (F2, F3)"});
+  note("demos");
+  if (!begin_menu(context.gui, "demos", clicked, em(42))) return;
+  if (ImGui::IsWindowAppearing()) {
+    demos_ = demos();
+    filter_ = {};
+    ImGui::SetKeyboardFocusHere();
+  }
+
+  ImGui::SetNextItemWidth(-1);
+  bool take_first = ImGui::InputTextWithHint("##filter", "Find a demo", filter_.data(), filter_.size(),
+                                             ImGuiInputTextFlags_EnterReturnsTrue);
+  float indent = 0;
+  for (const Demo* demo : demos_) indent = std::max(indent, text_width(demo->name) + em(1.5F));
+  ImGui::PushStyleVar(ImGuiStyleVar_ItemSpacing, {0, em(0.1F)});
+
+  // Those whose name matches come first, so that Enter takes the one that was typed.
+  for (const bool by_name : {true, false})
+    for (const Demo* demo : demos_) {
+      if (contains_letters(demo->name, filter_.data()) != by_name) continue;
+      if (!by_name && !contains_letters(demo->summary, filter_.data())) continue;
+      const bool picked = menu_row(demo->name, demo->summary, indent, demo == &context.demo);
+      note(demo->name);
+      if (!picked && !std::exchange(take_first, false)) continue;
+      context.requests.demo = demo;
+      ImGui::CloseCurrentPopup();
+    }
+  ImGui::PopStyleVar();
+  ImGui::EndPopup();
+}
+
+void Panels::device_menu(bool render, const hal::DeviceInfo& current, std::string& request) {
+  ImGui::PushStyleVar(ImGuiStyleVar_ItemSpacing, {0, em(0.1F)});
+  // Listing them loads every driver, so it waits until someone looks.
+  if (adapters_.empty()) adapters_ = hal::list_adapters();
+  for (const hal::Adapter& adapter : adapters_) {
+    const bool available = adapter.reason.empty();
+    if (!(render ? adapter.render : adapter.compute || !available)) continue;
+    ImGui::PushID(&adapter);
+    if (menu_row(adapter.backend, available ? adapter.name : adapter.reason, em(5.5F), same_adapter(adapter, current),
+                 available)) {
+      request = flag_value(adapter);
+      ImGui::CloseCurrentPopup();
+    }
+    note(adapter.backend);
+    ImGui::PopID();
+  }
+  ImGui::PopStyleVar();
+}
+
+void Panels::view_menu(const PanelContext& context) {
+  constexpr std::array<std::string_view, show_names.size()> labels{"Wireframe",      "Contacts",        "Joints",
+                                                                   "Bounding boxes", "Centres of mass", "Timings"};
+  for (std::size_t i = 0; i < labels.size(); ++i) {
+    switch_row(labels[i], context.view.shown[i]);
+    note(show_names[i]);
+  }
+
+  divider();
+  Controls& controls = context.session.around.controls;
+  constexpr std::array<std::string_view, 3> modes{"orbit", "fly", "follow"};
+  if (const auto mode = segments("Camera (C)", modes, static_cast<std::size_t>(controls.mode)))
+    controls.mode = static_cast<CameraMode>(*mode);
+  if (controls.mode == CameraMode::follow && !controls.can_follow(context.session.camera))
+    paragraph("Click a body to follow it.", ink::warning);
+  if (const auto quality = segments("Quality", quality_names, static_cast<std::size_t>(context.view.quality)))
+    context.requests.quality = static_cast<render::Quality>(*quality);
+}
+
+}  // namespace gimbal::sandbox::detail

@@ -1,0 +1,219 @@
+#include "shell.hpp"
+
+#include <fmt/format.h>
+
+// How the shell starts, switches and recovers. Its frame is in shell_frame.cpp.
+namespace gimbal::sandbox::detail {
+
+const Demo& find_demo(std::string_view name) {
+  const std::vector<const Demo*> all = demos();
+  if (all.empty()) throw Error(ErrorCode::invalid_argument, "this program has no demos; define a sandbox::Demo");
+  const auto found = std::ranges::find(all, name.empty() ? "pyramid" : name, &Demo::name);
+  if (found != all.end()) {
+    if (std::ranges::count(all, (*found)->name, &Demo::name) > 1)
+      throw Error(ErrorCode::invalid_argument, fmt::format("two demos are named \"{}\"", (*found)->name));
+    return **found;
+  }
+
+  if (name.empty()) return *all.front();
+  std::string names;
+  for (const Demo* demo : all) names += (names.empty() ? "" : ", ") + demo->name;
+  throw UsageError(fmt::format("there is no demo named \"{}\". These are the demos: {}", name, names));
+}
+
+Shell::Shell(const Options& options, Platform* platform)
+    : platform_(platform),
+      requested_display_(options.display),
+      display_(options.display),
+      device_request_{options.render, options.compute, options.validate},
+      quality_(options.quality),
+      demo_(&find_demo(options.demo)) {
+  view.panels = options.ui;
+  for (const std::string& name : options.show) {
+    const auto* found = std::ranges::find(show_names, name);
+    if (found == show_names.end())
+      throw UsageError(
+          fmt::format("--show takes wireframe, contacts, joints, bounds, centers and timings, not \"{}\"", name));
+    view.shown[static_cast<std::size_t>(found - show_names.begin())] = true;
+  }
+
+  around_.values = parse_assignments(options.set);
+  around_.model_path = options.model;
+  around_.devices = open_for_window(device_request_, {});
+  around_.renderer.emplace(around_.devices.render);
+  set_quality();
+  start(*demo_, false);
+  session_->check_values();
+  if (!options.model.empty() && !around_.model_asked_for)
+    around_.notices.post(Notice::Level::warning, fmt::format("the demo {} does not use --model", demo_->name));
+  make_surface(around_.devices.render);
+  events_.reserve(256);
+  frame_events_.reserve(256);
+}
+
+Shell::~Shell() = default;
+
+void Shell::set_quality() {
+  view.quality = quality_.value_or(render::default_quality(around_.devices.render.info()));
+  around_.renderer->settings = render::preset(view.quality);
+}
+
+void Shell::start(const Demo& demo, bool same_demo) {
+  Controls& controls = around_.controls;
+  const bool keep_view = same_demo && controls.camera_moved;
+  const render::Camera last_view = session_ ? session_->camera : render::Camera{};
+  demo_ = &demo;
+  requests.button = {};
+  if (platform_) platform_->set_title(fmt::format("{} - Gimbal", demo.name));
+
+  // The old demo goes first, so that two never need the memory at once. If the new one throws, the stage is empty.
+  session_ = std::make_unique<Session>(nullptr, around_);
+  session_->camera.look_at(last_view.position, last_view.target);
+  controls.await_driver();
+  halted_ = false;
+  session_ = std::make_unique<Session>(&demo, around_);
+  first_view_ = session_->camera;
+  controls.camera_moved = keep_view;
+  if (keep_view) session_->camera.look_at(last_view.position, last_view.target);
+  if (!same_demo) controls.mode = session_->camera.subject ? CameraMode::follow : CameraMode::orbit;
+}
+
+void Shell::restart_with(const Values& changes) {
+  const Values before = around_.values;
+  for (const auto& [key, value] : changes) around_.values[key] = value;
+  if (guard([this] { start(*demo_, true); }) || changes.empty()) return;
+  around_.values = before;
+  guard([this] { start(*demo_, true); });
+}
+
+void Shell::serve(const Requests& asked) {
+  if (asked.button.second) guard([&] { session_->press(*asked.button.first, *asked.button.second); });
+  if (asked.throw_ball) guard([this] { around_.controls.throw_ball(session_->camera, session_->mirrors, false); });
+  if (asked.quality) {
+    quality_ = asked.quality;
+    set_quality();
+  }
+
+  if (!asked.render.empty() || !asked.compute.empty()) guard([&] { switch_devices(asked); });
+  if (asked.demo) {
+    around_.values.clear();
+    around_.notices.shown.clear();
+    view.paused = false;
+    guard([&] { start(*asked.demo, false); });
+  } else if (asked.restart || !asked.values.empty()) {
+    restart_with(asked.values);
+  }
+
+  if (asked.record && video_path_.empty())
+    guard([this] { start_video(unused_file_name(demo_->name, "mp4")); });
+  else if (asked.record)
+    guard([this] { finish_video(); });
+}
+
+void Shell::switch_devices(const Requests& asked) {
+  DeviceRequest request = device_request_;
+  request.render = asked.render.empty() ? flag_value(around_.devices.render.info()) : asked.render;
+  if (!asked.compute.empty()) request.compute = asked.compute;
+
+  // Until the window is drawn to by the new device, nothing of the old is given up but its surface, which the next
+  // frame makes again.
+  if (!asked.render.empty()) drop_surface();
+  Devices devices = open_for_window(request, around_.devices);
+  std::optional<render::Renderer> renderer;
+  if (devices.render != around_.devices.render) {
+    renderer.emplace(devices.render);
+    make_surface(devices.render);
+  }
+  device_request_ = request;
+  adopt(std::move(devices), std::move(renderer));
+}
+
+void Shell::adopt(Devices devices, std::optional<render::Renderer> renderer) {
+  const Camera last_view = session_->camera;
+  const bool survives = session_->release(renderer.has_value(), devices.compute != around_.devices.compute);
+  if (!survives) {
+    session_ = std::make_unique<Session>(nullptr, around_);
+    session_->camera.look_at(last_view.position, last_view.target);
+  }
+
+  around_.devices = std::move(devices);
+  if (renderer) {
+    painter_.reset();
+    picture_ = {};
+    around_.renderer = std::move(renderer);
+    set_quality();
+  }
+
+  if (!survives) return start(*demo_, true);
+  try {
+    session_->bind_devices();
+  } catch (...) {
+    halted_ = true;
+    throw;
+  }
+  session_->camera.look_at(last_view.position, last_view.target);
+}
+
+/// Opening a renderer tries it on the window, which must have no surface then.
+Devices Shell::open_for_window(DeviceRequest request, const Devices& current) const {
+  if (const hal::SurfaceDesc window = platform_ ? platform_->surface() : hal::SurfaceDesc{}; window.window != 0)
+    request.window = window;
+  return open_devices(request, current);
+}
+
+/// A window takes one surface at a time, and the hal frees one only when its work is done.
+void Shell::drop_surface() {
+  surface_window_ = 0;
+  if (!surface_) return;
+  surface_ = {};
+  if (!lost_) around_.devices.render.wait();
+}
+
+void Shell::make_surface(const hal::Device& device) {
+  if (!platform_) return;
+  drop_surface();
+  const hal::SurfaceDesc desc = platform_->surface();
+  if (desc.window != 0) surface_ = device.own(device.create_surface(desc));
+  surface_window_ = desc.window;
+}
+
+void Shell::show_error(const std::exception& error) {
+  failed_ = true;
+  const auto* ours = dynamic_cast<const Error*>(&error);
+  lost_ = ours && ours->code() == ErrorCode::device_lost;
+  around_.notices.post(Notice::Level::error, error.what());
+  // With no device, the title is the only place left to say it.
+  if (lost_) platform_->set_title(fmt::format("{} - Gimbal", error.what()));
+}
+
+void Shell::recover() {
+  // A driver that is resetting needs a moment, and one that stays dead must not be asked in a tight loop.
+  if (since_recovery_ && since_recovery_->seconds() < 1) return;
+  since_recovery_.emplace();
+  try {
+    drop_surface();
+    Devices devices = open_for_window(device_request_, {});
+    render::Renderer renderer(devices.render);
+    lost_ = false;
+    halted_ = false;
+    requests.button = {};
+    view.paused = true;
+    platform_->set_title(fmt::format("{} - Gimbal", demo_->name));
+    adopt(std::move(devices), std::move(renderer));
+    around_.notices.post(Notice::Level::warning, "The devices were opened again. Press P to go on.");
+  } catch (const std::exception& error) {
+    const bool still_lost = lost_;
+    show_error(error);
+    lost_ |= still_lost;
+  }
+}
+
+void Shell::finish_video() {
+  video_path_.clear();
+  const std::unique_ptr<Video> video = std::move(video_);
+  if (!video) return;
+  video->finish();
+  around_.notices.post(Notice::Level::news, fmt::format("Saved {}", video->path()));
+}
+
+}  // namespace gimbal::sandbox::detail

@@ -1,0 +1,20 @@
+# One program writes the kernels. The test draws them again from the same seed, and works out what they should give.
+if(CMAKE_CROSSCOMPILING AND NOT CMAKE_CROSSCOMPILING_EMULATOR)
+  return()
+endif()
+set(GIMBAL_RANDOM_KERNEL_SEED 1 CACHE STRING "Which random kernels the tests compare with the host")
+
+add_library(kernel_generator STATIC expressions.cpp statements.cpp)
+target_link_libraries(kernel_generator PUBLIC fmt::fmt)
+target_compile_definitions(kernel_generator PUBLIC GIMBAL_SEED=${GIMBAL_RANDOM_KERNEL_SEED})
+add_executable(write_random_kernels write_kernels.cpp)
+target_link_libraries(write_random_kernels PRIVATE kernel_generator)
+foreach(target kernel_generator write_random_kernels)
+  gimbal_build_settings(${target})
+  target_compile_options(${target} PRIVATE $<$<CXX_COMPILER_ID:GNU,Clang>:-O0>)
+endforeach()
+
+set(file ${CMAKE_CURRENT_BINARY_DIR}/drawn.kernel)
+add_custom_command(OUTPUT ${file} COMMAND write_random_kernels ${file} DEPENDS write_random_kernels VERBATIM)
+gimbal_test(random_kernels SOURCES random_kernels_test.cpp LINK kernel_generator)
+gimbal_add_kernels(random_kernels_tests FILES ${file})
