@@ -74,6 +74,15 @@ TEST_P(EveryDemo, RunsCleanOnWhatPhonesHave) {
 
 INSTANTIATE_TEST_SUITE_P(, EveryDemo, testing::ValuesIn(demo_names()), test_name);
 
+// Two renderers that agree may both be wrong. To replace a picture, run the demo with these flags and those of `shoot`.
+TEST(ReferencePictures, ShowShadowsMaterialsAndWater) {
+  for (const std::string demo : {"joints", "model", "dam-break"}) {
+    const Shot shot = shoot({demo, "--compute", "cpu", "--quality", "medium", "--frames", "2"});
+    const render::Image reference = render::load_image(GIMBAL_PICTURES "/" + demo + ".png");
+    EXPECT_LT(mean_difference(shot.picture, reference), 1) << demo;
+  }
+}
+
 Shot fountain(const std::string& renderer, const std::string& compute, const std::string& setting = "wind=0") {
   return shoot({"fountain", "--render", renderer, "--compute", compute, "--frames", "3", "--set", "particles=2000",
                 "--set", setting});

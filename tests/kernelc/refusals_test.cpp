@@ -59,8 +59,8 @@ TEST(Refusals, WhatWouldDifferBetweenDevices) {
                    {"float3x3 m = float3x3(1); v = m * v;", "does not take"},
                    {"print(\"{} {}\", f);", "{}"},
                    {"print(\"{}\", ++i);", "change"},
-                   {"v = float4(1.0f, 2.0f, 3.0f);", "takes 4 arguments"},
-                   {"float3 w = float3(v);", "xyz(v)"},
+                   {"v = float4(1.0f, 2.0f, 3.0f);", "takes 4 components"},
+                   {"float3 w = float3(v);", "v.xyz"},
                    {"f = min(f, i);", "must be float"},
                    {"u = exp(u);", "takes float, not uint"},
                    {"float g = g;", "its own initial value"},
@@ -98,7 +98,7 @@ TEST(Refusals, MisuseOfParameters) {
                    {"f = x[f];", "index is an int or a uint"},
                    {"f = x[1ul];", "index is an int or a uint"},
                    {"atomic_add(u, 1u);", "in a view or in shared memory"},
-                   {"atomic_add(z[0], 1);", "must be uint"},
+                   {"atomic_add(z[0], i);", "must be uint"},
                    {"u = group;", "kernel with lanes"},
                    {"lanes {}", "kernel with lanes"},
                    {"shared float a[4];", "kernel with lanes"}});
@@ -179,7 +179,7 @@ TEST(Refusals, WhatPassesALimit) {
 
 TEST(Refusals, ShowTheLineWithACaret) {
   EXPECT_EQ(refusal("kernel void k(Out<float> y) {\r\n\ty[item] = speed * 2;\r\n}"),
-            "a.kernel:2:12: error: 'speed' is not a variable or constant here\n"
+            "a.kernel:2:12: error: 'speed' is not a variable here\n"
             "    2 |  y[item] = speed * 2;\n"
             "      |            ^");
 }
@@ -202,7 +202,7 @@ TEST(Refusals, NameTheIncludedFileAndTheVariant) {
   const Files files{{"lib/t.kernel", "\ntemplate <T> kernel void t(Out<T> y) {\n y[item] = 1.0f; }"}};
   const std::string message = refusal("#include <t.kernel>\nvariant good = t<float>;\n\nvariant bad = t<int>;", files);
   EXPECT_TRUE(message.starts_with("lib/t.kernel:3:")) << message;
-  EXPECT_TRUE(message.ends_with("\na.kernel:4: note: in variant 'bad'")) << message;
+  EXPECT_TRUE(message.ends_with("\na.kernel:4:9: note: in variant 'bad'")) << message;
 }
 
 }  // namespace

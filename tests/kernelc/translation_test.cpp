@@ -146,9 +146,9 @@ kernel void k(Out<float> y, long l) { S s = {{1.0f, 2.0f}, -0.5f, max(to_float4(
 const float2 table[2] = {float2(1, 2), float2(0.5f)};
 template <U> U first(In<U> x, inout uint i) { while (i < 9) if (x[i++] > 0) return x[i]; return 0; }
 variant pick = first<float>;
-void stage(In<float> x, Out<float> to) { lanes { uint i = lane; to[lane] = lane > 2 && pick(x, i) > 1 ? x[group.y] : 0; } }
+void stage(In<float> x, Out<float> to) { lanes { uint i = lane; to[lane] = lane > 2 && pick(x, i) > 1 ? x[group] : 0; } }
 kernel(8) void m(In<float> x, InOut<half4> h, InOut<fixed_sum> sum, float4 q) {
-  shared float near[8]; stage(x, near); float3x3 r = inverse(to_matrix(q)); r[1].zx += table[group % 2]; r[group][1] *= 2;
+  shared float near[8]; stage(x, near); float3x3 r = inverse(to_matrix(q)); r[1].zx += table[group % 2]; r[group.y][1] *= 2;
   lanes { h[lane] = half4(smoothstep(0, 1, float4(r * q.wyx, near[0]))); atomic_add(sum[0], q[lane]); print("at {}", q); }
 }
 )";

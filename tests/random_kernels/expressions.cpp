@@ -7,7 +7,6 @@ namespace gimbal::random_kernels {
 namespace {
 
 using Number = std::int64_t;
-constexpr Type word{Scalar::uint32};
 
 Number wrapped(Number n) { return static_cast<std::uint32_t>(n); }
 Number product(Number a, Number b) { return static_cast<Number>(static_cast<std::uint64_t>(a) * b); }

@@ -28,6 +28,8 @@ struct Type {
   std::string name() const;
 };
 
+inline constexpr Type word{Scalar::uint32};
+
 using Value = std::array<std::int64_t, 4>;
 
 /// One call of a function, by one item.

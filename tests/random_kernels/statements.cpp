@@ -5,8 +5,6 @@
 namespace gimbal::random_kernels {
 namespace {
 
-constexpr Type word{Scalar::uint32};
-
 Statement in_turn(const Statement& first, const Statement& second) {
   return {first.text + second.text, [a = first.run, b = second.run](Frame& frame) {
             const Flow flow = a(frame);

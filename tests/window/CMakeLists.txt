@@ -11,6 +11,11 @@ target_link_libraries(gimbal_test_window PUBLIC gimbal_test_support glfw PRIVATE
 gimbal_build_settings(gimbal_test_window)
 
 gimbal_test(window SOURCES window_test.cpp LINK gimbal_test_window)
+foreach(depth 16 30)
+  add_test(NAME Windows.OnAScreenOf${depth}Bits COMMAND window_tests --gtest_filter=*ShowTheBytesOfBothFormats*)
+  set_tests_properties(Windows.OnAScreenOf${depth}Bits PROPERTIES ENVIRONMENT GIMBAL_TEST_DEPTH=${depth} LABELS window
+    SKIP_REGULAR_EXPRESSION "\\[  SKIPPED \\]")
+endforeach()
 
 # Tests that name an API stand with its back end.
 file(GLOB backend_tests CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/hal/backends/*/tests/with_window.cmake)

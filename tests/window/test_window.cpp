@@ -5,6 +5,7 @@
 #include <X11/Xlib.h>
 #include <X11/Xutil.h>
 
+#include <algorithm>
 #include <chrono>
 #include <cstdio>
 #include <cstdlib>
@@ -19,7 +20,8 @@ namespace {
 
 bool start_server() {
   // The server picks a free number, prints it once it is ready, and ends when its last client does.
-  FILE* server = popen("Xvfb -displayfd 1 -terminate -nolisten tcp -screen 0 320x240x24 2>/dev/null &", "r");
+  FILE* server =
+      popen("Xvfb -displayfd 1 -terminate -nolisten tcp -screen 0 320x240x${GIMBAL_TEST_DEPTH:-24} 2>/dev/null &", "r");
   int number = -1;
   const bool ready = server != nullptr && std::fscanf(server, "%d", &number) == 1;
   if (server != nullptr) pclose(server);
@@ -29,13 +31,29 @@ bool start_server() {
   return glfwInit() == GLFW_TRUE;
 }
 
+/// As 0xRRGGBB, whatever the screen's depth.
+std::uint32_t color_at(XImage& image, int x, int y) {
+  std::uint32_t color = 0;
+  for (const unsigned long mask : {image.red_mask, image.green_mask, image.blue_mask})
+    color = color << 8 | static_cast<std::uint32_t>((XGetPixel(&image, x, y) & mask) * 255 / mask);
+  return color;
+}
+
+/// Exactly on a screen of 24 bits. Others round, or dither, to their own steps.
+bool alike(std::uint32_t a, std::uint32_t b) {
+  const int most = DefaultDepth(glfwGetX11Display(), 0) == 24 ? 0 : 9;
+  return std::ranges::all_of(std::array{0, 8, 16}, [&](int shift) {
+    return std::abs(static_cast<int>(a >> shift & 255) - static_cast<int>(b >> shift & 255)) <= most;
+  });
+}
+
 std::vector<std::uint32_t> read_window(GLFWwindow* window) {
   int width = 0;
   int height = 0;
   glfwGetFramebufferSize(window, &width, &height);
   XImage* image = XGetImage(glfwGetX11Display(), glfwGetX11Window(window), 0, 0, width, height, AllPlanes, ZPixmap);
   std::vector<std::uint32_t> pixels(static_cast<std::size_t>(width) * height);
-  for (int i = 0; i < width * height; ++i) pixels[i] = XGetPixel(image, i % width, i / width) & 0xffffff;
+  for (int i = 0; i < width * height; ++i) pixels[i] = color_at(*image, i % width, i / width);
   XDestroyImage(image);
   return pixels;
 }
@@ -75,14 +93,14 @@ void TestWindow::resize(int width, int height) const {
 
 testing::AssertionResult TestWindow::shows(const std::vector<std::uint32_t>& pixels) const {
   std::vector<std::uint32_t> shown = read_window(window_);
-  for (int tries = 0; tries < 250 && shown != pixels; ++tries) {
+  for (int tries = 0; tries < 250 && !std::ranges::equal(shown, pixels, alike); ++tries) {
     std::this_thread::sleep_for(std::chrono::milliseconds(20));
     shown = read_window(window_);
   }
   if (shown.size() != pixels.size())
     return testing::AssertionFailure() << "the window has " << shown.size() << " pixels";
   for (std::size_t i = 0; i < pixels.size(); ++i)
-    if (shown[i] != pixels[i])
+    if (!alike(shown[i], pixels[i]))
       return testing::AssertionFailure() << "pixel " << i << " is " << shown[i] << ", not " << pixels[i];
   return testing::AssertionSuccess();
 }
