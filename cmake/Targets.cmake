@@ -75,6 +75,14 @@ function(gimbal_build_settings target)
   endif()
   set_target_properties(${target} PROPERTIES COMPILE_WARNING_AS_ERROR ${GIMBAL_WERROR})
 
+  # GCC spends a tenth of its time collecting its own garbage, unless it may grow. The code that it makes is the same.
+  cmake_host_system_information(RESULT machine QUERY TOTAL_PHYSICAL_MEMORY NUMBER_OF_LOGICAL_CORES)
+  list(JOIN machine / megabytes_a_core)
+  math(EXPR megabytes_a_core ${megabytes_a_core})
+  if(megabytes_a_core GREATER 1800)
+    target_compile_options(${target} PRIVATE $<$<COMPILE_LANG_AND_ID:CXX,GNU>:--param=ggc-min-heapsize=1000000>)
+  endif()
+
   # Most of a file's time goes on the standard library's and fmt's templates, which a batch compiles once.
   if(GIMBAL_UNITY_BUILD AND NOT CMAKE_UNITY_BUILD)
     set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 16)

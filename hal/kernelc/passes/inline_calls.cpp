@@ -46,7 +46,14 @@ private:
     if (expression.kind == Kind::sequence) return hoist_from_sequence(expression, into);
 
     for (Expression& operand : expression.operands) hoist(operand, into);
-    if (expression.function && static_cast<const Function*>(expression.function)->inlined) expand(expression, into);
+    if (!expression.function) return;
+    if (static_cast<const Function*>(expression.function)->inlined) return expand(expression, into);
+
+    // NVIDIA's OpenGL refuses a struct that is passed straight from a read-only view.
+    for (Expression& argument : expression.operands) {
+      const Variable* root = argument.type.structure ? kit::root_of(argument) : nullptr;
+      if (root && root->storage == Storage::view) argument = stored(program_, "copy", std::move(argument), into);
+    }
   }
 
   void expand(Expression& call, Statements& into) { call = expand_call(std::move(call), into, program_); }
