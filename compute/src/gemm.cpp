@@ -173,7 +173,8 @@ std::optional<Twins> twins_of(const detail::Region& first, const detail::Region&
 }
 
 bool try_both_at_once(hal::Commands& commands, const detail::Product& first, const detail::Product& second) {
-  const hal::DeviceInfo& info = commands.device().info();
+  const hal::Device device = commands.device();
+  const hal::DeviceInfo& info = device.info();
   const GemmOptions& options = first.options;
   const Ending ending = ending_of(first.c, options);
   const Ending second_ending = ending_of(second.c, second.options);

@@ -7,7 +7,10 @@ wrap_zig() {
   local zig tool
   zig=$(echo "$work"/python/lib/*/site-packages/ziglang/zig)
   mkdir -p "$work/bin"
-  for tool in cc c++; do printf '#!/bin/sh\nexec %q %s -target aarch64-macos "$@"\n' "$zig" $tool >"$work/bin/$tool"; done
+  # Zig's <math.h> reads only a part of <float.h>, and then its guard hides the rest.
+  for tool in cc c++; do
+    printf '#!/bin/sh\nexec %q %s -target aarch64-macos -include float.h "$@"\n' "$zig" $tool >"$work/bin/$tool"
+  done
   for tool in ar ranlib; do printf '#!/bin/sh\nexec %q %s "$@"\n' "$zig" $tool >"$work/bin/$tool"; done
   chmod +x "$work"/bin/*
 }

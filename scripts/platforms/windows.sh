@@ -17,6 +17,7 @@ build_assimp() {
   cp "$work"/apt/minizip-*/{crypt.h,ioapi.[ch],unzip.[ch]} "$source/contrib/unzip"
   touch "$source/contrib/unzip/crypt.c"
   sed -i '/^find_package(draco/d' "$source/code/CMakeLists.txt" "$source/cmake-modules/assimp-plain-config.cmake.in"
+  sed -i '/-static-libstdc++/d' "$source/code/CMakeLists.txt"  # A second copy would clash with the DLLs'.
   copy_headers libutfcpp-dev
   for format in GLTF FBX OBJ STL PLY COLLADA; do importers+=("-DASSIMP_BUILD_${format}_IMPORTER=ON"); done
   build_need assimp "$source" -DCMAKE_CXX_FLAGS="-I$needs/include -I$needs/include/utf8cpp" -DASSIMP_NO_EXPORT=ON \
