@@ -35,7 +35,7 @@ std::unique_ptr<CompiledProgram> build(const Program& program) {
   const std::string text =
       fmt::format("kernel void expression({}) {{\n{}}}", kernel_parameters(program), kernel_body(program));
   const kernelc::Program translated =
-      kernelc::compile({.path = "formula", .read = [&](const std::string&) { return text; }});
+      kernelc::compile({.path = "formula", .read = [&](const std::string&) { return std::optional(text); }});
   const auto descriptor = std::make_shared<kit::Descriptor>(translated.kernels.front());
   auto compiled = std::make_unique<CompiledProgram>(
       CompiledProgram{.program = program, .source = descriptor->source, .storage = descriptor});

@@ -7,10 +7,10 @@ wrap_zig() {
   local zig tool
   zig=$(echo "$work"/python/lib/*/site-packages/ziglang/zig)
   mkdir -p "$work/bin"
-  # Zig's <math.h> reads only a part of <float.h>, and then its guard hides the rest.
-  for tool in cc c++; do
-    printf '#!/bin/sh\nexec %q %s -target aarch64-macos -include float.h "$@"\n' "$zig" $tool >"$work/bin/$tool"
-  done
+  printf '#!/bin/sh\nexec %q cc -target aarch64-macos "$@"\n' "$zig" >"$work/bin/cc"
+  # With modules on, Zig's <math.h> reads only a part of <float.h>, whose guard then hides the rest. Zig makes no bundles.
+  # shellcheck disable=SC2016
+  printf '#!/bin/bash\nexec %q c++ -target aarch64-macos -fno-cxx-modules "${@/#-bundle/-dynamiclib}"\n' "$zig" >"$work/bin/c++"
   for tool in ar ranlib; do printf '#!/bin/sh\nexec %q %s "$@"\n' "$zig" $tool >"$work/bin/$tool"; done
   chmod +x "$work"/bin/*
 }
@@ -46,6 +46,7 @@ build_and_test() {
   build . build -DGIMBAL_HOST_TOOLS="$root/build/bin" -DCMAKE_INSTALL_PREFIX="$work/gimbal" -DGIMBAL_WERROR=ON \
     -DGIMBAL_IMGUI_SOURCE_DIR="$(echo "$work"/apt/imgui-*/)" -DCMAKE_BUILD_WITH_INSTALL_RPATH=ON \
     -DCMAKE_{EXE,SHARED,MODULE}_LINKER_FLAGS="$open" -DCMAKE_CXX_FLAGS="-isystem $needs/include" \
+    -DCMAKE_CXX_FLAGS_RELEASE="-O0 -g0 -fno-sanitize=undefined -DNDEBUG" \
     -DGIMBAL_MAY_LACK="tests;CPU threads;oneDNN override;cuda back end;opengl and opengles back ends;Jolt link"
   quietly cmake --install "$work/build"
   cd "$work/gimbal"

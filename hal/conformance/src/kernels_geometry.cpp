@@ -95,6 +95,7 @@ CONFORMANCE(kernels, bodies_spin) {
   const std::vector<float4> starts = random_vectors(count, 1);
   const std::vector<float4> omegas = random_vectors(count, 2);
   std::vector<float4> orientations;
+  orientations.reserve(count);
   for (const float4 start : starts) orientations.push_back(rounded(quaternion_of(turn_of(start, start.w))));
 
   const auto tips = t.buffer<float4>(count);

@@ -50,9 +50,9 @@ Expression Checker::subscript(const ExpressionSyntax& syntax, Expression array) 
   if (!is_view(array) && array.type.is_vector()) {
     const Type vector = array.type;
     if (index.kind != Expression::Kind::literal) {
-      return call_generated(fmt::format("{} component({} v, {} i) {{ return {}; }}", part_of(vector, 1).name(),
-                                        vector.name(), index.type.name(), chosen_component(vector)),
-                            syntax.token, {std::move(array), std::move(index)});
+      const std::string code = fmt::format("{} component({} v, {} i) {{ return {}; }}", part_of(vector, 1).name(),
+                                           vector.name(), index.type.name(), chosen_component(vector));
+      return call_generated(code, syntax.token, {std::move(array), std::move(index)});
     }
     const auto at = static_cast<std::uint64_t>(index.number.integer);
     if (at >= vector.width) fail(index.place, "{} has no component {}", vector.name(), index.number.integer);

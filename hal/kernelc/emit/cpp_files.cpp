@@ -54,6 +54,20 @@ std::string host_code(HostEmitter& emitter, const Program& program, const std::d
   return text;
 }
 
+/// The system's headers may have a macro of a name that the kernel uses, such as M_PI or EOF.
+std::string undefine_macros(const Program& program) {
+  std::set<std::string_view> names;
+  for (const Variable& variable : program.variables) names.insert(variable.name);
+  for (const Function& function : program.functions) names.insert(function.name);
+
+  std::string text;
+  for (const std::string_view name : names) {
+    const bool capital = !name.empty() && name[0] >= 'A' && name[0] <= 'Z' && !name.starts_with("GIMBAL_");
+    if (capital || is_one_of(name, {"stdin", "stdout", "stderr"})) text += fmt::format("#undef {}\n", name);
+  }
+  return text;
+}
+
 // In pieces, since some compilers limit the length of one literal.
 std::string long_string(std::string_view text) {
   constexpr std::size_t piece = 1000;
@@ -113,6 +127,7 @@ std::string emit_source(const Program& program, std::string_view header_name) {
 
   std::string text = banner(program);
   text += fmt::format("#include \"{}\"\n\n#include <gimbal/hal/detail/host_kernel.hpp>\n\n", header_name);
+  text += undefine_macros(program);
   text += fmt::format("namespace gimbal::hal::detail::host {{\nnamespace {{\n{}namespace _fast {{\n{}}}\n",
                       checked.site_table(), host_code(fast, program, descriptors));
   text +=
