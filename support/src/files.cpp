@@ -84,6 +84,7 @@ struct ForeignDraft::State {
 };
 
 ForeignDraft::ForeignDraft(const std::string& path) {
+  // NOLINTNEXTLINE(modernize-make-unique): older Clang cannot make an aggregate that way.
   writing(path, [&] { state_.reset(new State{path}); });
 }
 

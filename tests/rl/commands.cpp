@@ -144,11 +144,11 @@ TEST_F(Run, AFileThatCannotBeWrittenCostsNoOther) {
     std::filesystem::create_directory(shelf);
     std::string flags;
     for (const std::string flag : {"save", "save-policy", "log"})
-      flags += " --" + flag + (flag == lost ? " @shelf/" : " @" + lost + "-") + flag;
+      flags.append(" --").append(flag).append(" @").append(flag == lost ? "shelf/" : lost + "-").append(flag);
     EXPECT_EQ(run("eventful --steps 80 --eval-every 80 --episodes 1" + flags), 1);
     EXPECT_TRUE(says("shelf/" + lost));
     for (const std::string flag : {"save", "save-policy", "log"})
-      EXPECT_EQ(std::filesystem::exists(folder / (lost + "-" + flag)), flag != lost) << lost << ' ' << flag;
+      EXPECT_EQ(std::filesystem::exists(folder / (lost + "-").append(flag)), flag != lost) << lost << ' ' << flag;
   }
 }
 
