@@ -4,8 +4,6 @@
 
 namespace walker {
 
-using Kind = Statement::Kind;
-
 void Walker::run(Word index) {
   for (const Variable* table : kernel_.needs.tables)
     if (!places_.contains(table)) declare(*table, value(table->value[0]));
@@ -30,20 +28,20 @@ Walker::Flow Walker::run_switch(const Statement& statement) {
   const Words chosen = value(statement.values[0]);
   const auto& body = statement.body;
   auto start = std::ranges::find_if(body, [&](const Statement& each) {
-    return each.kind == Kind::label && !each.values.empty() && value(each.values[0]) == chosen;
+    return each.kind == Statement::Kind::label && !each.values.empty() && value(each.values[0]) == chosen;
   });
   if (start == body.end())
-    start = std::ranges::find_if(body,
-                                 [](const Statement& each) { return each.kind == Kind::label && each.values.empty(); });
+    start = std::ranges::find_if(
+        body, [](const Statement& each) { return each.kind == Statement::Kind::label && each.values.empty(); });
 
   const Flow flow = run({start, body.end()});
   return flow == Flow::broke ? Flow::next : flow;
 }
 
 Walker::Flow Walker::run_loop(const Statement& loop) {
-  if (loop.kind == Kind::for_) run(loop.body[0]);
+  if (loop.kind == Statement::Kind::for_) run(loop.body[0]);
 
-  for (bool untested = loop.kind == Kind::do_; untested || holds(loop.values[0]); untested = false) {
+  for (bool untested = loop.kind == Statement::Kind::do_; untested || holds(loop.values[0]); untested = false) {
     const Flow flow = run(loop.body.back());
     if (flow == Flow::returned) return flow;
     if (flow == Flow::broke) break;
@@ -55,36 +53,36 @@ Walker::Flow Walker::run_loop(const Statement& loop) {
 Walker::Flow Walker::run(const Statement& statement) {
   const auto& values = statement.values;
   switch (statement.kind) {
-    case Kind::block:
+    case Statement::Kind::block:
       return run(statement.body);
-    case Kind::switch_:
+    case Statement::Kind::switch_:
       return run_switch(statement);
-    case Kind::for_:
-    case Kind::do_:
+    case Statement::Kind::for_:
+    case Statement::Kind::do_:
       return run_loop(statement);
-    case Kind::break_:
+    case Statement::Kind::break_:
       return Flow::broke;
-    case Kind::continue_:
+    case Statement::Kind::continue_:
       return Flow::continued;
-    case Kind::return_:
+    case Statement::Kind::return_:
       result_ = values.empty() ? Words{} : value(values[0]);
       return Flow::returned;
-    case Kind::if_:
+    case Statement::Kind::if_:
       for (std::size_t i = 0; i < statement.body.size(); ++i)
         if (i == values.size() || holds(values[i])) return run(statement.body[i]);
       break;
-    case Kind::declare:
+    case Statement::Kind::declare:
       declare(*statement.variable, values.empty() ? Words{} : value(values[0]));
       break;
-    case Kind::evaluate:
+    case Statement::Kind::evaluate:
       value(values[0]);
       break;
-    case Kind::lanes:
+    case Statement::Kind::lanes:
       // One lane after another meets every barrier.
       for (lane_ = 0; lane_ < kernel_.lanes; ++lane_) run(statement.body);
       break;
-    case Kind::label:
-    case Kind::print:
+    case Statement::Kind::label:
+    case Statement::Kind::print:
       break;
   }
   return Flow::next;

@@ -7,6 +7,7 @@ add_subdirectory(${RELEASED}/examples examples)
 # The demos, less the one that needs Jolt.
 find_package(Gimbal REQUIRED COMPONENTS sandbox ml link_coupling link_bullet link_ode)
 find_package(fmt REQUIRED)
+set(GIMBAL_WERROR OFF)
 include(${RELEASED}/cmake/Targets.cmake)
 file(GLOB_RECURSE demos ${RELEASED}/demos/*.cpp)
 list(FILTER demos EXCLUDE REGEX "jolt_[a-z]+\\.cpp$")

@@ -4,6 +4,12 @@ if(NOT glslang_FOUND)
   return()
 endif()
 
+# Debian 13's package names this archive, but not the one that it needs.
+get_target_property(glslang_needs glslang::glslang INTERFACE_LINK_LIBRARIES)
+if(SPIRV-Tools-opt IN_LIST glslang_needs AND NOT TARGET SPIRV-Tools-opt)
+  set_property(TARGET glslang::glslang APPEND PROPERTY INTERFACE_LINK_LIBRARIES SPIRV-Tools)
+endif()
+
 # It uses only the hal's headers, so the build-time tools need not wait for the hal.
 add_library(gimbal_spirv STATIC spirv.cpp)
 target_include_directories(gimbal_spirv PUBLIC ${CMAKE_CURRENT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/hal/include
