@@ -36,10 +36,12 @@ add_custom_target(kernels ALL DEPENDS ${translated})
 
 # Two modules as the release built them, from its own headers. One runs host entries, and one reads neutral text.
 find_package(OpenCL REQUIRED)
-include_directories(BEFORE ${RELEASED}/hal/include)
 add_subdirectory(${RELEASED}/hal/backends/common common)
 file(GLOB opencl ${RELEASED}/hal/backends/opencl/*.cpp)
 gimbal_add_backend(opencl FILES ${opencl})
 target_link_libraries(gimbal_backend_opencl PRIVATE gimbal_backend_common OpenCL::OpenCL fmt::fmt)
 gimbal_add_backend(released_serial FILES ${RELEASED}/examples/backend/serial.cpp)
 set_target_properties(gimbal_backend_released_serial PROPERTIES OUTPUT_NAME gimbal_backend_serial)
+foreach(name common opencl released_serial)
+  target_include_directories(gimbal_backend_${name} BEFORE PRIVATE ${RELEASED}/hal/include)
+endforeach()
