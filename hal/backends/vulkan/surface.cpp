@@ -155,6 +155,12 @@ VkSurfaceFormatKHR Surface::choose_format(bool srgb) const {
                                     gpu_.chip.handle, static_cast<VkSurfaceKHR>(surface_));
   std::vector<VkFormat> wanted(plain_formats.begin(), plain_formats.end());
   wanted.insert(srgb ? wanted.begin() : wanted.end(), srgb_formats.begin(), srgb_formats.end());
+  std::erase_if(wanted, [&](VkFormat format) {
+    VkFormatProperties can{};
+    gpu_.vk.GetPhysicalDeviceFormatProperties(gpu_.chip.handle, format, &can);
+    return (can.optimalTilingFeatures & VK_FORMAT_FEATURE_BLIT_DST_BIT) == 0;
+  });
+
   for (const VkFormat format : wanted)
     for (const VkSurfaceFormatKHR& offer : offers)
       if (offer.format == format && offer.colorSpace == VK_COLOR_SPACE_SRGB_NONLINEAR_KHR) return offer;

@@ -214,9 +214,9 @@ void destroy_context(EGLDisplay display, EGLContext context) {
   egl().destroy_context(display, context);
 }
 
-/// Takes the first configuration that suits the window's visual, of 8 bits a channel if there is one. Those without
-/// alpha sort first.
-EGLSurface window_surface(Api api, EGLDisplay display, std::uintptr_t window) {
+/// Takes the first configuration that suits the window's visual. Those without alpha sort first. The window's depth
+/// decides which to try first, since Mesa's software driver accepts any and then garbles the picture.
+EGLSurface window_surface(Api api, EGLDisplay display, std::uintptr_t window, int depth) {
   const EGLint wanted[] = {EGL_SURFACE_TYPE,
                            EGL_WINDOW_BIT,
                            EGL_RENDERABLE_TYPE,
@@ -227,7 +227,7 @@ EGLSurface window_surface(Api api, EGLDisplay display, std::uintptr_t window) {
   std::array<EGLConfig, 512> configs{};
   EGLint count = 0;
   egl().choose_configs(display, wanted, configs.data(), configs.size(), &count);
-  for (const EGLint bits : {8, 10, 5}) {
+  for (const EGLint bits : {depth == 32 ? 8 : depth / 3, 8, 10, 5}) {
     for (EGLConfig config : std::span(configs).first(count)) {
       EGLint red = 0;
       egl().config_attribute(display, config, EGL_RED_SIZE, &red);
@@ -253,14 +253,17 @@ struct X11 {
 
   /// Also waits for the server to act on the caller's requests. It asks through XCB, since an error in Xlib, or in a
   /// driver that uses it, ends the program.
-  bool exists(const SurfaceDesc& desc) const {
+  bool exists(const SurfaceDesc& desc) const { return depth(desc) != 0; }
+
+  /// In bits, or 0 if there is no such window.
+  int depth(const SurfaceDesc& desc) const {
     void* line = connection(desc.display);
     void* error = nullptr;
     void* reply = geometry(line, ask_geometry(line, static_cast<std::uint32_t>(desc.window)), &error);
-    const bool found = reply != nullptr;
+    const int bits = reply != nullptr ? static_cast<const std::uint8_t*>(reply)[1] : 0;
     std::free(reply);
     std::free(error);
-    return found;
+    return bits;
   }
 };
 
@@ -407,7 +410,8 @@ Window::Window(const Context& device, const SurfaceDesc& desc) : state_(std::mak
   state.pacer = WaylandPacer::for_window(desc);
 
   const std::uintptr_t window = wayland ? reinterpret_cast<std::uintptr_t>(state.wayland_window) : desc.window;
-  if (reaches(device.display_, desc)) state.surface = window_surface(device.api_, device.display_, window);
+  const int depth = desc.system == WindowSystem::x11 ? x11().depth(desc) : 24;
+  if (reaches(device.display_, desc)) state.surface = window_surface(device.api_, device.display_, window, depth);
   if (state.surface != EGL_NO_SURFACE) return;
 
   if (!wayland && desc.system != WindowSystem::x11)
@@ -415,7 +419,7 @@ Window::Window(const Context& device, const SurfaceDesc& desc) : state_(std::mak
   const EGLenum platform = wayland ? EGL_PLATFORM_WAYLAND_EXT : EGL_PLATFORM_X11_EXT;
   state.own_context.reset(new Context(device.api_, callers_display(platform, desc.display), false));
   state.context = state.own_context.get();
-  state.surface = window_surface(device.api_, state.context->display_, window);
+  state.surface = window_surface(device.api_, state.context->display_, window, depth);
   if (state.surface == EGL_NO_SURFACE)
     throw egl_failure(ErrorCode::invalid_argument,
                       "OpenGL cannot draw to the window; it must be open and have no other "
