@@ -54,7 +54,7 @@ std::string host_code(HostEmitter& emitter, const Program& program, const std::d
   return text;
 }
 
-/// The system's headers may have a macro of a name that the kernel uses, such as M_PI or EOF.
+/// The system's headers may have a macro of a name that the kernel uses, such as EOF.
 std::string undefine_macros(const Program& program) {
   std::set<std::string_view> names;
   for (const Variable& variable : program.variables) names.insert(variable.name);
