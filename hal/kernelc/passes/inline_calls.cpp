@@ -41,8 +41,7 @@ private:
   /// Replaces the inlined calls in an expression with their results, and adds their statements to `into`.
   void hoist(Expression& expression, Statements& into) {
     using Kind = Expression::Kind;
-    const bool may_skip = expression.kind == Kind::select || expression.text == "&&" || expression.text == "||";
-    if (may_skip) return hoist_from_choice(expression, into);
+    if (may_skip_operands(expression)) return hoist_from_choice(expression, into);
     if (expression.kind == Kind::sequence) return hoist_from_sequence(expression, into);
 
     for (Expression& operand : expression.operands) hoist(operand, into);

@@ -34,8 +34,7 @@ void find_per_item(const Expression& expression, std::set<const Variable*>& foun
     if (array && array->storage == Storage::view) found.insert(array);
   }
 
-  const bool may_skip = expression.kind == Kind::select || expression.text == "&&" || expression.text == "||";
-  for (const Expression& operand : std::span(operands).first(may_skip ? 1 : operands.size()))
+  for (const Expression& operand : std::span(operands).first(may_skip_operands(expression) ? 1 : operands.size()))
     find_per_item(operand, found);
 }
 

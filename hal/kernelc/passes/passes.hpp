@@ -31,4 +31,9 @@ enum class Use : std::uint8_t { read, write, update, atomic, collective };
 /// Calls `visit` for each place that an expression uses, in the order of evaluation.
 void for_each_use(const Expression& expression, const std::function<void(const Expression& place, Use)>& visit);
 
+/// Whether only the first operand is sure to be evaluated.
+inline bool may_skip_operands(const Expression& expression) {
+  return expression.kind == Expression::Kind::select || expression.text == "&&" || expression.text == "||";
+}
+
 }  // namespace gimbal::kernelc
