@@ -21,6 +21,9 @@ Word* address(const Range& range) {
   return static_cast<Memory*>(range.buffer)->words.data() + range.offset / sizeof(Word);
 }
 
+/// A copy may start at any byte.
+std::byte* bytes(const Range& range) { return reinterpret_cast<std::byte*>(address({range.buffer})) + range.offset; }
+
 struct TreeKernel : Kernel {
   kit::Kernel tree;
   std::vector<std::uint32_t> offsets;  ///< Of each plain parameter in a dispatch's data.
@@ -53,7 +56,7 @@ public:
     return memory;
   }
 
-  std::byte* map(Buffer& buffer) override { return reinterpret_cast<std::byte*>(address({&buffer})); }
+  std::byte* map(Buffer& buffer) override { return bytes({&buffer}); }
 
   std::unique_ptr<Kernel> create_kernel(const KernelSource& source) override {
     auto kernel = std::make_unique<TreeKernel>();
@@ -69,7 +72,7 @@ public:
     for (const Command& command : list.commands) {
       if (const auto* dispatch = std::get_if<Dispatch>(&command.operation)) run(*dispatch, list);
       if (const auto* copy = std::get_if<Copy>(&command.operation))
-        std::memcpy(address(copy->to), address(copy->from), copy->to.size);
+        std::memcpy(bytes(copy->to), bytes(copy->from), copy->to.size);
       if (const auto* fill = std::get_if<Fill>(&command.operation))
         std::fill_n(address(fill->range), fill->range.size / sizeof(Word), fill->pattern);
     }

@@ -41,6 +41,8 @@ from_package() {
 }
 
 test_kit() {
+  GIMBAL_BACKEND_PATH=out/kit_backend moved/bin/gimbal conformance --backend walker --only buffers 2>kit.log ||
+    { grep -v ^passed kit.log; return 1; }
   GIMBAL_BACKEND_PATH=out/kit_backend moved/bin/gimbal conformance --backend walker --only kernels --json 2>kit.log |
     grep -E '"passed":[1-9][0-9]+,"failed":0' || { grep -v ^passed kit.log; return 1; }
 }
