@@ -11,7 +11,7 @@ target_link_libraries(gimbal_test_window PUBLIC gimbal_test_support glfw PRIVATE
 gimbal_build_settings(gimbal_test_window)
 
 gimbal_test(window SOURCES window_test.cpp LINK gimbal_test_window)
-# Mesa's software Vulkan has no format on these screens that a picture can be copied to.
+# Mesa 22's software Vulkan cannot show a picture on these screens. The swapchain's tests cover the way that it is drawn.
 foreach(depth 16 30)
   add_test(NAME Windows.OnAScreenOf${depth}Bits COMMAND window_tests --gtest_filter=*ShowTheBytesOfBothFormats/opengl*)
   set_tests_properties(Windows.OnAScreenOf${depth}Bits PROPERTIES ENVIRONMENT GIMBAL_TEST_DEPTH=${depth} LABELS window

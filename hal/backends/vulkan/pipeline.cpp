@@ -109,7 +109,7 @@ struct FixedState {
 
 }  // namespace
 
-Pipeline::Pipeline(Context& context, const PipelineDesc& desc) {
+Pipeline::Pipeline(Context& context, const PipelineDesc& desc, VkRenderPass pass) {
   const Gpu& gpu = context.gpu;
   program.bindings = bindings_of(desc);
   program.lay_out(gpu);
@@ -129,7 +129,7 @@ Pipeline::Pipeline(Context& context, const PipelineDesc& desc) {
   const FixedState fixed(desc);
 
   // Passes are compatible whatever they clear.
-  const VkRenderPass pass = context.passes.render_pass({desc.colors, desc.depth, desc.samples});
+  if (pass == VkRenderPass{}) pass = context.passes.render_pass({desc.colors, desc.depth, desc.samples});
   const VkGraphicsPipelineCreateInfo info{.sType = VK_STRUCTURE_TYPE_GRAPHICS_PIPELINE_CREATE_INFO,
                                           .stageCount = count_of(stages),
                                           .pStages = stages.data(),

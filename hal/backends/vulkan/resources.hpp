@@ -93,7 +93,8 @@ struct Kernel final : backend::Kernel {
 };
 
 struct Pipeline final : backend::Pipeline {
-  Pipeline(Context& context, const PipelineDesc& desc);
+  /// By default, for the hal's passes into the targets that `desc` names.
+  Pipeline(Context& context, const PipelineDesc& desc, VkRenderPass pass = {});
   Program program;
 };
 

@@ -40,6 +40,18 @@ constexpr std::array plain_formats{VK_FORMAT_B8G8R8A8_UNORM,           VK_FORMAT
                                    VK_FORMAT_A8B8G8R8_UNORM_PACK32,    VK_FORMAT_A2R10G10B10_UNORM_PACK32,
                                    VK_FORMAT_A2B10G10R10_UNORM_PACK32, VK_FORMAT_R5G6B5_UNORM_PACK16,
                                    VK_FORMAT_B5G6R5_UNORM_PACK16,      VK_FORMAT_A1R5G5B5_UNORM_PACK16};
+constexpr std::size_t formats_of_24_bits = 3;
+constexpr std::size_t formats_of_4_bytes = 5;
+
+/// Mesa's software driver offers formats that leave an X window black: it sends every pixel as four bytes and, before
+/// Mesa 24.1, as 24 bits deep. Those versions do not tell their number, but their Vulkan headers do.
+std::span<const VkFormat> formats_that_show(const Gpu& gpu) {
+  if (gpu.chip.info.kind != DeviceKind::software) return plain_formats;
+  VkPhysicalDeviceProperties properties{};
+  gpu.vk.GetPhysicalDeviceProperties(gpu.chip.handle, &properties);
+  const bool old = properties.apiVersion < VK_MAKE_API_VERSION(0, 1, 3, 278);
+  return std::span(plain_formats).first(old ? formats_of_24_bits : formats_of_4_bytes);
+}
 
 }  // namespace
 
@@ -83,25 +95,29 @@ std::optional<Surface::Frame> Surface::draw(const Recording& recording, Texture&
 
   const VkImage image = images_[frame.index];
   const VkImageSubresourceRange whole{VK_IMAGE_ASPECT_COLOR_BIT, 0, 1, 0, 1};
-  const VkImageSubresourceLayers layer{VK_IMAGE_ASPECT_COLOR_BIT, 0, 0, 1};
-  const VkImageBlit blit{
-      .srcSubresource = layer,
-      .srcOffsets = {{}, texture.corner(0)},
-      .dstSubresource = layer,
-      .dstOffsets = {{}, {static_cast<std::int32_t>(extent_.width), static_cast<std::int32_t>(extent_.height), 1}}};
-  const bool scaled = extent_.width != texture.desc.width || extent_.height != texture.desc.height;
-  constexpr VkImageLayout target = VK_IMAGE_LAYOUT_TRANSFER_DST_OPTIMAL;
-  recording.change_layout(image, whole, VK_IMAGE_LAYOUT_UNDEFINED, target, transfer_scope, transfer_scope);
-  {
-    const InTransfer from(recording, {&in_window_encoding(recording, texture)}, InTransfer::source);
-    gpu_.vk.CmdBlitImage(recording.commands(), from.image, from.layout, image, target, 1, &blit,
-                         scaled ? VK_FILTER_LINEAR : VK_FILTER_NEAREST);
+  const auto layout = painter_ ? VK_IMAGE_LAYOUT_COLOR_ATTACHMENT_OPTIMAL : VK_IMAGE_LAYOUT_TRANSFER_DST_OPTIMAL;
+  const Scope scope = painter_ ? device_scope : transfer_scope;
+  Texture& picture = in_window_encoding(recording, texture);
+  recording.change_layout(image, whole, VK_IMAGE_LAYOUT_UNDEFINED, layout, transfer_scope, scope);
+  if (painter_) {
+    recording.barrier(transfer_scope, device_scope);
+    painter_->paint(recording.commands(), picture, frame.index, ticket);
+  } else {
+    blit(recording, picture, image);
   }
 
-  recording.barrier(transfer_scope, device_scope);  // For later submissions, which may use the texture.
-  recording.change_layout(image, whole, target, VK_IMAGE_LAYOUT_PRESENT_SRC_KHR, transfer_scope,
-                          {device_scope.stages, 0});
+  recording.barrier(scope, device_scope);  // For later submissions, which may use the texture.
+  recording.change_layout(image, whole, layout, VK_IMAGE_LAYOUT_PRESENT_SRC_KHR, scope, {device_scope.stages, 0});
   return frame;
+}
+
+void Surface::blit(const Recording& recording, Texture& picture, VkImage image) const {
+  const InTransfer from(recording, {&picture}, InTransfer::source);
+  const VkOffset3D corner{static_cast<std::int32_t>(extent_.width), static_cast<std::int32_t>(extent_.height), 1};
+  const VkImageBlit region{from.layers, {{}, picture.corner(0)}, from.layers, {{}, corner}};
+  const bool scaled = extent_.width != picture.desc.width || extent_.height != picture.desc.height;
+  gpu_.vk.CmdBlitImage(recording.commands(), from.image, from.layout, image, VK_IMAGE_LAYOUT_TRANSFER_DST_OPTIMAL, 1,
+                       &region, scaled ? VK_FILTER_LINEAR : VK_FILTER_NEAREST);
 }
 
 bool Surface::show(const Frame& frame) noexcept {
@@ -153,13 +169,9 @@ VkSurfaceFormatKHR Surface::choose_format(bool srgb) const {
   const auto offers =
       enumerate<VkSurfaceFormatKHR>("list a window's formats", gpu_.vk.GetPhysicalDeviceSurfaceFormatsKHR,
                                     gpu_.chip.handle, static_cast<VkSurfaceKHR>(surface_));
-  std::vector<VkFormat> wanted(plain_formats.begin(), plain_formats.end());
+  const std::span<const VkFormat> plain = formats_that_show(gpu_);
+  std::vector<VkFormat> wanted(plain.begin(), plain.end());
   wanted.insert(srgb ? wanted.begin() : wanted.end(), srgb_formats.begin(), srgb_formats.end());
-  std::erase_if(wanted, [&](VkFormat format) {
-    VkFormatProperties can{};
-    gpu_.vk.GetPhysicalDeviceFormatProperties(gpu_.chip.handle, format, &can);
-    return (can.optimalTilingFeatures & VK_FORMAT_FEATURE_BLIT_DST_BIT) == 0;
-  });
 
   for (const VkFormat format : wanted)
     for (const VkSurfaceFormatKHR& offer : offers)
@@ -167,7 +179,7 @@ VkSurfaceFormatKHR Surface::choose_format(bool srgb) const {
   fail(ErrorCode::unsupported, "{} offers no format that can show this window", gpu_.chip.info.name);
 }
 
-/// A blit keeps the values only between formats that are both sRGB, or both not. A copy keeps them in any case.
+/// A blit or a draw keeps the values only between formats that are both sRGB, or both not. A copy always does.
 Texture& Surface::in_window_encoding(const Recording& recording, Texture& texture) {
   if (srgb_ == window_srgb_) return texture;
 
@@ -187,8 +199,10 @@ Texture& Surface::in_window_encoding(const Recording& recording, Texture& textur
 
 bool Surface::make_swapchain(const VkSurfaceCapabilitiesKHR& window, VkExtent2D extent, bool srgb) {
   const VkSurfaceFormatKHR format = choose_format(srgb);
-  if ((window.supportedUsageFlags & VK_IMAGE_USAGE_TRANSFER_DST_BIT) == 0)
-    fail(ErrorCode::unsupported, "{} cannot copy a picture to this window", gpu_.chip.info.name);
+  VkFormatProperties can{};
+  gpu_.vk.GetPhysicalDeviceFormatProperties(gpu_.chip.handle, format.format, &can);
+  const bool blits = (can.optimalTilingFeatures & VK_FORMAT_FEATURE_BLIT_DST_BIT) != 0 &&
+                     (window.supportedUsageFlags & VK_IMAGE_USAGE_TRANSFER_DST_BIT) != 0;
 
   drop_swapchain();
   const VkCompositeAlphaFlagsKHR alphas = window.supportedCompositeAlpha;
@@ -202,7 +216,7 @@ bool Surface::make_swapchain(const VkSurfaceCapabilitiesKHR& window, VkExtent2D 
       .imageColorSpace = format.colorSpace,
       .imageExtent = extent,
       .imageArrayLayers = 1,
-      .imageUsage = VK_IMAGE_USAGE_TRANSFER_DST_BIT,
+      .imageUsage = blits ? VK_IMAGE_USAGE_TRANSFER_DST_BIT : VK_IMAGE_USAGE_COLOR_ATTACHMENT_BIT,
       .preTransform = upright ? VK_SURFACE_TRANSFORM_IDENTITY_BIT_KHR : window.currentTransform,
       .compositeAlpha = static_cast<VkCompositeAlphaFlagBitsKHR>(alphas & (~alphas + 1)),  // The lowest bit is opaque.
       .presentMode = mode_,
@@ -212,6 +226,7 @@ bool Surface::make_swapchain(const VkSurfaceCapabilitiesKHR& window, VkExtent2D 
     return false;
   swapchain_ = {gpu_.device, swapchain, gpu_.vk.DestroySwapchainKHR};
   images_ = enumerate<VkImage>("list a window's images", gpu_.vk.GetSwapchainImagesKHR, gpu_.device, swapchain);
+  if (!blits) painter_.emplace(context_, format.format, extent, images_);
 
   const auto add_semaphores = [&](std::vector<Unique<VkSemaphore>>& semaphores, std::size_t count) {
     const VkSemaphoreCreateInfo plain{VK_STRUCTURE_TYPE_SEMAPHORE_CREATE_INFO};
@@ -233,6 +248,7 @@ void Surface::drop_swapchain() noexcept {
   stale_ = true;
   if (!swapchain_) return;
   gpu_.vk.QueueWaitIdle(gpu_.queue);  // Vulkan 1.1 has no other way to learn that a present is done.
+  painter_.reset();
   swapchain_ = {};
   twin_ = {};
   acquired_.clear();

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "painter.hpp"
 #include "recording.hpp"
 
 #include <wayland_pacer.hpp>
@@ -27,6 +28,7 @@ private:
   bool fit_swapchain(const Texture& texture);
   bool worth_rebuilding(const VkSurfaceCapabilitiesKHR& window) const;
   VkSurfaceFormatKHR choose_format(bool srgb) const;
+  void blit(const Recording& recording, Texture& picture, VkImage image) const;
   Texture& in_window_encoding(const Recording& recording, Texture& texture);
   bool make_swapchain(const VkSurfaceCapabilitiesKHR& window, VkExtent2D extent, bool srgb);
   void drop_swapchain() noexcept;
@@ -41,6 +43,7 @@ private:
   std::vector<Unique<VkSemaphore>> drawn_;     ///< By image: one is free again when its image comes back.
   Unique<VkSwapchainKHR> swapchain_;
   std::vector<VkImage> images_;
+  std::optional<Painter> painter_;  ///< Set if the images take no blit.
   VkExtent2D extent_{};
   VkResult last_present_ = VK_SUCCESS;
   VkSurfaceTransformFlagsKHR transform_ = 0;  ///< The display's rotation when the swapchain was made.

@@ -78,6 +78,18 @@ TEST_P(Swapchain, ShowsTheSameBytesWhicheverEncodingTheWindowHas) {
   }
 }
 
+TEST_P(Swapchain, IsDrawnToWhereItTakesNoBlit) {
+  driver->window_takes_blits = false;
+  driver->only_window_format = VK_FORMAT_B8G8R8A8_UNORM;
+  for (const hal::Format format : {hal::Format::rgba8, hal::Format::rgba8_srgb}) {
+    for (int i = 0; i < 20; ++i) {
+      const auto card = test_card(16, 16, 100 + ++frame);
+      ASSERT_TRUE(device.present(surface, texture_of(device, card, 16, format)));
+      ASSERT_TRUE(window->shows(card));
+    }
+  }
+}
+
 TEST_P(Swapchain, AutoPassesOverADeviceThatCannotShowTheWindow) {
   const TestWindow other(16, 16);
   driver->has_display = false;

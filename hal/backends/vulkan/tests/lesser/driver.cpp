@@ -188,6 +188,12 @@ VkResult window_support(VkPhysicalDevice, std::uint32_t, VkSurfaceKHR, VkBool32*
   return VK_SUCCESS;
 }
 
+VkResult window_abilities(VkPhysicalDevice chip, VkSurfaceKHR surface, VkSurfaceCapabilitiesKHR* abilities) {
+  const VkResult result = real<PFN_vkGetPhysicalDeviceSurfaceCapabilitiesKHR>(chip, surface, abilities);
+  if (!state.window_takes_blits) abilities->supportedUsageFlags = VK_IMAGE_USAGE_COLOR_ATTACHMENT_BIT;
+  return result;
+}
+
 VkResult window_formats(VkPhysicalDevice chip, VkSurfaceKHR surface, std::uint32_t* count,
                         VkSurfaceFormatKHR* formats) {
   if (state.only_window_format == VK_FORMAT_UNDEFINED)
@@ -231,6 +237,7 @@ PFN_vkVoidFunction replace(std::string_view name, PFN_vkVoidFunction original) {
   REPLACE(vkAllocateMemory, allocate);
   REPLACE(vkCreateDevice, create_device);
   REPLACE(vkGetPhysicalDeviceSurfaceSupportKHR, window_support);
+  REPLACE(vkGetPhysicalDeviceSurfaceCapabilitiesKHR, window_abilities);
   REPLACE(vkGetPhysicalDeviceSurfaceFormatsKHR, window_formats);
   REPLACE(vkCreateSwapchainKHR, create_swapchain);
   REPLACE(vkAcquireNextImageKHR, acquire);

@@ -19,6 +19,7 @@ struct LesserDriver {
   bool compares_in_samplers = true;
   bool draws_to_depth32f = true;
   bool has_display = true;
+  bool window_takes_blits = true;
   VkFormat only_window_format = VK_FORMAT_UNDEFINED;  ///< If set, the others are hidden.
   std::uint8_t driver_uuid = 1;
   VkDeviceSize largest_allocation = ~VkDeviceSize{0};  ///< A larger one finds no memory.
