@@ -5,6 +5,7 @@ build_packages=(
   glfw assimp bullet ode
 )
 test_packages=(googletest ffmpeg)
+webgpu_packages=(spirv-cross)
 
 installed_any=no
 configure_options=()

@@ -8,6 +8,7 @@ build_packages=(
   libbullet-dev libode-dev dataset-fashion-mnist
 )
 test_packages=(libgtest-dev git libxrandr-dev xvfb xauth xdotool ffmpeg libsdl2-dev)
+webgpu_packages=(python3-venv libspirv-cross-c-shared-dev)
 
 installed_any=no
 configure_options=()

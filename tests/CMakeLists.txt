@@ -40,7 +40,7 @@ function(gimbal_test name)
 endfunction()
 
 # Tests that name an API stand with its back end.
-foreach(backend common cuda opencl vulkan)
+foreach(backend common cuda opencl vulkan webgpu)
   add_subdirectory(${PROJECT_SOURCE_DIR}/hal/backends/${backend}/tests ${backend})
 endforeach()
 

@@ -128,22 +128,24 @@ std::uint64_t squares_in(const Floats& c, std::uint64_t side) {
 }
 
 std::uint64_t square_side(const hal::DeviceInfo& info, const Floats& c) {
-  // A chip that does not say how wide it is, is taken to be as wide as today's largest.
-  const bool gpu = info.is_gpu();
-  const std::uint64_t units = info.compute_units != 0 ? info.compute_units : gpu ? 128 : 2;
+  // A chip that does not say how wide it is, is taken to be as wide as today's largest. One with few registers
+  // counts units far smaller than a group, so it is taken to be a laptop's.
+  const bool lean = info.capabilities.few_registers;
+  const std::uint64_t units = lean ? 16 : info.compute_units != 0 ? info.compute_units : info.is_gpu() ? 128 : 2;
   // Larger squares load less for each sum, but must fill the chip and not be mostly empty.
   const auto suits = [&](std::uint64_t side) {
     return squares_in(c, side) * 4 >= units * 3 && squares_in(c, side) * side * side <= 2 * c.size();
   };
-  return info.kind == hal::DeviceKind::software ? 32 : suits(128) ? 128 : suits(64) ? 64 : 32;
+  return info.kind == hal::DeviceKind::software ? 32 : suits(128) ? 128 : suits(64) && !lean ? 64 : 32;
 }
 
 void multiply_portably(hal::Commands& commands, const Floats& c, const Floats& a, const Floats& b,
                        const GemmOptions& options) {
   const bool software = commands.device().info().kind == hal::DeviceKind::software;
   const std::uint64_t side = square_side(commands.device().info(), c);
+  const bool lean = commands.device().info().capabilities.few_registers;
   const auto& kernel = software      ? gemm_kernels::multiply_briefly
-                       : side == 128 ? gemm_kernels::multiply_128
+                       : side == 128 ? (lean ? gemm_kernels::multiply_128_lean : gemm_kernels::multiply_128)
                        : side == 64  ? gemm_kernels::multiply_64
                                      : gemm_kernels::multiply_32;
   const Factor rows(a);

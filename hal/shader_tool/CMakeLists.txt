@@ -10,8 +10,12 @@ gimbal_build_settings(gimbal_shader_compiler)
 
 add_executable(gimbal_shader_tool main.cpp)
 add_executable(Gimbal::shader_tool ALIAS gimbal_shader_tool)
-set_target_properties(gimbal_shader_tool PROPERTIES EXPORT_NAME shader_tool)
+set_target_properties(gimbal_shader_tool PROPERTIES EXPORT_NAME shader_tool INSTALL_RPATH_USE_LINK_PATH ON)
 target_link_libraries(gimbal_shader_tool PRIVATE gimbal_shader_compiler)
+if(TARGET gimbal_shader_to_wgsl)
+  target_link_libraries(gimbal_shader_tool PRIVATE gimbal_shader_to_wgsl)
+  target_compile_definitions(gimbal_shader_tool PRIVATE GIMBAL_HAS_SHADER_TO_WGSL)
+endif()
 gimbal_build_settings(gimbal_shader_tool)
 
 install(TARGETS gimbal_shader_tool EXPORT Gimbal_hal COMPONENT hal)

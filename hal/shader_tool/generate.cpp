@@ -58,6 +58,7 @@ extern const ::gimbal::hal::Shader {};
 namespace {1} {{
 
 static constexpr char {2}_text[] = {3};
+static constexpr char {2}_wgsl[] = {13};
 static constexpr std::uint32_t {2}_spirv[] = {{{4}}};
 
 extern const ::gimbal::hal::Shader {2};
@@ -71,14 +72,16 @@ constinit const ::gimbal::hal::Shader {2}{{
     .input_mask = {9}U,
     .uint_input_mask = {10}U,
     .output_mask = {11}U,
-    .samplers = {{{12}}}}};
+    .samplers = {{{12}}},
+    .wgsl = {{{2}_wgsl, sizeof {2}_wgsl - 1}},
+    .wgsl_problem = {14}}};
 
 }}
 )",
                   banner, name_space, symbol, string_literal(shader.source.text), word_list(shader.spirv),
                   string_literal(shader.name), shader.stage == hal::ShaderStage::vertex ? "vertex" : "fragment",
                   word_list(shader.uniform_bytes), shader.texture_mask, shader.input_mask, shader.uint_input_mask,
-                  shader.output_mask, samplers));
+                  shader.output_mask, samplers, string_literal(shader.wgsl), string_literal(shader.wgsl_problem)));
   tools::write_depfile(stem, shader.source.files);
 }
 

@@ -39,6 +39,8 @@ struct Compiled {
   std::uint32_t uint_input_mask = 0;
   std::uint32_t output_mask = 0;
   std::array<std::string, hal::max_textures> samplers;
+  std::string wgsl;
+  std::string wgsl_problem = "Gimbal was built without Slang and SPIRV-Cross";
 };
 
 Compiled compile(const std::string& path, const std::vector<std::string>& include_directories);

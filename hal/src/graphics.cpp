@@ -5,6 +5,7 @@
 #include <bit>
 #include <cstring>
 
+#include <gimbal/support/system.hpp>
 #include "core.hpp"
 #include "spirv_module.hpp"
 
@@ -309,7 +310,9 @@ Pipeline Device::create_pipeline(const PipelineDesc& desc) const {
 
 void detail::check_surface(const SurfaceDesc& desc) {
   const Demand demand{"surface", desc.label};
-  demand(desc.system <= WindowSystem::android, unknown_enumerator);
+  demand(desc.system <= WindowSystem::canvas, unknown_enumerator);
+  demand((desc.system == WindowSystem::canvas) == gimbal::detail::in_browser,
+         "a browser's windows are canvases, and no other system's are");
   demand(desc.window != 0, "its window is null");
   demand(desc.display != nullptr || desc.system > WindowSystem::win32, "its display is null");
 }

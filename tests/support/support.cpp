@@ -23,8 +23,8 @@ void OnDevice::SetUp() {
   }
 }
 
-std::vector<std::string> compute_backends() { return {"cpu", "check", "opengl", "vulkan", "opencl", "cuda"}; }
-std::vector<std::string> render_backends() { return {"opengl", "vulkan"}; }
+std::vector<std::string> compute_backends() { return {"cpu", "check", "opengl", "vulkan", "opencl", "cuda", "webgpu"}; }
+std::vector<std::string> render_backends() { return {"opengl", "vulkan", "webgpu"}; }
 std::string parameter_name(const testing::TestParamInfo<std::string>& info) { return info.param; }
 
 std::string data_path(const std::string& relative) {

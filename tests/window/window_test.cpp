@@ -15,7 +15,7 @@ protected:
   }
 };
 
-std::vector<std::string> window_backends() { return {"opengl", "opengles", "vulkan"}; }
+std::vector<std::string> window_backends() { return {"opengl", "opengles", "vulkan", "webgpu"}; }
 INSTANTIATE_TEST_SUITE_P(, Windows, testing::ValuesIn(window_backends()), parameter_name);
 
 TEST_P(Windows, ShowTheBytesOfBothFormats) {

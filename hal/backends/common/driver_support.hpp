@@ -5,6 +5,9 @@
 // What the back ends that stand on a driver all need.
 namespace gimbal::hal::backend {
 
+/// The PCI number of the maker whose GPUs have `Capabilities::few_registers`.
+inline constexpr std::uint32_t intel_vendor = 0x8086;
+
 /// A shared library, or none. It stays loaded for good: drivers leave threads and exit handlers behind.
 class Library {
 public:

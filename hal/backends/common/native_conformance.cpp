@@ -29,12 +29,24 @@ void main() {
   if (i < n) y[i] = a * x[i] + y[i];
 })";
 
+constexpr std::string_view saxpy_wgsl = R"(
+struct Arguments { a: f32, n: u32, }
+@group(0) @binding(0) var<storage, read> x: array<f32>;
+@group(0) @binding(1) var<storage, read_write> y: array<f32>;
+@group(0) @binding(2) var<uniform> arguments: Arguments;
+@compute @workgroup_size(64) fn saxpy(@builtin(global_invocation_id) id: vec3<u32>) {
+  let i = id.x;
+  let a = arguments.a;
+  if i < arguments.n { y[i] = a * x[i] + y[i]; }
+})";
+
 using Saxpy = hal::NativeKernel<float, hal::In<float>, std::uint32_t, hal::InOut<float>>;
 
 struct NativeText {
   explicit NativeText(const Context& t) : language(t.device.info().native_language) {
     if (language == "cuda") source = saxpy_cuda;
     if (language == "opencl") source = saxpy_opencl;
+    if (language == "wgsl") source = saxpy_wgsl;
     if (!source.empty()) return;
     if (!language.starts_with("glsl"))
       t.skip(language.empty() ? "the device takes no native source" : "no case is written in " + language);
@@ -48,7 +60,7 @@ struct NativeText {
     entry = "main";
   }
   hal::NativeKernelDesc desc() const { return {language, source, entry, 64}; }
-  bool is_c_like() const { return entry != "main"; }
+  bool names_its_entry() const { return entry != "main"; }
 
   std::string language;
   std::string source;
@@ -87,6 +99,16 @@ CONFORMANCE(native, source_runs_and_replays_on_views) {
   t.expect_equal(t.device.read(y), expected);
 }
 
+CONFORMANCE(native, two_views_may_share_a_buffer) {
+  const std::uint32_t apart = std::max(t.device.info().limits.view_alignment / 4, 2U);
+  const auto both = t.buffer(whole_numbers(2 * apart));
+  t.dispatch(Saxpy(NativeText(t).desc()), 1, 10.0F, both.view(0, apart), 2U, both.view(apart));
+
+  std::vector<float> expected = whole_numbers(2 * apart);
+  expected[apart + 1] += 10;
+  t.expect_equal(t.device.read(both), expected);
+}
+
 CONFORMANCE(native, broken_source_gives_the_compilers_words) {
   NativeText text(t);
   text.source.replace(text.source.find("a * x[i]"), 1, "misspelt");
@@ -103,8 +125,11 @@ CONFORMANCE(native, a_wrong_entry_or_signature_is_refused) {
   const auto leave_out_y = [&] { t.dispatch(hal::NativeKernel<float, hal::In<float>>(text.desc()), 1, 1.0F, x); };
   hal::NativeKernelDesc wrong = text.desc();
   const auto run_wrong = [&] { t.dispatch(Saxpy(wrong), 1, 1.0F, x, 1U, y); };
-  if (text.is_c_like()) {
-    t.expect_error(ErrorCode::invalid_argument, "4 parameters", leave_out_y);
+  if (text.names_its_entry()) {
+    if (text.language == "wgsl")
+      t.expect_error(ErrorCode::compile_failed, "inding", leave_out_y);
+    else
+      t.expect_error(ErrorCode::invalid_argument, "4 parameters", leave_out_y);
     wrong.entry = "elsewhere";
     t.expect_error(ErrorCode::compile_failed, "elsewhere", run_wrong);
   } else {

@@ -157,6 +157,8 @@ DeviceInfo describe_device(cl_device_id device, const backend::Options& options)
   if (options.subgroups && is_nvidia(device))
     info.capabilities.subgroup_lanes = query<cl_uint>(device, CL_DEVICE_WARP_SIZE_NV);
   info.native_language = "opencl";
+  info.capabilities.few_registers =
+      info.is_gpu() && query<cl_uint>(device, CL_DEVICE_VENDOR_ID) == backend::intel_vendor;
   info.compute_units = query<cl_uint>(device, CL_DEVICE_MAX_COMPUTE_UNITS);
   info.memory_bytes = query<cl_ulong>(device, CL_DEVICE_GLOBAL_MEM_SIZE);
   if (has_extension(device, "cl_khr_device_uuid")) info.uuid = query<decltype(info.uuid)>(device, CL_DEVICE_UUID_KHR);

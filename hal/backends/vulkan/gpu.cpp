@@ -158,6 +158,8 @@ const char* examine(const Api& vk, Chip& chip) {
   read_memory(vk, chip);
   read_limits(vk, chip);
   read_capabilities(vk, chip);
+  chip.info.capabilities.few_registers = properties.vendorID == intel_vendor;
+  chip.info.capabilities.only_small_points = chip.features.largePoints == VK_FALSE;
   read_identity(vk, chip);
   if (chip.info.limits.lanes < Limits{}.lanes) return "groups of 256 lanes";
   return chip.info.limits.views < Limits{}.views ? "8 storage buffers in one kernel" : nullptr;

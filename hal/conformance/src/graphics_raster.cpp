@@ -208,7 +208,8 @@ CONFORMANCE(graphics, lines_points_and_strips) {
   canvas.paint({canvas.shape({at(-1, 2.5F), at(9, 2.5F)}, {.primitive = hal::Primitive::lines})});
   canvas.expect(patch_of(red, {0, 2, 8, 1}));
   canvas.paint({canvas.shape({at(5.5F, 2.5F)}, {.primitive = hal::Primitive::points})});
-  canvas.expect(patch_of(red, {4, 1, 3, 3}));
+  canvas.expect(
+      patch_of(red, t.device.info().capabilities.only_small_points ? hal::Rect{5, 2, 1, 1} : hal::Rect{4, 1, 3, 3}));
   canvas.paint({canvas.shape({at(1, 1), at(1, 3), at(6, 1), at(6, 3)},
                              {.primitive = hal::Primitive::triangle_strip, .cull = hal::Cull::back})});
   canvas.expect(patch_of(red, {1, 1, 5, 2}));

@@ -39,6 +39,9 @@ TEST_P(NativeHandles, LeadToTheSameBuffer) {
                of_buffer("VkBuffer"), needs.data());
     EXPECT_GE(needs[0], bytes);
     return;
+  } else if (GetParam() == "webgpu") {
+    EXPECT_EQ(call<std::uint64_t>("libwgpu_native.so", "wgpuBufferGetSize", of_buffer("WGPUBuffer")), bytes);
+    return;
   } else if (GetParam() == "opengl") {
     const auto name = static_cast<std::uint32_t>(of_buffer("GLuint"));
     EXPECT_EQ(call<unsigned>("libEGL.so.1", "eglMakeCurrent", device.native_handle("EGLDisplay"), nullptr, nullptr,

@@ -103,6 +103,7 @@ DeviceInfo describe(const Context& gl, bool subgroups) {
          has.lanes, has.views, has.view_bytes, floor.lanes, floor.views, floor.view_bytes);
   info.capabilities.doubles = !gl.es() && has_real_doubles(info.name);
   info.capabilities.int64 = gl.ARB_gpu_shader_int64 != 0;
+  info.capabilities.few_registers = info.name.find("Intel") != std::string::npos;
   info.capabilities.timers = timestamp_bits(gl) > 0;
   info.capabilities.import_memory = gl.EXT_memory_object != 0 && gl.EXT_memory_object_fd != 0;
   info.capabilities.subgroup_lanes = subgroups ? subgroup_lanes(gl) : 0;

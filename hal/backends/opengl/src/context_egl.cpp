@@ -1,6 +1,7 @@
 #include "context.hpp"
 #include "driver_support.hpp"
 #include "wayland_pacer.hpp"
+#include "window_shape.hpp"
 
 #include <fmt/format.h>
 #include <glad/egl.h>
@@ -239,37 +240,9 @@ EGLSurface window_surface(Api api, EGLDisplay display, std::uintptr_t window, in
   return EGL_NO_SURFACE;
 }
 
-struct X11 {
-  struct Cookie {
-    unsigned sequence;
-  };
-  Library xlib = Library::load("libX11.so.6");
-  Library bridge = Library::load("libX11-xcb.so.1");
-  Library xcb = Library::load("libxcb.so.1");
-  const char* (*server_name)(void*) = xlib["XDisplayString"];
-  void* (*connection)(void*) = bridge["XGetXCBConnection"];
-  Cookie (*ask_geometry)(void*, std::uint32_t) = xcb["xcb_get_geometry"];
-  void* (*geometry)(void*, Cookie, void**) = xcb["xcb_get_geometry_reply"];
-
-  /// Also waits for the server to act on the caller's requests. It asks through XCB, since an error in Xlib, or in a
-  /// driver that uses it, ends the program.
-  bool exists(const SurfaceDesc& desc) const { return depth(desc) != 0; }
-
-  /// In bits, or 0 if there is no such window.
-  int depth(const SurfaceDesc& desc) const {
-    void* line = connection(desc.display);
-    void* error = nullptr;
-    void* reply = geometry(line, ask_geometry(line, static_cast<std::uint32_t>(desc.window)), &error);
-    const int bits = reply != nullptr ? static_cast<const std::uint8_t*>(reply)[1] : 0;
-    std::free(reply);
-    std::free(error);
-    return bits;
-  }
-};
-
-const X11& x11() {
-  static const X11 functions;
-  return functions;
+std::string_view server_of(const SurfaceDesc& desc) {
+  static const char* (*const name)(void*) = Library::load("libX11.so.6")["XDisplayString"];
+  return name(desc.display);
 }
 
 /// Whether a context on `display` can draw to the window.
@@ -279,7 +252,7 @@ bool reaches(EGLDisplay display, const SurfaceDesc& desc) {
            display == egl().platform_display(EGL_PLATFORM_WAYLAND_EXT, desc.display, nullptr);
   if (desc.system != WindowSystem::x11) return egl().devices == nullptr;
   const XServer server = x_server(false);
-  return display == server.display && server.name == x11().server_name(desc.display);
+  return display == server.display && server.name == server_of(desc);
 }
 
 struct WaylandEgl {
@@ -295,11 +268,13 @@ const WaylandEgl& wayland_egl() {
 }
 
 void check_window(const SurfaceDesc& desc) {
-  const bool is_x11 = desc.system == WindowSystem::x11;
-  if (!is_x11 && desc.system != WindowSystem::wayland) return;
-  if (is_x11 ? x11().connection == nullptr : wayland_egl().create == nullptr)
-    throw Error(ErrorCode::unsupported, is_x11 ? "libX11-xcb is not installed" : "libwayland-egl is not installed");
-  if (is_x11 && !x11().exists(desc)) throw Error(ErrorCode::invalid_argument, "the X server has no such window");
+  if (desc.system == WindowSystem::wayland && wayland_egl().create == nullptr)
+    throw Error(ErrorCode::unsupported, "libwayland-egl is not installed");
+  if (desc.system != WindowSystem::x11) return;
+
+  const std::optional<WindowShape> shape = shape_of(desc);
+  if (!shape) throw Error(ErrorCode::unsupported, "libX11-xcb is not installed");
+  if (shape->bits == 0) throw Error(ErrorCode::invalid_argument, "the X server has no such window");
 }
 
 }  // namespace
@@ -410,7 +385,7 @@ Window::Window(const Context& device, const SurfaceDesc& desc) : state_(std::mak
   state.pacer = WaylandPacer::for_window(desc);
 
   const std::uintptr_t window = wayland ? reinterpret_cast<std::uintptr_t>(state.wayland_window) : desc.window;
-  const int depth = desc.system == WindowSystem::x11 ? x11().depth(desc) : 24;
+  const int depth = shape_of(desc).value_or(WindowShape{.bits = 24}).bits;
   if (reaches(device.display_, desc)) state.surface = window_surface(device.api_, device.display_, window, depth);
   if (state.surface != EGL_NO_SURFACE) return;
 
@@ -434,7 +409,7 @@ std::optional<Extent> Window::begin_frame(Extent wanted) {
   if (state_->pacer && !state_->pacer->wait_for_turn()) return std::nullopt;
   if (state_->wayland_window != nullptr)
     wayland_egl().resize(state_->wayland_window, wanted.width, wanted.height, 0, 0);
-  if (state_->desc.system == WindowSystem::x11 && !x11().exists(state_->desc)) return std::nullopt;
+  if (const auto shape = shape_of(state_->desc); shape && shape->bits == 0) return std::nullopt;
   if (!state_->attach(state_->surface)) return std::nullopt;
   egl().swap_interval(context().display_, state_->desc.vsync && !state_->pacer ? 1 : 0);
   // Some drivers notice a new size only once the window is attached.

@@ -18,5 +18,5 @@ target_compile_definitions(gimbal_lesser_vulkan PRIVATE GIMBAL_LESSER_MANIFEST="
 target_link_libraries(gimbal_lesser_vulkan PRIVATE ${CMAKE_DL_LIBS})
 gimbal_build_settings(gimbal_lesser_vulkan)
 
-gimbal_test(lesser_vulkan SOURCES lesser/lesser_test.cpp LINK gimbal_lesser_vulkan Gimbal::conformance)
+gimbal_test(lesser_vulkan SOURCES lesser/lesser_test.cpp LINK gimbal_lesser_vulkan Gimbal::conformance Gimbal::compute)
 gimbal_add_shaders(lesser_vulkan_tests FILES lesser/corners.vert lesser/sampled.frag)

@@ -90,6 +90,9 @@ struct Shader {
   std::uint32_t uint_input_mask = 0;                              ///< The inputs that are unsigned integers.
   std::uint32_t output_mask = 0;                                  ///< Bit i: it has an output at location i.
   std::array<std::string_view, max_textures> samplers{};          ///< The GLSL type of each that it samples.
+  /// The same in WGSL, whose entry is `main`. The sampler of a texture has a binding 16 higher than the texture.
+  std::string_view wgsl;
+  std::string_view wgsl_problem;  ///< Why `wgsl` is empty.
 };
 
 /// `unorm8x4` reaches the shader as a vec4 from 0 to 1, and the `uint` formats as unsigned integers.
@@ -237,13 +240,14 @@ struct Draw {
 };
 
 /// Whose window a surface is on.
-enum class WindowSystem : std::uint8_t { x11, wayland, win32, metal_layer, android };
+enum class WindowSystem : std::uint8_t { x11, wayland, win32, metal_layer, android, canvas };
 
 /// A window that the caller made, with no client API, and keeps open until the surface is destroyed.
 struct SurfaceDesc {
   WindowSystem system = WindowSystem::x11;
-  void* display = nullptr;    ///< The Display*, wl_display* or HINSTANCE.
-  std::uintptr_t window = 0;  ///< The Window, wl_surface*, HWND, CAMetalLayer* or ANativeWindow*.
+  void* display = nullptr;  ///< The Display*, wl_display* or HINSTANCE.
+  /// The Window, wl_surface*, HWND, CAMetalLayer* or ANativeWindow*, or a canvas's CSS selector as a const char*.
+  std::uintptr_t window = 0;
   bool vsync = true;
   std::string_view label;
 };

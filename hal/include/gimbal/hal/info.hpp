@@ -55,6 +55,8 @@ struct Capabilities {
   bool import_memory = false;
   std::uint32_t subgroup_lanes = 0;        ///< 0 where the collectives use no subgroups.
   alignas(8) bool native_handles = false;  ///< `Device::native_handle` has something to give.
+  bool few_registers = false;      ///< A lane has 128 at most, and a kernel that keeps more alive spills to memory.
+  bool only_small_points = false;  ///< A point covers one pixel, whatever `gl_PointSize` says.
   std::array<std::uint64_t, 7> reserved{};
 };
 

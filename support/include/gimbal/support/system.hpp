@@ -21,6 +21,13 @@ inline constexpr std::string_view python_program = "python3";
 inline constexpr char path_list_separator = ':';
 #endif
 
+/// Whether this is a WebAssembly build, which has one thread and starts no other program.
+#ifdef __EMSCRIPTEN__
+inline constexpr bool in_browser = true;
+#else
+inline constexpr bool in_browser = false;
+#endif
+
 /// A variable's value, or empty if it is unset.
 std::string environment(const char* name);
 /// The folder of the library, or program, that holds the hal.

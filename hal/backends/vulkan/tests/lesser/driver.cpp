@@ -47,6 +47,7 @@ template <class... Arguments> VkResult may_be_lost(Arguments... arguments) {
 
 void lessen(VkPhysicalDeviceProperties& properties) {
   properties.apiVersion = VK_API_VERSION_1_1;
+  properties.vendorID = state.vendor;
   properties.deviceType = VK_PHYSICAL_DEVICE_TYPE_DISCRETE_GPU;
   VkPhysicalDeviceLimits& limits = properties.limits;
   limits.maxMemoryAllocationCount = state.allocations;

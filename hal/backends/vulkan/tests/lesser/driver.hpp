@@ -13,6 +13,7 @@ namespace gimbal::test {
 /// portability device with Vulkan 1.1, the smallest limits and no optional feature. It stands below the validation
 /// layer, which therefore holds the back end to those limits.
 struct LesserDriver {
+  std::uint32_t vendor = 0;
   std::uint32_t allocations = 4096;
   std::uint32_t samplers = 4000;
   std::uint32_t stride_step = 4;

@@ -1,9 +1,11 @@
 // The back end on a driver that has only what the specification promises, and that fails on demand.
+#include <gimbal/compute/gemm.hpp>
 #include <gimbal/conformance/conformance.hpp>
 #include <gimbal/hal/sharing.hpp>
 #include <support.hpp>
 
 #include <algorithm>
+#include <random>
 
 #include "corners.vert.hpp"
 #include "driver.hpp"
@@ -201,6 +203,30 @@ TEST_P(LesserVulkan, SurvivesTheFailureOfEachCall) {
   EXPECT_GT(fail_each(driver->calls_to_failure, [&] { return open(); }), 40);
   EXPECT_GT(
       fail_each(driver->submissions_to_failure, [] { return Device::open({.backend = "vulkan", .render = true}); }), 3);
+}
+
+TEST_P(LesserVulkan, MultipliesWithTheFewRegistersOfIntelsChips) {
+  driver->vendor = 0x8086;
+  const Device intel = open();
+  ASSERT_TRUE(intel.info().capabilities.few_registers);
+
+  // Large enough for the widest squares, and a multiple of nothing.
+  constexpr std::size_t m = 499, n = 381, k = 37;
+  std::mt19937 random(1);
+  std::vector<float> left(m * k), right(k * n);
+  for (auto* values : {&left, &right})
+    for (float& value : *values) value = std::uniform_real_distribution<float>(-1, 1)(random);
+  const compute::Matrix<float> a(intel, m, k, left), b(intel, k, n, right), c(intel, m, n);
+  Commands commands = intel.record();
+  compute::gemm(commands, c, a, b);
+  intel.submit(commands);
+
+  const std::vector<float> product = c.read();
+  for (std::size_t i = 0; i < m * n; ++i) {
+    double sum = 0;
+    for (std::size_t term = 0; term < k; ++term) sum += double{left[i / n * k + term]} * right[term * n + i % n];
+    ASSERT_NEAR(product[i], sum, 1e-4) << i;
+  }
 }
 
 TEST_P(LesserVulkan, ReportsALostDevice) {
