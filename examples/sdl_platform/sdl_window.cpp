@@ -30,7 +30,7 @@ std::optional<Key> key_of(SDL_Scancode code) {
       {SDL_SCANCODE_RALT, Key::alt}};
 
   // clang-format on
-  const auto* found = std::ranges::find(named, code, &std::pair<SDL_Scancode, Key>::first);
+  const auto found = std::ranges::find(named, code, &std::pair<SDL_Scancode, Key>::first);
   return found != std::end(named) ? std::optional(found->second) : std::nullopt;
 }
 

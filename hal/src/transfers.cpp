@@ -87,11 +87,11 @@ void Core::write(Extent to, const std::byte* data) {
 }
 
 std::span<const std::byte> Core::fetch(Extent from) {
-  if (from.range().buffer->mappable) return {map(from), from.size};
+  if (from.range().buffer->mappable) return {map(from), static_cast<std::size_t>(from.size)};
   wait_for_peer(*from.slot, false);
   const Extent staging = stage(std::min(chunk_bytes, from.size)).extent;
   add_copy(from.part(0, staging.size), staging);
-  return {map(staging), staging.size};
+  return {map(staging), static_cast<std::size_t>(staging.size)};
 }
 
 /// Records the transfer of as many rows as a chunk holds, and returns their staging memory.

@@ -81,11 +81,11 @@ Shape unsigned_list(const nlohmann::json& list, const std::string& name) {
 
 TensorReader::Stored describe_tensor(const std::string& name, const nlohmann::json& entry) {
   const auto type = entry.at("dtype").get<std::string>();
-  const auto* const encoding = std::ranges::find(encodings, type, &Encoding::name);
+  const auto encoding = std::ranges::find(encodings, type, &Encoding::name);
   if (encoding == encodings.end())
     fail(ErrorCode::bad_file, "tensor '{}' is {}, but only F32, F64, F16 and BF16 can be read", name, type);
 
-  TensorReader::Stored stored{encoding, unsigned_list(entry.at("shape"), name),
+  TensorReader::Stored stored{&*encoding, unsigned_list(entry.at("shape"), name),
                               unsigned_list(entry.at("data_offsets"), name)};
   if (stored.span.size() != 2 || stored.span[1] < stored.span[0] ||
       stored.span[1] - stored.span[0] != element_count(stored.shape) * encoding->size) {

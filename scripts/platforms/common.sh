@@ -1,4 +1,4 @@
-# What the targets of scripts/cross share. Each defines gather_needs and build_and_test, and finds its name in $target,
+# What scripts/web and the targets of scripts/cross share. Each has its name in $target,
 # its folder in $work, and the prefix for its libraries in $needs.
 step() { printf '\n== %s: %s (at %d s)\n' "$target" "$1" "$SECONDS"; }
 quietly() { "$@" >"$work/last.log" 2>&1 || { tail -n 60 "$work/last.log" >&2; return 1; }; }
@@ -18,11 +18,11 @@ fetch() {
   (cd "$apt" && quietly apt-get "${options[@]}" "$@")
 }
 
-# Unpacks Debian's source packages as $work/apt/NAME-VERSION, unless they are there.
+# Unpacks Debian's source packages as $work/apt/NAME-VERSION, unless they are there. A name may end in /SUITE.
 fetch_sources() {
   local name
   for name in "$@"; do
-    compgen -G "$work/apt/$name-*/" >/dev/null || { fetch amd64 source "$@"; return; }
+    compgen -G "$work/apt/${name%/*}-*/" >/dev/null || { fetch amd64 source "$@"; return; }
   done
 }
 
@@ -34,9 +34,50 @@ copy_headers() {
 
 # build SOURCE FOLDER OPTIONS... At -O1, which is much quicker; kernels keep their -O3.
 build() {
-  quietly cmake -S "$1" -B "$work/$2" -G Ninja --toolchain "$root/cmake/cross/$target.cmake" \
+  quietly cmake -S "$1" -B "$work/$2" -G Ninja --toolchain "${toolchain:-$root/cmake/cross/$target.cmake}" \
     -DCMAKE_FIND_ROOT_PATH="$needs;$work/gimbal" -DCMAKE_BUILD_TYPE=Release -DCMAKE_CXX_FLAGS_RELEASE="-O1 -DNDEBUG" "${@:3}"
   quietly cmake --build "$work/$2" -- -k 0
+}
+
+# build_need NAME SOURCE OPTIONS... The target sets $need_flags.
+build_need() {
+  step "building $1"
+  build "$2" "$1" -DCMAKE_INSTALL_PREFIX="$needs" -DCMAKE_CXX_FLAGS_RELEASE="$need_flags" \
+    -DBUILD_SHARED_LIBS=OFF "${@:3}"
+  quietly cmake --install "$work/$1"
+}
+
+# Debian's source leaves out the libraries that Debian has as packages. Draco is not used here.
+build_assimp() {
+  local source format importers=()
+  source=$(echo "$work"/apt/assimp-*/)
+  mkdir -p "$source/contrib/unzip"
+  cp "$work"/apt/minizip-*/{crypt.h,ioapi.[ch],unzip.[ch]} "$source/contrib/unzip"
+  touch "$source/contrib/unzip/crypt.c"
+  sed -i '/^find_package(draco/d' "$source/code/CMakeLists.txt" "$source/cmake-modules/assimp-plain-config.cmake.in"
+  sed -i '/-static-libstdc++/d' "$source/code/CMakeLists.txt"  # A second copy would clash with the DLLs'.
+  copy_headers libutfcpp-dev
+  for format in GLTF FBX OBJ STL PLY COLLADA; do importers+=("-DASSIMP_BUILD_${format}_IMPORTER=ON"); done
+  build_need assimp "$source" -DCMAKE_CXX_STANDARD_INCLUDE_DIRECTORIES="$needs/include;$needs/include/utf8cpp" -DASSIMP_NO_EXPORT=ON \
+    -DASSIMP_BUILD_ALL_IMPORTERS_BY_DEFAULT=OFF "${importers[@]}" -DASSIMP_BUILD_TESTS=OFF -DASSIMP_BUILD_ZLIB=OFF \
+    -DASSIMP_BUILD_ASSIMP_TOOLS=OFF -DASSIMP_WARNINGS_AS_ERRORS=OFF
+}
+
+# From the files that hold all of a library, which is several times quicker than Bullet's own build. The target sets
+# $bullet_compiler and $archiver.
+build_bullet() {
+  step "building Bullet"
+  local source library
+  source=$(echo "$work"/apt/bullet-*/src)
+  mkdir -p "$work/bullet" "$needs/lib"
+  for library in LinearMath BulletCollision BulletDynamics; do cp "$source/bt${library}All.cpp" "$work/bullet/$library.cpp"; done
+  printf '#include "%s"\n' "$source"/BulletSoftBody/{btSoft,btDefault,poly}*.cpp | grep -v MultiBodyDynamicsWorld \
+    >"$work/bullet/BulletSoftBody.cpp"
+  printf '%s\0' "$work"/bullet/*.cpp | xargs -0 -P "$CMAKE_BUILD_PARALLEL_LEVEL" -I{} "${bullet_compiler[@]}" -w -I"$source" -c {} -o {}.o
+  for library in LinearMath BulletCollision BulletDynamics BulletSoftBody; do
+    "$archiver" rcs "$needs/lib/lib$library.a" "$work/bullet/$library.cpp.o"
+  done
+  copy_headers libbullet-dev
 }
 
 build_gimbal() {

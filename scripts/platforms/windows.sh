@@ -1,45 +1,7 @@
 # scripts/cross windows
 mingw=x86_64-w64-mingw32
-
-# build_need NAME SOURCE OPTIONS... Unoptimised, since these only have to work.
-build_need() {
-  step "building $1"
-  build "$2" "$1" -DCMAKE_INSTALL_PREFIX="$needs" -DCMAKE_CXX_FLAGS_RELEASE="-DNDEBUG -Wa,-mbig-obj" \
-    -DBUILD_SHARED_LIBS=OFF "${@:3}"
-  quietly cmake --install "$work/$1"
-}
-
-# Debian's source leaves out the libraries that Debian has as packages. Draco is not used here.
-build_assimp() {
-  local source format importers=()
-  source=$(echo "$work"/apt/assimp-*/)
-  mkdir -p "$source/contrib/unzip"
-  cp "$work"/apt/minizip-*/{crypt.h,ioapi.[ch],unzip.[ch]} "$source/contrib/unzip"
-  touch "$source/contrib/unzip/crypt.c"
-  sed -i '/^find_package(draco/d' "$source/code/CMakeLists.txt" "$source/cmake-modules/assimp-plain-config.cmake.in"
-  sed -i '/-static-libstdc++/d' "$source/code/CMakeLists.txt"  # A second copy would clash with the DLLs'.
-  copy_headers libutfcpp-dev
-  for format in GLTF FBX OBJ STL PLY COLLADA; do importers+=("-DASSIMP_BUILD_${format}_IMPORTER=ON"); done
-  build_need assimp "$source" -DCMAKE_CXX_FLAGS="-I$needs/include -I$needs/include/utf8cpp" -DASSIMP_NO_EXPORT=ON \
-    -DASSIMP_BUILD_ALL_IMPORTERS_BY_DEFAULT=OFF "${importers[@]}" -DASSIMP_BUILD_TESTS=OFF -DASSIMP_BUILD_ZLIB=OFF \
-    -DASSIMP_BUILD_ASSIMP_TOOLS=OFF -DASSIMP_WARNINGS_AS_ERRORS=OFF
-}
-
-# From the files that hold all of a library, which is several times quicker than Bullet's own build.
-build_bullet() {
-  step "building Bullet"
-  local source library
-  source=$(echo "$work"/apt/bullet-*/src)
-  mkdir -p "$work/bullet"
-  for library in LinearMath BulletCollision BulletDynamics; do cp "$source/bt${library}All.cpp" "$work/bullet/$library.cpp"; done
-  printf '#include "%s"\n' "$source"/BulletSoftBody/{btSoft,btDefault,poly}*.cpp | grep -v MultiBodyDynamicsWorld \
-    >"$work/bullet/BulletSoftBody.cpp"
-  printf '%s\0' "$work"/bullet/*.cpp | xargs -0 -P "$CMAKE_BUILD_PARALLEL_LEVEL" -I{} $mingw-g++-posix -O1 -w -I"$source" -c {} -o {}.o
-  for library in LinearMath BulletCollision BulletDynamics BulletSoftBody; do
-    $mingw-ar rcs "$needs/lib/lib$library.a" "$work/bullet/$library.cpp.o"
-  done
-  copy_headers libbullet-dev
-}
+# The libraries only have to work, so they are hardly optimised.
+need_flags="-DNDEBUG -Wa,-mbig-obj" bullet_compiler=("$mingw-g++-posix" -O1) archiver=$mingw-ar
 
 # Windows has the loader itself, so the names in the header are enough to link against.
 make_opencl_imports() {

@@ -30,7 +30,7 @@ from_package() {
   xvfb-run --auto-servernum ./sdl_window.sh out/sdl_platform/sdl_platform auto
   for folder in examples/*/; do
     name=$(basename "$folder")
-    if grep -q sandbox::run "$folder"/*.cpp; then run_demo "out/$name/$name"; fi
+    if grep -q Gimbal::sandbox "$folder/CMakeLists.txt"; then run_demo "out/$name/$name"; fi
   done
   moved/bin/gimbal demo --headless --frames 2 --size 160x90 --screenshot installed.png
   GIMBAL_COMPUTE=check out/compute/compute

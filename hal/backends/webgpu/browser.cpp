@@ -7,6 +7,7 @@
 // clang-format off
 EM_ASYNC_JS(void, gimbal_webgpu_sleep, (), { await new Promise((wake) => { Module.gimbalWake = wake; }); })
 EM_JS(void, gimbal_webgpu_wake, (), { Module.gimbalWake?.(); })
+EM_ASYNC_JS(void, gimbal_webgpu_yield, (), { await new Promise((resume) => setTimeout(resume)); })
 EM_JS(bool, gimbal_webgpu_is_offered, (), { return Boolean(navigator.gpu); })
 // clang-format on
 
@@ -101,7 +102,10 @@ Gpu::~Gpu() {
   static_cast<void>(inbox.release());  // The callbacks cannot be taken back, and one is still to come.
 }
 
-void Gpu::submit(WGPUCommandBuffer commands) { wgpuQueueSubmit(queue.get(), 1, &commands); }
+void Gpu::submit(WGPUCommandBuffer commands) {
+  wgpuQueueSubmit(queue.get(), 1, &commands);
+  polls_ = 0;
+}
 
 Request Gpu::when_done() const {
   Request request = inbox->new_request();
@@ -130,9 +134,12 @@ Request Gpu::pop_errors() const {
   return request;
 }
 
-// Answers arrive only while the page has its turn.
+// Answers arrive only while the page has its turn. A frame asks a few times and soon gives it one, but a loop that
+// asks until the work is done would never do so.
 void Gpu::poll(const Answer* until) const {
-  if (until != nullptr) gimbal_webgpu_sleep();
+  constexpr std::uint32_t polls_of_a_loop = 16;
+  if (until != nullptr) return gimbal_webgpu_sleep();
+  if (++polls_ % polls_of_a_loop == 0) gimbal_webgpu_yield();
 }
 
 Unique<WGPUShaderModule> Gpu::compile(const std::string& wgsl, const std::string& label, bool /*trusted*/) const {

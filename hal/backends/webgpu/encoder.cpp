@@ -1,6 +1,8 @@
 // The part of the Encoder that submits and dispatches.
 #include "encoder.hpp"
 
+#include "aliases.hpp"
+
 #include <gimbal/support/rounding.hpp>
 
 #include <algorithm>
@@ -8,51 +10,6 @@
 #include <cstring>
 
 namespace gimbal::hal::backend::webgpu {
-namespace {
-
-constexpr std::uint64_t bit(std::size_t index) { return std::uint64_t{1} << index; }
-
-/// How to bind a dispatch's views within two of WebGPU's rules: all views of a written buffer must be bound to be
-/// written, and no two of those may overlap. The hal's ranges can, since each starts on `Limits::view_alignment`.
-struct Aliases {
-  Aliases(const Kernel& kernel, std::span<const Range> views) : writable(kernel.writes) {
-    const auto shares_with_writer = [&](std::size_t i) {
-      for (std::size_t j = 0; j < views.size(); ++j)
-        if (j != i && views[j].buffer == views[i].buffer && (kernel.writes & ~(copied | empty) & bit(j)) != 0)
-          return true;
-      return false;
-    };
-
-    // An empty view arrives as the hal's spare buffer, which is the only way that a written range can come twice.
-    for (std::size_t i = 0; i < views.size(); ++i) {
-      if (views[i].size < kernel.element_bytes[i]) empty |= bit(i);
-      for (std::size_t j = 0; j < views.size(); ++j) {
-        const bool same =
-            views[i].buffer == views[j].buffer && views[i].offset == views[j].offset && views[i].size == views[j].size;
-        if (j != i && same && (kernel.writes & bit(i)) != 0) empty |= bit(i);
-      }
-    }
-
-    for (std::size_t i = 0; i < views.size(); ++i) {
-      for (std::size_t j = 0; j < i; ++j) {
-        const Range &a = views[i], &b = views[j];
-        const bool overlap = a.buffer == b.buffer && a.offset < b.offset + b.size && b.offset < a.offset + a.size;
-        if (overlap && ((copied | empty) & (bit(i) | bit(j))) == 0 && (shares_with_writer(i) || shares_with_writer(j)))
-          copied |= bit(a.size < b.size ? i : j);
-      }
-    }
-
-    for (std::size_t i = 0; i < views.size(); ++i)
-      if (((kernel.writes | copied | empty) & bit(i)) == 0 && shares_with_writer(i))
-        (kernel.has_variants() ? writable : copied) |= bit(i);
-  }
-
-  std::uint64_t writable;
-  std::uint64_t copied = 0;  ///< The kernel gets a copy of each of these.
-  std::uint64_t empty = 0;   ///< Any other memory will do for each of these.
-};
-
-}  // namespace
 
 void Encoder::run(const CommandList& list) {
   gpu_.check();
@@ -130,11 +87,17 @@ void Encoder::encode(const Dispatch& dispatch) {
       will_write(views[i], false);
     else
       will_read(views[i]);
-    if ((aliases.empty & bit(i)) != 0) views_[i] = scratch(i, kernel.element_bytes[i]);
-    if ((aliases.copied & bit(i)) != 0) copy_words(views[i], views_[i] = scratch(i, views[i].size));
+
+    // Another view may be read through this one, up to its last word. Every buffer is padded for that.
+    if ((kernel.quads & bit(i)) != 0) views_[i].size = round_up(views[i].size, 16);
+    if ((aliases.unused & bit(i)) != 0) views_[i] = scratch(i, kernel.element_bytes[i]);
+    if ((aliases.copied & bit(i)) != 0) {
+      const Range original = std::exchange(views_[i], scratch(i, views_[i].size));
+      copy_words(original, views_[i]);
+    }
   }
 
-  launch(kernel, views_, aliases.writable, dispatch.data.offset, dispatch.groups);
+  launch(kernel, views_, aliases.variant, dispatch.data.offset, dispatch.groups);
 
   // What lies before a view's first element may be another view's, and so is not copied back.
   const std::byte* const skips =
@@ -150,9 +113,9 @@ void Encoder::encode(const Dispatch& dispatch) {
 }
 
 /// `data` is where in `data_` the kernel's own lies.
-void Encoder::launch(Kernel& kernel, std::span<const Range> views, std::uint64_t writable, std::uint32_t data,
+void Encoder::launch(Kernel& kernel, std::span<const Range> views, const wgsl::Variant& variant, std::uint32_t data,
                      std::uint32_t groups) {
-  const Program<WGPUComputePipeline>& program = kernel.variant(writable);
+  const Program<WGPUComputePipeline>& program = kernel.variant(variant);
   std::uint32_t binding = 0;
   for (const Range& view : views) groups_.add(binding++, view);
   groups_.add(binding, {&*data_, 0, kernel.data_bytes});

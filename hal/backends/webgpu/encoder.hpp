@@ -30,7 +30,7 @@ private:
   static void will_read(const Range& range);
   void will_write(const Range& range, bool replaces);
   void encode(const Dispatch& dispatch);
-  void launch(Kernel& kernel, std::span<const Range> views, std::uint64_t writable, std::uint32_t data,
+  void launch(Kernel& kernel, std::span<const Range> views, const wgsl::Variant& variant, std::uint32_t data,
               std::uint32_t groups);
   void encode(const Timestamp& timestamp);
 

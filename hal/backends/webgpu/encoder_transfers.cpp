@@ -53,7 +53,7 @@ void Encoder::move_bytes(const Range& from, const Range& to, const Move& move) {
   wgpuQueueWriteBuffer(gpu_.queue.get(), data_->handle.get(), at, &arguments, sizeof arguments);
 
   const auto groups = static_cast<std::uint32_t>(divide_up(widened(to, 4).size / 4, mover_->lanes));
-  launch(*mover_, std::array{from, bound}, mover_->writes, at, groups);
+  launch(*mover_, std::array{from, bound}, {mover_->writes}, at, groups);
 }
 
 void Encoder::encode(const Copy& copy) {

@@ -1,5 +1,6 @@
 // The part of a Gpu that is the same natively and in a browser.
 #include "gpu.hpp"
+#include "wgsl.hpp"
 
 #include <algorithm>
 #include <utility>
@@ -37,7 +38,7 @@ void Gpu::describe(const WGPULimits& limits, bool timers) {
   constexpr std::uint64_t addressable = sizeof(void*) == 4 ? std::uint64_t{1} << 30 : std::uint64_t{1} << 40;
   Limits& ours = info.limits;
   ours.lanes = std::min({limits.maxComputeInvocationsPerWorkgroup, limits.maxComputeWorkgroupSizeX, 1024U});
-  ours.views = std::min(limits.maxStorageBuffersPerShaderStage, 32U);
+  ours.views = std::min(limits.maxStorageBuffersPerShaderStage, wgsl::most_views);
   ours.shared_bytes = std::max(limits.maxComputeWorkgroupStorageSize - shared_margin, ours.shared_bytes);
   ours.argument_bytes = 4096;
   ours.groups = limits.maxComputeWorkgroupsPerDimension;

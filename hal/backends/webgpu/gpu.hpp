@@ -90,7 +90,8 @@ private:
   void describe(const WGPULimits& limits, bool timers);
   void finish_checking(ErrorCode code) const;
 
-  std::uint64_t last_submission_ = 0;
+  [[maybe_unused]] std::uint64_t last_submission_ = 0;  ///< Only wgpu-native counts them.
+  [[maybe_unused]] mutable std::uint32_t polls_ = 0;  ///< Since then. Only a browser counts them.
 };
 
 }  // namespace gimbal::hal::backend::webgpu

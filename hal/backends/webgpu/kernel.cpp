@@ -1,5 +1,4 @@
 #include "resources.hpp"
-#include "wgsl.hpp"
 
 namespace gimbal::hal::backend::webgpu {
 
@@ -17,21 +16,27 @@ Kernel::Kernel(Gpu& gpu, const KernelSource& source)
     tree_ = kit::read_kernel(source);
   else
     native_text_ = source.body;
-  variant(writes);
+
+  std::size_t view = 0;
+  for (const kit::Variable* each : tree_.parameters) {
+    if (each->access == Access::read && each->type.width == 4) quads |= std::uint64_t{1} << view;
+    view += each->access != Access::plain ? 1 : 0;
+  }
+  variant({writes});
 }
 
-const Program<WGPUComputePipeline>& Kernel::variant(std::uint64_t writable) {
-  if (const auto found = variants_.find(writable); found != variants_.end()) return found->second;
+const Program<WGPUComputePipeline>& Kernel::variant(const wgsl::Variant& bound) {
+  if (const auto found = variants_.find(bound); found != variants_.end()) return found->second;
 
   std::vector<WGPUBindGroupLayoutEntry> entries;
   for (std::uint32_t i = 0; i <= element_bytes.size(); ++i) {
     const auto storage =
-        (writable >> i & 1) != 0 ? WGPUBufferBindingType_Storage : WGPUBufferBindingType_ReadOnlyStorage;
+        (bound.writable >> i & 1) != 0 ? WGPUBufferBindingType_Storage : WGPUBufferBindingType_ReadOnlyStorage;
     entries.push_back({.binding = i, .visibility = WGPUShaderStage_Compute, .buffer = {.type = storage}});
   }
   entries.back().buffer = {.type = WGPUBufferBindingType_Uniform, .hasDynamicOffset = 1, .minBindingSize = data_bytes};
 
-  const std::string code = has_variants() ? wgsl::kernel_text(tree_, parameters_, {lanes, writable}) : native_text_;
+  const std::string code = has_variants() ? wgsl::kernel_text(tree_, parameters_, lanes, bound) : native_text_;
   auto program = gpu_.checked(ErrorCode::compile_failed, [&] {
     Layout layout(gpu_, entries);
     const Unique<WGPUShaderModule> module = gpu_.compile(code, name_, true);
@@ -42,7 +47,7 @@ const Program<WGPUComputePipeline>& Kernel::variant(std::uint64_t writable) {
     return Program<WGPUComputePipeline>{std::move(layout),
                                         own(wgpuDeviceCreateComputePipeline(gpu_.device.get(), &desc))};
   });
-  return variants_.emplace(writable, std::move(program)).first->second;
+  return variants_.emplace(bound, std::move(program)).first->second;
 }
 
 }  // namespace gimbal::hal::backend::webgpu

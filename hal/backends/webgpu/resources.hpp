@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "buffer.hpp"
+#include "wgsl.hpp"
 
 namespace gimbal::hal::backend::webgpu {
 
@@ -68,12 +69,13 @@ template <class Handle> struct Program {
 class Kernel final : public backend::Kernel {
 public:
   Kernel(Gpu& gpu, const KernelSource& source);
-  /// Bit i binds view i to be written. That is `writes`, or more if `has_variants`. Each is compiled on first use.
-  const Program<WGPUComputePipeline>& variant(std::uint64_t writable);
+  /// Each is compiled on first use. Without `has_variants` there is only the one that binds `writes`.
+  const Program<WGPUComputePipeline>& variant(const wgsl::Variant& bound);
   bool has_variants() const { return native_text_.empty(); }
 
   std::vector<std::uint32_t> element_bytes;  ///< Of each view.
   std::uint64_t writes = 0;                  ///< Bit i: view i is `Out` or `InOut`.
+  std::uint64_t quads = 0;                   ///< Bit i: view i is `In`, and holds vectors of four.
   std::uint32_t data_bytes;
 
 private:
@@ -82,7 +84,7 @@ private:
   std::string native_text_;
   kit::Kernel tree_;
   std::vector<Parameter> parameters_;  ///< Without their names.
-  std::map<std::uint64_t, Program<WGPUComputePipeline>> variants_;
+  std::map<wgsl::Variant, Program<WGPUComputePipeline>> variants_;
 };
 
 class Pipeline final : public backend::Pipeline {

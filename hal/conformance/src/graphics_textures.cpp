@@ -166,7 +166,7 @@ CONFORMANCE(textures, layers_and_levels_are_chosen_and_blended) {
   const Ramp steps{{0.5F, 0.5F, -0.5F, -0.5F}, {0, 0, 0, 3}, {0, 0, 3, 0}};
   canvas.paint({canvas.screen(steps, &shaders::layers_frag, {source, canvas.sampler()})});
   canvas.expect([](int x, int y) { return float4{float(x), float(y), 0, 1}; });
-  canvas.paint({canvas.screen({{0.5F, 0.5F, 2, 1.5F}}, &shaders::layers_frag, {source, canvas.sampler({})})});
+  canvas.paint({canvas.screen({{0.5F, 0.5F, 1.6F, 1.5F}}, &shaders::layers_frag, {source, canvas.sampler({})})});
   canvas.expect(all({1.5F, 2, 0, 1}), 0.05);
 }
 

@@ -54,4 +54,16 @@ CONFORMANCE(dispatch, views_of_several_types_share_a_buffer) {
   }
 }
 
+CONFORMANCE(dispatch, one_range_is_read_as_two_types_beside_what_is_written) {
+  for (const std::uint32_t written : {10U, 128U}) {
+    std::vector<float> values(140);
+    std::iota(values.begin(), values.end(), 0.0F);
+    const auto all = t.buffer(values);
+    t.dispatch(corners::both_ways, 6, all.view(4, 6), all.view(4, 6).as<float4>(), all.view(written, 6));
+
+    for (std::uint32_t i = 0; i < 6; ++i) values[written + i] = static_cast<float>(4 + i + 7);
+    t.expect_equal(t.device.read(all), values);
+  }
+}
+
 }  // namespace gimbal::conformance

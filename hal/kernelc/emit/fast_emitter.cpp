@@ -128,7 +128,7 @@ std::string FastEmitter::subscript(const Expression& element) {
   const std::int64_t slope = index.kind == Expression::Kind::index ? 0 : slope_of(index).value_or(0);
   if (slope == 0 || (!in_block_ && slope != 1)) return Emitter::subscript(element);
 
-  const std::string step = in_block_ ? fmt::format("{}u * lane", slope) : "std::ptrdiff_t{item} - _first";
+  const std::string step = in_block_ ? fmt::format("{}u * lane", slope) : "std::ptrdiff_t(item) - _first";
   return fmt::format("{}[host::strided({}, {})]", bare(element.operands[0]), value(index), step);
 }
 

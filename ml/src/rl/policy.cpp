@@ -25,7 +25,7 @@ std::string describe_spaces(const Spaces& spaces) {
 Head head_of(const ml::TensorFile& file, const std::string& prefix) {
   if (!file.metadata.contains(head_key(prefix)))
     fail(ErrorCode::bad_file, "{}: it holds no policy; training with --save-policy makes one", file.path);
-  const auto* const found = std::ranges::find(head_names, file.text(head_key(prefix)));
+  const auto found = std::ranges::find(head_names, file.text(head_key(prefix)));
   if (found == head_names.end())
     fail(ErrorCode::bad_file, "{}: '{:.100}' is no kind of policy", file.path, file.text(head_key(prefix)));
   return static_cast<Head>(found - head_names.begin());

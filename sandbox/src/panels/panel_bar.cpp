@@ -2,6 +2,7 @@
 #include "widgets.hpp"
 
 #include <cstdio>
+#include <gimbal/support/system.hpp>
 
 namespace gimbal::sandbox::detail {
 namespace {
@@ -17,6 +18,7 @@ bool begin_menu(const Gui& gui, const char* id, bool clicked, float width) {
   ImGui::SetNextWindowSizeConstraints({width, 0}, {width, std::max(screen.y - at.y - em(0.5F), em(3))});
   if (!ImGui::BeginPopup(id, ImGuiWindowFlags_NoMove)) return false;
   if (gui.escaped()) ImGui::CloseCurrentPopup();
+  drag_to_scroll();
   return true;
 }
 
@@ -36,6 +38,14 @@ std::optional<std::size_t> segments(const char* title, const std::array<std::str
   return clicked;
 }
 
+constexpr ButtonLook view_button{.label = "View", .icon = Icon::chevron};
+
+/// Goes on along the bar, so that buttons of this width end at its right edge.
+void align_right(float width) {
+  const float earliest = ImGui::GetItemRectMax().x + ImGui::GetStyle().ItemSpacing.x;
+  ImGui::SameLine(std::max(ImGui::GetIO().DisplaySize.x - em(0.8F) - width, earliest));
+}
+
 bool contains_letters(std::string_view text, std::string_view wanted) {
   const auto lower = [](unsigned char c) { return c >= 'A' && c <= 'Z' ? c + ('a' - 'A') : c; };
   return wanted.empty() || !std::ranges::search(text, wanted, {}, lower, lower).empty();
@@ -44,6 +54,11 @@ bool contains_letters(std::string_view text, std::string_view wanted) {
 }  // namespace
 
 float bar_height() { return ImGui::GetFrameHeight() + 2 * em(0.5F); }
+
+bool is_narrow() {
+  const ImVec2 screen = ImGui::GetIO().DisplaySize;
+  return screen.x < em(40) && screen.x < screen.y;
+}
 
 void Panels::bar(const PanelContext& context) {
   const float width = ImGui::GetIO().DisplaySize.x;
@@ -63,35 +78,70 @@ void Panels::bar(const PanelContext& context) {
   browser(context);
   transport(context);
 
+  if (is_narrow())
+    narrow_tools(context);
+  else
+    tools(context, roomy);
+  ImGui::End();
+}
+
+/// A button of the bar, and the menu under it. If it returns true, call ImGui::EndPopup.
+bool Panels::menu(const PanelContext& context, const char* id, const ButtonLook& look, float width) const {
+  const bool clicked = flat_button(id, look);
+  note(id);
+  return begin_menu(context.gui, id, clicked, width);
+}
+
+void Panels::tools(const PanelContext& context, bool roomy) {
+  constexpr bool can_record = !gimbal::detail::in_browser;  // A video needs another program.
   const Devices& devices = context.session.around.devices;
   const ButtonLook render{devices.render.info().backend, roomy ? "Render  " : "", Icon::chevron};
   const ButtonLook compute{devices.compute.info().backend, roomy ? "Compute  " : "", Icon::chevron};
-  const ButtonLook view{.label = "View", .icon = Icon::chevron};
   const float gap = ImGui::GetStyle().ItemSpacing.x;
-  const float right =
-      button_width(render) + button_width(compute) + button_width(view) + 3 * button_width({}) + 5 * gap;
-  ImGui::SameLine(std::max(width - em(0.8F) - right, ImGui::GetItemRectMax().x + gap));
+  align_right(button_width(render) + button_width(compute) + button_width(view_button) + 2 * gap +
+              (can_record ? 3 : 2) * (button_width({}) + gap));
 
-  const auto menu = [&](const char* id, const ButtonLook& look, float menu_width, const auto& fill) {
-    const bool clicked = flat_button(id, look);
-    note(id);
-    if (begin_menu(context.gui, id, clicked, menu_width)) {
+  const auto add = [&](const char* id, const ButtonLook& look, float width, const auto& fill) {
+    if (menu(context, id, look, width)) {
       fill();
       ImGui::EndPopup();
     }
     ImGui::SameLine();
   };
-  menu("render", render, em(32), [&] { device_menu(true, devices.render.info(), context.requests.render); });
-  menu("compute", compute, em(32), [&] { device_menu(false, devices.compute.info(), context.requests.compute); });
-  menu("view", view, em(16), [&] { view_menu(context); });
+  add("render", render, em(32), [&] { device_menu(true, devices.render.info(), context.requests.render); });
+  add("compute", compute, em(32), [&] { device_menu(false, devices.compute.info(), context.requests.compute); });
+  add("view", view_button, em(16), [&] { view_menu(context); });
+
   context.requests.screenshot |= flat_button("screenshot", {.icon = Icon::camera, .tip = "Screenshot (F12)"});
   ImGui::SameLine();
-  context.requests.record |= flat_button("record", {.icon = Icon::record,
-                                                    .tip = context.recording ? "Stop the video (F10)" : "Video (F10)",
-                                                    .color = context.recording ? ink::error : ink::text});
-  ImGui::SameLine();
+  if (can_record) {
+    context.requests.record |= flat_button("record", {.icon = Icon::record,
+                                                      .tip = context.recording ? "Stop the video (F10)" : "Video (F10)",
+                                                      .color = context.recording ? ink::error : ink::text});
+    ImGui::SameLine();
+  }
   context.view.help ^= flat_button("help", {.icon = Icon::help, .tip = "Keys (F1)"});
-  ImGui::End();
+}
+
+/// The devices move into the View menu, and a button opens the demo's card.
+void Panels::narrow_tools(const PanelContext& context) {
+  align_right(button_width(view_button) + ImGui::GetStyle().ItemSpacing.x + button_width({}));
+  if (menu(context, "view", view_button, em(20))) {
+    const Devices& devices = context.session.around.devices;
+    view_menu(context);
+    for (const bool render : {true, false}) {
+      const IdScope id(render ? "render" : "compute");
+      paragraph(render ? "Render" : "Compute", ink::faint);
+      device_menu(render, (render ? devices.render : devices.compute).info(),
+                  render ? context.requests.render : context.requests.compute);
+    }
+    ImGui::EndPopup();
+  }
+
+  ImGui::SameLine();
+  context.view.card ^=
+      flat_button("card", {.icon = Icon::sliders, .color = context.view.card ? ink::accent : ink::text});
+  note("card");
 }
 
 void Panels::transport(const PanelContext& context) {
@@ -104,7 +154,7 @@ void Panels::transport(const PanelContext& context) {
   ViewState& view = context.view;
   view.paused ^=
       view.paused ? pressed("pause", Icon::play, "Run (P)", ink::accent) : pressed("pause", Icon::pause, "Pause (P)");
-  context.requests.step |= pressed("step", Icon::step, "Single step (O)");
+  if (!is_narrow()) context.requests.step |= pressed("step", Icon::step, "Single step (O)");
   context.requests.restart |= pressed("restart", Icon::restart, "Restart (R)");
   if (!context.session.mirrors.empty()) context.requests.throw_ball |= pressed("throw", Icon::ball, "Throw a ball (B)");
   if (ImGui::GetIO().DisplaySize.x < em(50)) return;

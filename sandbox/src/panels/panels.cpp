@@ -103,7 +103,7 @@ void help_card() {
 void Panels::build(const PanelContext& context) {
   if (context.view.panels) {
     bar(context);
-    demo_card(context);
+    if (!is_narrow() || context.view.card) demo_card(context);
     if (context.view[Show::timings]) timings_card(context.timings, context.session.around.renderer->stats());
   }
   if (context.gui.escaped()) context.view.help = false;
@@ -121,7 +121,11 @@ void Panels::note(std::string_view name) const {
 
 void Panels::demo_card(const PanelContext& context) {
   const float top = bar_height() + em(0.8F);
-  begin_card("demo", {em(0.8F), top}, {0, 0}, em(17.5F), ImGui::GetIO().DisplaySize.y - top - em(0.8F));
+  const ImVec2 screen = ImGui::GetIO().DisplaySize;
+  if (is_narrow())
+    begin_card("demo", {em(0.5F), screen.y - em(0.5F)}, {0, 1}, std::max(screen.x - em(), 1.0F), 0.4F * screen.y);
+  else
+    begin_card("demo", {em(0.8F), top}, {0, 0}, em(17.5F), screen.y - top - em(0.8F));
   ImGui::PushFont(context.gui.heading_font());
   paragraph(context.demo.name);
   ImGui::PopFont();

@@ -5,6 +5,8 @@
 
 namespace gimbal::sandbox::detail {
 
+struct ButtonLook;
+
 /// What `--show` and the View menu turn on. The four in the middle are in the order of `link::DebugKind`.
 enum class Show : std::uint8_t { wireframe, contacts, joints, bounds, centers, timings };
 inline constexpr std::array<std::string_view, 6> show_names{"wireframe", "contacts", "joints",
@@ -17,6 +19,7 @@ struct ViewState {
 
   bool panels = true;
   bool help = false;
+  bool card = false;  ///< In a window too narrow to show the demo's card beside the scene, whether it is open.
   bool paused = false;
   float speed = 1;
   std::array<bool, show_names.size()> shown{};
@@ -28,7 +31,8 @@ struct Requests {
   const Demo* demo = nullptr;
   std::string render;
   std::string compute;
-  Values values;  ///< To restart with.
+  std::string model;  ///< A file that was dropped on the window.
+  Values values;      ///< To restart with.
   std::optional<render::Quality> quality;
   std::pair<Scope*, const Button*> button;
   bool restart = false;
@@ -61,6 +65,9 @@ public:
 private:
   void note(std::string_view name) const;
   void bar(const PanelContext& context);
+  bool menu(const PanelContext& context, const char* id, const ButtonLook& look, float width) const;
+  void tools(const PanelContext& context, bool roomy);
+  void narrow_tools(const PanelContext& context);
   void transport(const PanelContext& context);
   void browser(const PanelContext& context);
   void device_menu(bool render, const hal::DeviceInfo& current, std::string& request);
@@ -76,6 +83,8 @@ private:
 };
 
 float bar_height();
+/// Whether the window is as narrow as a phone held upright.
+bool is_narrow();
 void timings_card(const Timings& timings, const render::Stats& stats);
 
 }  // namespace gimbal::sandbox::detail

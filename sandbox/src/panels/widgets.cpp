@@ -6,6 +6,15 @@
 namespace gimbal::sandbox::detail {
 namespace {
 
+/// Whether the press that is held, or has just ended, moved far enough up or down to scroll the current window.
+bool is_scrolling() {
+  const ImVec2 farthest = ImGui::GetIO().MouseDragMaxDistanceAbs[0];
+  return ImGui::GetScrollMaxY() > 0 && farthest.y > em(0.6F) && farthest.y > farthest.x;
+}
+
+/// A button that a drag to scroll does not press.
+bool tapped(const char* id, ImVec2 size) { return ImGui::InvisibleButton(id, size) && !is_scrolling(); }
+
 constexpr float pi = std::numbers::pi_v<float>;
 
 ImU32 with_alpha(ImU32 color, std::uint32_t alpha) { return (color & ~IM_COL32_A_MASK) | alpha << IM_COL32_A_SHIFT; }
@@ -41,6 +50,12 @@ void draw_icon(Icon icon, ImVec2 center, ImU32 color) {
     case Icon::record:
       list.AddCircle(center, 6.5F * unit, color, 24, 1.2F * unit);
       return list.AddCircleFilled(center, 3.8F * unit, color, 20);
+    case Icon::sliders:
+      for (const auto& [x, y] : {std::pair(-3.0F, -4.5F), {3.0F, 0.0F}, {-1.0F, 4.5F}}) {
+        list.AddLine(at(-7, y), at(6, y), color, unit);
+        list.AddCircleFilled(at(x, y + 0.5F), 2.1F * unit, color, 12);
+      }
+      return;
     case Icon::help:
       return draw_text({center.x - text_width("?") / 2, center.y - em() / 2}, "?", color);
     case Icon::close:
@@ -55,7 +70,7 @@ void draw_icon(Icon icon, ImVec2 center, ImU32 color) {
 bool row_button(std::string_view label, ImVec2& corner, float inset) {
   const IdScope id(label);
   const ImVec2 from = ImGui::GetCursorScreenPos();
-  const bool clicked = ImGui::InvisibleButton("row", {std::max(ImGui::GetContentRegionAvail().x, 1.0F), em(1.5F)});
+  const bool clicked = tapped("row", {std::max(ImGui::GetContentRegionAvail().x, 1.0F), em(1.5F)});
   if (inset > 0 && ImGui::IsItemHovered())
     ImGui::GetWindowDrawList()->AddRectFilled(from, ImGui::GetItemRectMax(), ink::field,
                                               ImGui::GetStyle().FrameRounding);
@@ -106,7 +121,7 @@ float button_width(const ButtonLook& look) {
 
 bool flat_button(const char* id, const ButtonLook& look) {
   const ImVec2 from = ImGui::GetCursorScreenPos();
-  const bool clicked = ImGui::InvisibleButton(id, {button_width(look), ImGui::GetFrameHeight()});
+  const bool clicked = tapped(id, {button_width(look), ImGui::GetFrameHeight()});
   const ImVec2 to = ImGui::GetItemRectMax();
   const ImGuiStyle& style = ImGui::GetStyle();
   ImGui::GetWindowDrawList()->AddRectFilled(from, to, ImGui::IsItemHovered() ? ink::hovered : ink::field,
@@ -237,12 +252,22 @@ void plot_curve(std::span<const float> points) {
   list.PathStroke(ink::accent, ImDrawFlags_None, ImGui::GetFontSize() / 10);
 }
 
+void drag_to_scroll() {
+  const ImGuiIO& io = ImGui::GetIO();
+  const ImVec2 start = io.MouseClickedPos[0], corner = ImGui::GetWindowPos(), size = ImGui::GetWindowSize();
+  const bool began_inside = start.x >= corner.x && start.x < corner.x + size.x - ImGui::GetStyle().ScrollbarSize &&
+                            start.y >= corner.y && start.y < corner.y + size.y;
+  if (io.MouseDown[0] && began_inside && ImGui::IsWindowFocused() && is_scrolling())
+    ImGui::SetScrollY(ImGui::GetScrollY() - io.MouseDelta.y);
+}
+
 void begin_card(const char* id, ImVec2 at, ImVec2 pivot, float width, float tallest) {
   ImGui::SetNextWindowPos(at, ImGuiCond_Always, pivot);
   ImGui::SetNextWindowSizeConstraints({width, 0}, {width, std::max(tallest, em(3))});
   ImGui::Begin(id, nullptr,
                ImGuiWindowFlags_NoTitleBar | ImGuiWindowFlags_NoMove | ImGuiWindowFlags_AlwaysAutoResize |
                    ImGuiWindowFlags_NoFocusOnAppearing | ImGuiWindowFlags_NoNav);
+  drag_to_scroll();
 }
 
 }  // namespace gimbal::sandbox::detail

@@ -29,7 +29,20 @@ inline ImTextureID texture_id(GuiTexture texture) { return (ImTextureID) static_
 /// The height of a line of text: the unit of all layout.
 inline float em(float count = 1) { return std::round(ImGui::GetFontSize() * count); }
 
-enum class Icon : std::uint8_t { none, play, pause, step, restart, ball, camera, record, help, close, chevron };
+enum class Icon : std::uint8_t {
+  none,
+  play,
+  pause,
+  step,
+  restart,
+  ball,
+  camera,
+  record,
+  help,
+  close,
+  chevron,
+  sliders
+};
 
 /// Lays out in the current window, and returns whether it was clicked.
 struct ButtonLook {
@@ -58,6 +71,8 @@ void plot_curve(std::span<const float> points);
 float text_width(std::string_view text);
 void draw_text(ImVec2 at, std::string_view text, ImU32 color);
 
+/// Lets a finger, or the mouse, scroll the current window by dragging it.
+void drag_to_scroll();
 /// Starts a fixed, untitled window whose `pivot` corner is at `at`. Its height follows its contents, up to `tallest`.
 void begin_card(const char* id, ImVec2 at, ImVec2 pivot, float width, float tallest);
 

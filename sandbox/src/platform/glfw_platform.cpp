@@ -13,6 +13,7 @@ std::unique_ptr<gimbal::sandbox::Platform> gimbal::sandbox::detail::open_glfw_wi
 #include <fmt/format.h>
 
 #include "native_window.hpp"
+#include "shell/shell.hpp"
 
 namespace gimbal::sandbox::detail {
 namespace {
@@ -99,6 +100,7 @@ public:
     poll_gamepad();
     for (const Event& event : events_) app.event(event);
     events_.clear();
+    if (!dropped_.empty()) Shell::of(app).requests.model = std::exchange(dropped_, {});
     return !glfwWindowShouldClose(window_);
   }
 
@@ -131,6 +133,7 @@ private:
     });
     glfwSetCharCallback(
         window_, [](GLFWwindow* window, unsigned character) { of(window).events_.emplace_back(TextEvent{character}); });
+    glfwSetDropCallback(window_, [](GLFWwindow* window, int, const char** paths) { of(window).dropped_ = paths[0]; });
   }
 
   void point_at(double x, double y) {
@@ -160,6 +163,7 @@ private:
   GLFWwindow* window_ = nullptr;
   hal::SurfaceDesc surface_;
   std::vector<Event> events_;
+  std::string dropped_;
   double pixels_a_point_ = 1;
   bool had_gamepad_ = false;
   std::array<bool, pad_buttons.size()> pad_down_{};

@@ -1,5 +1,6 @@
 #include "command_line.hpp"
 #include "platform/glfw_platform.hpp"
+#include "platform/web_page.hpp"
 #include "report.hpp"
 #include "shell.hpp"
 
@@ -106,6 +107,12 @@ int run(int argc, char** argv, const OpenPlatform& open) {
   }
 }
 
-int run(int argc, char** argv) { return run(argc, argv, detail::open_glfw_window); }
+int run(int argc, char** argv) {
+#ifdef __EMSCRIPTEN__
+  return run(argc, argv, detail::open_canvas);
+#else
+  return run(argc, argv, detail::open_glfw_window);
+#endif
+}
 
 }  // namespace gimbal::sandbox

@@ -1,5 +1,7 @@
 #include "shell.hpp"
 
+#include "platform/web_page.hpp"
+
 #include <fmt/format.h>
 
 // How the shell starts, switches and recovers. Its frame is in shell_frame.cpp.
@@ -27,10 +29,11 @@ Shell::Shell(const Options& options, Platform* platform)
       display_(options.display),
       device_request_{options.render, options.compute, options.validate},
       quality_(options.quality),
+      given_model_(options.model),
       demo_(&find_demo(options.demo)) {
   view.panels = options.ui;
   for (const std::string& name : options.show) {
-    const auto* found = std::ranges::find(show_names, name);
+    const auto found = std::ranges::find(show_names, name);
     if (found == show_names.end())
       throw UsageError(
           fmt::format("--show takes wireframe, contacts, joints, bounds, centers and timings, not \"{}\"", name));
@@ -63,7 +66,7 @@ void Shell::start(const Demo& demo, bool same_demo) {
   const bool keep_view = same_demo && controls.camera_moved;
   const render::Camera last_view = session_ ? session_->camera : render::Camera{};
   demo_ = &demo;
-  requests.button = {};
+  requests.button = {nullptr, nullptr};
   if (platform_) platform_->set_title(fmt::format("{} - Gimbal", demo.name));
 
   // The old demo goes first, so that two never need the memory at once. If the new one throws, the stage is empty.
@@ -71,11 +74,42 @@ void Shell::start(const Demo& demo, bool same_demo) {
   session_->camera.look_at(last_view.position, last_view.target);
   controls.await_driver();
   halted_ = false;
+  around_.model_asked_for = false;
+  fetch_demo_files(demo.name);
   session_ = std::make_unique<Session>(&demo, around_);
+  frame_for_tall_window();
   first_view_ = session_->camera;
   controls.camera_moved = keep_view;
   if (keep_view) session_->camera.look_at(last_view.position, last_view.target);
   if (!same_demo) controls.mode = session_->camera.subject ? CameraMode::follow : CameraMode::orbit;
+}
+
+/// A demo places its camera for a wide picture, so a tall one steps back to show as much from side to side.
+void Shell::frame_for_tall_window() {
+  const Display display = platform_ ? platform_->display() : Display{};
+  if (display.width == 0 || display.height <= display.width) return;
+  Camera& camera = session_->camera;
+  const float farther = std::min(static_cast<float>(display.height) / static_cast<float>(display.width), 2.2F);
+  camera.look_at(camera.target + (camera.position - camera.target) * farther, camera.target);
+}
+
+/// It goes to the demo named "model" or, without one, to the running demo if that takes it. If it cannot be shown, what
+/// was there comes back.
+void Shell::open_model(const std::string& path) {
+  const std::vector<const Demo*> all = demos();
+  const auto viewer = std::ranges::find(all, "model", &Demo::name);
+  const Demo* const taker = viewer != all.end() ? *viewer : around_.model_asked_for ? demo_ : nullptr;
+  if (!taker) return around_.notices.post(Notice::Level::warning, "this demo takes no model");
+
+  const Demo& before = *demo_;
+  const Values values = taker != demo_ ? std::exchange(around_.values, {}) : around_.values;
+  const std::string model = std::exchange(around_.model_path, path);
+  around_.notices.shown.clear();
+  if (guard([&] { start(*taker, false); })) return;
+
+  around_.model_path = model;
+  around_.values = values;
+  guard([&] { start(before, false); });
 }
 
 void Shell::restart_with(const Values& changes) {
@@ -95,7 +129,10 @@ void Shell::serve(const Requests& asked) {
   }
 
   if (!asked.render.empty() || !asked.compute.empty()) guard([&] { switch_devices(asked); });
-  if (asked.demo) {
+  if (!asked.model.empty()) {
+    open_model(asked.model);
+  } else if (asked.demo) {
+    around_.model_path = given_model_;
     around_.values.clear();
     around_.notices.shown.clear();
     view.paused = false;
@@ -183,6 +220,7 @@ void Shell::show_error(const std::exception& error) {
   lost_ = ours && ours->code() == ErrorCode::device_lost;
   around_.notices.post(Notice::Level::error, error.what());
   // With no device, the title is the only place left to say it.
+  loss_ = error.what();
   if (lost_) platform_->set_title(fmt::format("{} - Gimbal", error.what()));
 }
 
@@ -196,7 +234,7 @@ void Shell::recover() {
     render::Renderer renderer(devices.render);
     lost_ = false;
     halted_ = false;
-    requests.button = {};
+    requests.button = {nullptr, nullptr};
     view.paused = true;
     platform_->set_title(fmt::format("{} - Gimbal", demo_->name));
     adopt(std::move(devices), std::move(renderer));

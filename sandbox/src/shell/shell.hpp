@@ -38,6 +38,8 @@ public:
   bool presented() const { return presented_; }
   /// Whether an error has been shown.
   bool failed() const { return failed_; }
+  /// Why there is no device to draw with, or empty while there is one.
+  std::string_view loss() const { return lost_ ? loss_ : std::string_view(); }
 
   ViewState view;
   Requests requests;
@@ -60,6 +62,8 @@ private:
   void serve(const Requests& asked);
   void start(const Demo& demo, bool same_demo);
   void restart_with(const Values& changes);
+  void open_model(const std::string& path);
+  void frame_for_tall_window();
   void switch_devices(const Requests& asked);
   void adopt(Devices devices, std::optional<render::Renderer> renderer);
   void set_quality();
@@ -77,6 +81,7 @@ private:
   Display display_;
   DeviceRequest device_request_;
   std::optional<render::Quality> quality_;
+  std::string given_model_;  ///< By `--model`. One that is dropped lasts only until the next demo.
   Surroundings around_;
   const Demo* demo_;
   std::unique_ptr<Session> session_;
@@ -92,6 +97,7 @@ private:
   Stopwatch since_measured_;
   std::optional<Stopwatch> since_recovery_;
   std::string video_path_;
+  std::string loss_;
   std::unique_ptr<Video> video_;
   bool halted_ = false;  ///< The demo threw, and does not run until it is restarted.
   bool lost_ = false;

@@ -1,5 +1,7 @@
 #include "shell.hpp"
 
+#include "platform/web_page.hpp"
+
 #include <fmt/format.h>
 #include <gimbal/hal/trace.hpp>
 
@@ -191,6 +193,7 @@ void Shell::capture(bool screenshot) {
   if (screenshot) {
     const std::string path = unused_file_name(demo_->name, "png");
     render::save_png(path, picture());
+    offer_download(path);
     around_.notices.post(Notice::Level::news, fmt::format("Saved {}", path));
   }
 

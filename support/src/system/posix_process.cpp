@@ -76,7 +76,11 @@ Process::Process(const std::vector<std::string>& words, CtrlC ctrl_c) : running_
   posix_spawnattr_init(&attributes);
   if (ctrl_c == CtrlC::withheld) posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETPGROUP);
 
+#ifdef __EMSCRIPTEN__
+  const int error = ENOSYS;
+#else
   const int error = posix_spawnp(&running_->id, arguments[0], &files, &attributes, arguments.data(), environ);
+#endif
   posix_spawnattr_destroy(&attributes);
   posix_spawn_file_actions_destroy(&files);
   if (error != 0) throw std::system_error(error, std::generic_category());

@@ -190,6 +190,10 @@ std::string shader_to_wgsl(const std::vector<std::uint32_t>& spirv) {
   if (hlsl.find("precise float4 gl_Position") != std::string::npos)
     wgsl.insert(wgsl.find("@builtin(position)"), "@invariant ");
 
+  // Slang cuts the number of a layer down to an integer, where GLSL rounds it.
+  const std::regex layer(R"((_sampler_\d+\), \(\((.+?)\)\)\.xy, i32\()(\(\(\2\)\)\.z))");
+  wgsl = std::regex_replace(wgsl, layer, "$1 0.5f + $3");
+
   // Slang leaves a sampler at its texture's binding.
   for (int binding = 4; binding < 16; ++binding) {
     const std::regex sampler(fmt::format(R"(@binding\({}\)( @group\(0\) var \w+ : sampler))", binding));

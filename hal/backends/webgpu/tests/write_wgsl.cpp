@@ -23,8 +23,8 @@ int main(int argc, char** argv) try {
       if (source.uses_doubles || source.uses_int64) continue;
 
       // With every view writable, the least is known to be the same in all lanes.
-      const wgsl::Variant hardest{source.lanes != 0 ? source.lanes : 256, ~std::uint64_t{0}};
-      save(source.name, wgsl::kernel_text(kit::read_kernel(source), source.parameters, hardest));
+      const std::uint32_t lanes = source.lanes != 0 ? source.lanes : 256;
+      save(source.name, wgsl::kernel_text(kit::read_kernel(source), source.parameters, lanes, {~std::uint64_t{0}}));
     }
   }
 

@@ -34,7 +34,7 @@ std::vector<Part> parts_of(const Type& type) {
 
 Writer::Location Writer::locate(const Expression& place, bool twice) {
   if (const Variable* variable = place.variable) {
-    if (atomic_words_.contains(variable)) return {"0u", variable};
+    if (atomic_words_.contains(variable) || read_through_.contains(variable)) return {"0u", variable};
     return {variable->storage == kit::Storage::reference ? fmt::format("(*{})", name_of(*variable))
                                                          : name_of(*variable)};
   }
@@ -74,6 +74,12 @@ std::string Writer::from_words(const Type& type, const WordAt& word, std::uint64
 
 std::string Writer::load(const Location& location, const Type& type) {
   if (!location.words) return location.text;
+  if (const auto other = read_through_.find(location.words); other != read_through_.end()) {
+    const std::string first = pin(location.text);
+    return from_words(type, [&](std::uint64_t offset) {
+      return fmt::format("{0}[({1} + {2}u) / 4u][({1} + {2}u) % 4u]", name_of(*other->second), first, offset / 4);
+    });
+  }
   return from_words(type,
                     [&](std::uint64_t offset) { return fmt::format("atomicLoad({})", word_of(location, offset)); });
 }

@@ -24,18 +24,22 @@ std::uint32_t data_bytes(std::span<const hal::detail::Parameter> parameters) {
 }
 
 std::string kernel_text(const kit::Kernel& kernel, std::span<const hal::detail::Parameter> parameters,
-                        const Variant& variant) {
-  return Writer(kernel, parameters, variant).program();
+                        std::uint32_t lanes, const Variant& variant) {
+  return Writer(kernel, parameters, lanes, variant).program();
 }
 
-Writer::Writer(const kit::Kernel& kernel, std::span<const hal::detail::Parameter> parameters, const Variant& variant)
-    : kernel_(kernel), parameters_(parameters), variant_(variant) {
+Writer::Writer(const kit::Kernel& kernel, std::span<const hal::detail::Parameter> parameters, std::uint32_t lanes,
+               const Variant& variant)
+    : kernel_(kernel), parameters_(parameters), lanes_(lanes), variant_(variant) {
   Variables shared_by_lanes(kernel.shared.begin(), kernel.shared.end());
   for (const Variable* each : kernel.parameters) {
     if (each->storage != kit::Storage::view) continue;
-    if ((variant.writable >> views_.size() & 1) != 0) shared_by_lanes.insert(each);
+    if ((variant.writable >> variant.through[views_.size()].value_or(views_.size()) & 1) != 0)
+      shared_by_lanes.insert(each);
     views_.push_back(each);
   }
+  for (std::size_t i = 0; i < views_.size(); ++i)
+    if (const auto other = variant.through[i]) read_through_[views_[i]] = views_[*other];
   unproven_ = reached_from(std::move(shared_by_lanes), kernel.body);
 
   // Only a minimum or a maximum cares about the sign.
@@ -123,7 +127,7 @@ void Writer::write_memory() {
 }
 
 void Writer::write_collectives() {
-  line("const K_LANES = {}u;", variant_.lanes);
+  line("const K_LANES = {}u;", lanes_);
   if (!kernel_.needs.collectives.empty()) line("var<workgroup> k_scratch: array<u32, K_LANES>;");
   for (const auto& [name, scalar] : kernel_.needs.collectives) {
     const std::string type = type_name({scalar});

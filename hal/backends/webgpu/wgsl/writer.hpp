@@ -21,14 +21,15 @@ std::string_view prelude(std::string_view name);
 /// `++`, `?:` and the comma become statements of their own, and `switch` does not fall through.
 class Writer {
 public:
-  Writer(const kit::Kernel& kernel, std::span<const hal::detail::Parameter> parameters, const Variant& variant);
+  Writer(const kit::Kernel& kernel, std::span<const hal::detail::Parameter> parameters, std::uint32_t lanes,
+         const Variant& variant);
   std::string program();
 
 private:
   /// Where a value is kept.
   struct Location {
-    std::string text;                 ///< What names it or, in an array of atomic words, the index of its first.
-    const Variable* words = nullptr;  ///< That array.
+    std::string text;                 ///< What names it or, in memory that is reached by words, the index of its first.
+    const Variable* words = nullptr;  ///< That memory.
   };
   /// Gives the text of the word that is a number of bytes into a value.
   using WordAt = std::function<std::string(std::uint64_t)>;
@@ -90,10 +91,12 @@ private:
 
   const kit::Kernel& kernel_;
   std::span<const hal::detail::Parameter> parameters_;
+  std::uint32_t lanes_;
   Variant variant_;
   std::vector<const Variable*> views_;
   /// WGSL's atomics have types of their own, so memory with any is an array of atomic words, which are int or uint.
   std::map<const Variable*, Scalar> atomic_words_;
+  std::map<const Variable*, const Variable*> read_through_;
   /// What is the same in all lanes, but not in a way that WGSL can prove.
   Variables unproven_;
   bool between_blocks_ = false;

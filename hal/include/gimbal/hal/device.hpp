@@ -98,7 +98,7 @@ public:
   }
   /// Waits for the work that uses a mapped buffer. Any thread may use the memory until the next call that names it.
   template <class V> std::span<detail::ElementOf<V>> map(const V& view) const {
-    return {reinterpret_cast<detail::ElementOf<V>*>(map_bytes(view)), count(view)};
+    return {reinterpret_cast<detail::ElementOf<V>*>(map_bytes(view)), static_cast<std::size_t>(count(view))};
   }
   /// Pixels are tightly packed, top row first.
   void write_pixels(Image image, std::span<const std::byte> pixels) const;
