@@ -5,9 +5,10 @@ Writes the site's front page, with a card for each demo that the sources registe
 
 import html
 import re
-import shutil
 import sys
 from pathlib import Path
+
+from PIL import Image
 
 REGISTRATION = re.compile(r'sandbox::Demo \w+\{\s*"([^"]+)",\s*"([^"]+)"')
 CARD = """<a href="demo.html?demo={name}">
@@ -23,7 +24,9 @@ def main() -> None:
 
     (site / "gallery").mkdir(parents=True, exist_ok=True)
     for name, _ in demos:
-        shutil.copy(root / "docs" / "gallery" / f"{name}.jpg", site / "gallery")
+        picture = Image.open(root / "docs" / "gallery" / f"{name}.jpg")
+        picture.thumbnail((640, 360))
+        picture.save(site / "gallery" / f"{name}.jpg", quality=80, optimize=True)
 
     cards = "".join(CARD.format(name=html.escape(name), summary=html.escape(summary)) for name, summary in demos)
     page = (Path(__file__).parent / "gallery.html").read_text()

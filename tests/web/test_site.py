@@ -57,8 +57,8 @@ class Visit:
         return Image.open(io.BytesIO(self.page.screenshot())).convert("RGB")
 
     def first_picture(self):
-        """Of the demo's start, with no panels. It leaves the demo paused."""
-        self.press("p", "r", "Tab")
+        """Of the demo after its first step, with no panels. It leaves the demo paused."""
+        self.press("p", "r", "o", "Tab")
         picture = self.picture()
         self.press("Tab")
         return picture
@@ -120,7 +120,10 @@ def native(tmp_path):
     def shoot(*arguments):
         file = tmp_path / "native.png"
         flags = "--headless --no-ui --frames 1 --size 800x450 --render vulkan --compute cpu --screenshot".split()
-        subprocess.run([ROOT / "build/bin/gimbal", "demo", *arguments, *flags, file], check=True, capture_output=True)
+        # The browser's own driver, so that a difference is Gimbal's.
+        driver = os.environ | {"VK_ICD_FILENAMES": "/usr/lib/chromium/vk_swiftshader_icd.json"}
+        command = [ROOT / "build/bin/gimbal", "demo", *arguments, *flags, file]
+        subprocess.run(command, check=True, capture_output=True, env=driver)
         return Image.open(file).convert("RGB")
 
     return shoot
@@ -219,7 +222,8 @@ def test_a_broken_model_is_named_and_the_demo_stays(visit):
     assert user.page.title() == "pyramid - Gimbal"
     error_red = (0xFF, 0x6B, 0x62)
     corner = user.picture().crop((300, 350, 800, 450))
-    assert any(max(abs(a - b) for a, b in zip(color, error_red, strict=True)) < 30 for _, color in corner.getcolors(1 << 20))
+    colors = [color for _, color in corner.getcolors(1 << 20)]
+    assert any(max(abs(a - b) for a, b in zip(color, error_red, strict=True)) < 30 for color in colors)
 
 
 @pytest.mark.parametrize(

@@ -23,7 +23,7 @@ void quieten_wayland() {
   if (set_handler != nullptr) set_handler([](const char*, std::va_list) {});
 }
 
-Unique<WGPUInstance> make_instance() {
+WGPUInstance make_instance() {
   // The header and the library of two versions disagree on every struct.
   constexpr std::uint32_t version = 29;
   if (const std::uint32_t found = wgpuGetVersion() >> 24; found != version && found != 0)
@@ -34,7 +34,14 @@ Unique<WGPUInstance> make_instance() {
                             .backends = WGPUInstanceBackend_Primary,
                             .flags = WGPUInstanceFlag_WithEnv};
   const WGPUInstanceDescriptor desc{.nextInChain = &extras.chain};
-  return own(wgpuCreateInstance(&desc));
+  return wgpuCreateInstance(&desc);
+}
+
+/// One lives for good, since releasing it unloads the drivers, which some survive only a few times.
+Unique<WGPUInstance> share_instance() {
+  static const WGPUInstance only = make_instance();
+  wgpuInstanceAddRef(only);
+  return own(only);
 }
 
 struct Chip {
@@ -88,13 +95,13 @@ constexpr WGPUCallbackMode at_any_time = WGPUCallbackMode_AllowSpontaneous;
 }  // namespace
 
 std::vector<Adapter> Gpu::list() {
-  const Unique<WGPUInstance> asked = make_instance();
+  const Unique<WGPUInstance> asked = share_instance();
   std::vector<Adapter> adapters;
   for (const Chip& chip : find_chips(asked.get())) adapters.push_back(chip.info);
   return adapters;
 }
 
-Gpu::Gpu(const Options& options) : instance(make_instance()) {
+Gpu::Gpu(const Options& options) : instance(share_instance()) {
   std::vector<Chip> chips = find_chips(instance.get());
   if (options.index >= chips.size())
     fail(ErrorCode::unavailable, "WebGPU has no device {}: it has {}", options.index, chips.size());
