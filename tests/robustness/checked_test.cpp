@@ -19,6 +19,12 @@ namespace {
 
 using Kind = hal::DeviceKind;
 
+std::unique_ptr<hal::backend::Device> open_posing(const hal::backend::Options& options) {
+  auto device = hal::detail::backend_module("check").open(options);
+  device->info.capabilities.few_registers = options.index == static_cast<std::uint32_t>(Kind::integrated_gpu);
+  return device;
+}
+
 /// The libraries choose some kernels by the kind of device, so the checker poses as each.
 hal::Device open_checker_as(Kind kind) {
   static const hal::backend::Module posing{.name = "checkas",
@@ -31,7 +37,7 @@ hal::Device open_checker_as(Kind kind) {
                                                      {.kind = Kind::cpu, .compute = true},
                                                      {.kind = Kind::software, .compute = true}};
                                                },
-                                           .open = hal::detail::backend_module("check").open};
+                                           .open = open_posing};
   hal::backend::register_module(posing);
   return hal::Device::open({.backend = "checkas:" + std::to_string(static_cast<int>(kind)),
                             .log = [](std::string_view message) { ADD_FAILURE() << message; }});
@@ -83,6 +89,14 @@ void run_products_and_formulas(const hal::Device& device) {
     }
     compute::detail::activate(commands, c, {compute::Activation::Kind::tanh}, {});
   }
+  device.submit(commands);
+}
+
+/// Only one that fills a laptop's chip takes the largest tiles there.
+void run_a_wide_product(const hal::Device& device) {
+  const compute::Matrix<float> a(device, 509, 19), c(device, 509, 509);
+  hal::Commands commands = device.record();
+  compute::gemm(commands, c, a, a.transposed());
   device.submit(commands);
 }
 
@@ -142,6 +156,7 @@ TEST(EveryKernel, RunsCleanWhenChecked) {
   const TemporaryFolder folder;
   hal::Trace trace(folder / "trace.json");
   for (const Kind kind : {Kind::discrete_gpu, Kind::cpu, Kind::software}) run_libraries(open_checker_as(kind));
+  run_a_wide_product(open_checker_as(Kind::integrated_gpu));
   run_benchmarks_and_demos();
   trace.finish();
 
