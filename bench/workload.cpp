@@ -48,6 +48,13 @@ std::uint32_t random_word(std::uint64_t seed, std::uint64_t index) {
 
 }  // namespace
 
+hal::Device open_to_render(const hal::DeviceInfo& info) {
+  for (const hal::Adapter& adapter : hal::list_adapters())
+    if (adapter.render && adapter.backend == info.backend && adapter.index == info.index)
+      return hal::Device::open({.backend = info.backend + ":" + std::to_string(info.index), .render = true});
+  throw Error(ErrorCode::unsupported, "this back end does not render");
+}
+
 double wall_seconds(const std::function<void()>& action) {
   const auto start = std::chrono::steady_clock::now();
   action();

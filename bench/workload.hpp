@@ -100,6 +100,8 @@ struct Registration {
   explicit Registration(Workload workload);
 };
 
+/// A trial's device computes only, so this opens its adapter again to draw.
+hal::Device open_to_render(const hal::DeviceInfo& info);
 double wall_seconds(const std::function<void()>& action);
 double median(std::vector<double> values);
 

@@ -26,6 +26,7 @@ if(TARGET gimbal_link_bullet)
 endif()
 gimbal_engine_link(ode ODE Gimbal::ode_sdk "ODE was not found (libode-dev)")
 gimbal_engine_link(jolt Jolt Jolt::Jolt "Jolt was not found (add its prefix to CMAKE_PREFIX_PATH)")
+gimbal_engine_link(newton Newton Gimbal::newton_sdk "Newton 3.14 was not found (add its prefix to CMAKE_PREFIX_PATH)")
 
 if(CMAKE_CXX_COMPILER_ID MATCHES "GNU|Clang")
   # Lets the loops over all poses be vectorised. Neither option changes a result.

@@ -1,5 +1,5 @@
-# Finds the physics engines, as the imported targets Gimbal::bullet_sdk, Gimbal::ode_sdk and Jolt::Jolt. It stands alone
-# so that an installed package can include it too.
+# Finds the physics engines, as the imported targets Gimbal::bullet_sdk, Gimbal::ode_sdk, Gimbal::newton_sdk and
+# Jolt::Jolt. It stands alone so that an installed package can include it too.
 
 # Bullet's headers do not say which precision its libraries have, and the wrong one corrupts memory. The names of its
 # functions do, so this sets `result` to the type that links: float, double or nothing.
@@ -58,6 +58,16 @@ if(ODE_INCLUDE_DIR AND ODE_LIBRARY AND NOT TARGET Gimbal::ode_sdk)
   add_library(Gimbal::ode_sdk INTERFACE IMPORTED GLOBAL)
   target_include_directories(Gimbal::ode_sdk INTERFACE ${ODE_INCLUDE_DIR})
   target_link_libraries(Gimbal::ode_sdk INTERFACE ${ODE_LIBRARY})
+endif()
+
+option(GIMBAL_NEWTON_DOUBLE "Newton was built in double precision" OFF)
+find_path(NEWTON_INCLUDE_DIR Newton.h PATH_SUFFIXES dgNewton newton)
+find_library(NEWTON_LIBRARY NAMES newton Newton)
+if(NEWTON_INCLUDE_DIR AND NEWTON_LIBRARY AND NOT TARGET Gimbal::newton_sdk)
+  add_library(Gimbal::newton_sdk INTERFACE IMPORTED GLOBAL)
+  target_include_directories(Gimbal::newton_sdk INTERFACE ${NEWTON_INCLUDE_DIR})
+  target_link_libraries(Gimbal::newton_sdk INTERFACE ${NEWTON_LIBRARY})
+  target_compile_definitions(Gimbal::newton_sdk INTERFACE $<$<BOOL:${GIMBAL_NEWTON_DOUBLE}>:_NEWTON_USE_DOUBLE>)
 endif()
 
 if(NOT TARGET Jolt::Jolt)

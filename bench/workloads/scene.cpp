@@ -78,14 +78,6 @@ private:
   std::vector<Pose> packed_;
 };
 
-/// The trial's device computes only, so its adapter is opened again to draw.
-hal::Device open_to_render(const hal::DeviceInfo& info) {
-  for (const hal::Adapter& adapter : hal::list_adapters())
-    if (adapter.render && adapter.backend == info.backend && adapter.index == info.index)
-      return hal::Device::open({.backend = info.backend + ":" + std::to_string(info.index), .render = true});
-  throw Error(ErrorCode::unsupported, "this back end does not render");
-}
-
 Result time_swarm(const Trial& trial, const hal::Device& device, std::size_t count, bool packed = false) {
   Swarm world(count);
   const std::unique_ptr<link::Link> linked = packed ? std::make_unique<PackedSwarm>(world) : link::bullet(world);

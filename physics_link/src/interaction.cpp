@@ -15,26 +15,16 @@ constexpr std::size_t balls_kept = 64;
 
 Vec3 times(const Symmetric& m, Vec3 v) { return {dot(m[0], v), dot(m[1], v), dot(m[2], v)}; }
 
-/// The x for which m x = v, damped a little so that a locked axis gives a finite answer.
-Vec3 solve(Symmetric m, Vec3 v) {
-  const float trace = m[0].x + m[1].y + m[2].z;
-  if (!(trace > 0)) return {};
-  constexpr float damping = 1e-4F;
-  m = {m[0] / trace + Vec3{damping, 0, 0}, m[1] / trace + Vec3{0, damping, 0}, m[2] / trace + Vec3{0, 0, damping}};
-  const Symmetric adjugate{cross(m[1], m[2]), cross(m[2], m[0]), cross(m[0], m[1])};
-  return times(adjugate, v) / (dot(m[0], adjugate[0]) * trace);
-}
-
 /// What gives a point of the body this velocity, and calms its spin.
 Impulse impulse_for(const Dynamics& body, Vec3 point, Vec3 velocity) {
   const Vec3 arm = point - body.center_of_mass;
   const auto response = [&](Vec3 push) {
     return push * body.inverse_mass + cross(times(body.inverse_inertia, cross(arm, push)), arm);
   };
-  const Vec3 brake = solve(body.inverse_inertia, body.angular_velocity * -spin_lost_each_step);
+  const Vec3 brake = detail::solve_symmetric(body.inverse_inertia, body.angular_velocity * -spin_lost_each_step);
   const Vec3 spin = body.angular_velocity + times(body.inverse_inertia, brake);
-  const Vec3 push = solve({response({1, 0, 0}), response({0, 1, 0}), response({0, 0, 1})},
-                          velocity - body.velocity - cross(spin, arm));
+  const Vec3 push = detail::solve_symmetric({response({1, 0, 0}), response({0, 1, 0}), response({0, 0, 1})},
+                                            velocity - body.velocity - cross(spin, arm));
   return {push, brake + cross(arm, push)};
 }
 
@@ -46,6 +36,15 @@ std::size_t nearest_vertex(const VertexArray& points, Vec3 to) {
 }
 
 }  // namespace
+
+Vec3 detail::solve_symmetric(Symmetric m, Vec3 v) {
+  const float trace = m[0].x + m[1].y + m[2].z;
+  if (!(trace > 0)) return {};
+  constexpr float damping = 1e-4F;
+  m = {m[0] / trace + Vec3{damping, 0, 0}, m[1] / trace + Vec3{0, damping, 0}, m[2] / trace + Vec3{0, 0, damping}};
+  const Symmetric adjugate{cross(m[1], m[2]), cross(m[2], m[0]), cross(m[0], m[1])};
+  return times(adjugate, v) / (dot(m[0], adjugate[0]) * trace);
+}
 
 std::optional<Hit> Link::ray_cast(const Ray& ray, float reach) {
   const Ray unit{ray.origin, normalize(ray.direction)};

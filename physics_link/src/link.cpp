@@ -2,6 +2,8 @@
 
 #include <gimbal/support/fail.hpp>
 
+#include <chrono>
+
 namespace gimbal::link {
 namespace {
 
@@ -16,6 +18,7 @@ void check_one_each(const Link& link, const char* call, std::size_t count) {
 Link::Link(std::string engine, Axis up) : impl_(std::make_unique<Impl>()) {
   impl_->engine = std::move(engine);
   impl_->up = up;
+  add_standard_layers();
 }
 
 Link::~Link() = default;
@@ -35,7 +38,9 @@ void Link::step(float seconds, std::vector<Pose>& earlier) {
 
   const std::uint64_t revision_before = revision();
   if (impl_->grab) pull(seconds);
+  const auto start = std::chrono::steady_clock::now();
   advance(seconds);
+  impl_->step_seconds = std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
 
   // The refresh writes every pose, so it can have any buffer of the right size.
   if (revision() == revision_before && earlier.size() == poses_.size()) poses_.swap(earlier);
@@ -46,6 +51,12 @@ void Link::refresh() {
   reported_ = 0;
   scan();
   if (reported_ < bodies_.size() || !impl_->taken.empty()) assign_ids();
+
+  if (impl_->new_names.empty()) return;
+  for (auto& [native, name] : impl_->new_names)
+    if (const Body* body = find(native)) impl_->names[body->id] = std::move(name);
+  impl_->new_names.clear();
+  ++impl_->revision;
 }
 
 void Link::note_change(const BodyState& state) {
@@ -85,9 +96,16 @@ void Link::assign_ids() {
     const auto before = self.displaced.extract(body.native.value);
     const bool known = before && before.mapped().serial == body.serial && before.mapped().id != BodyId::none;
     body.id = known ? before.mapped().id : BodyId{++self.last_id};
+    if (self.natives_are_ids) body.id = BodyId{body.native.value};
     self.index_of_id[body.id] = index;
-    self.index_of_native[body.native.value] = index;
+
+    const auto [entry, is_first] = self.index_of_native.try_emplace(body.native.value, index);
+    if (!is_first && bodies_[entry->second].serial == body.serial) self.repeated = bodies_[entry->second].id;
+    entry->second = index;
   }
+
+  if (self.names.size() > 2 * bodies_.size())
+    std::erase_if(self.names, [&](const auto& entry) { return !self.index_of_id.contains(entry.first); });
   self.displaced.clear();
   self.taken.clear();
 }
@@ -145,19 +163,52 @@ void Link::apply_impulses(std::span<const Impulse> impulses) {
     if (impulses[i].linear != Vec3{} || impulses[i].angular != Vec3{}) apply_impulse(bodies_[i], impulses[i]);
 }
 
-void Link::debug_lines(DebugKind kind, DebugLines& out) {
-  refresh();
-  if (kind != DebugKind::centers_of_mass) return draw(kind, out);
-  for (std::size_t i = 0; i < bodies_.size(); ++i)
-    if (bodies_[i].motion == Motion::dynamic) out.mark({dynamics(bodies_[i]).center_of_mass, poses_[i].rotation}, 0.2F);
+void Link::set_body_name(Native body, std::string name) { impl_->new_names.emplace_back(body, std::move(name)); }
+
+std::string Link::body_name(const Body& body) const {
+  const auto found = impl_->names.find(body.id);
+  return found == impl_->names.end() ? std::string() : found->second;
 }
+
+void Link::add_engine_setting(EngineSetting setting) {
+  if (setting.name.empty() || !setting.get || !setting.set || !(setting.min <= setting.max))
+    fail(ErrorCode::invalid_argument, "the engine setting \"{}\" needs a name, a range, `get` and `set`", setting.name);
+  std::erase_if(impl_->settings, [&](const EngineSetting& other) { return other.name == setting.name; });
+  impl_->settings.push_back(std::move(setting));
+}
+
+std::span<const EngineSetting> Link::engine_settings() const { return impl_->settings; }
+double Link::last_step_seconds() const { return impl_->step_seconds; }
+
+void Link::set_world_origin(const std::array<double, 3>& origin) {
+  if (!std::isfinite(origin[0] + origin[1] + origin[2]))
+    throw Error(ErrorCode::not_finite, "a world's origin must be finite");
+  impl_->origin = origin;
+}
+
+const std::array<double, 3>& Link::world_origin() const { return impl_->origin; }
+
+Vec3 Link::from_world(double x, double y, double z) const {
+  const std::array<double, 3>& origin = impl_->origin;
+  return {static_cast<float>(x - origin[0]), static_cast<float>(y - origin[1]), static_cast<float>(z - origin[2])};
+}
+
+std::array<double, 3> Link::to_world(Vec3 point) const {
+  return {impl_->origin[0] + point.x, impl_->origin[1] + point.y, impl_->origin[2] + point.z};
+}
+
+void detail::LinkAccess::take_natives_as_ids(Link& link) { link.impl_->natives_are_ids = true; }
+BodyId detail::LinkAccess::repeated_body(const Link& link) { return link.impl_->repeated; }
 
 VertexArray Link::vertices(const Body& /*body*/) const { return {}; }
 void Link::apply_impulse(const Body& /*body*/, const Impulse& /*impulse*/) {}
 std::optional<NativeHit> Link::cast(const Ray& /*ray*/, float /*reach*/) { return {}; }
 void Link::move_vertex(const Body& /*body*/, std::size_t /*vertex*/, Vec3 /*velocity*/) {}
 std::optional<Native> Link::add_ball(const Ball& /*ball*/, std::size_t /*slot*/) { return {}; }
-void Link::draw(DebugKind /*kind*/, DebugLines& /*out*/) {}
+bool Link::place_body(const Body& /*body*/, const Pose& /*pose*/) { return false; }
+BodyActivity Link::body_activity(const Body& /*body*/) const { return {}; }
+void Link::body_fields(const Body& /*body*/, std::vector<BodyField>& /*out*/) const {}
+void Link::list_contacts(std::vector<ContactPoint>& /*out*/) const {}
 
 Dynamics Link::dynamics(const Body& body) const { return {.center_of_mass = pose(body.id).position}; }
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <gimbal/physics_link/link.hpp>
+#include "link_access.hpp"
 
 #include <unordered_map>
 
@@ -30,6 +30,19 @@ struct Link::Impl {
 
   std::optional<Grab> grab;
   std::size_t balls_thrown = 0;
+
+  std::vector<std::pair<Native, std::string>> new_names;  ///< They get their ids at the next refresh.
+  std::unordered_map<BodyId, std::string> names;
+  std::vector<EngineSetting> settings;
+  std::array<double, 3> origin{};
+  double step_seconds = 0;
+  BodyId repeated{};  ///< A body that a scan has reported twice.
+  bool natives_are_ids = false;
+
+  std::vector<DebugLayer> layers;
+  std::vector<ContactPoint> contacts;  ///< Scratch memory.
+  detail::TypicalBody typical;
+  std::optional<std::uint64_t> typical_revision;
 };
 
 }  // namespace gimbal::link

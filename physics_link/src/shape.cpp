@@ -16,6 +16,21 @@ std::uint64_t bits_of(float high, float low) {
   return std::uint64_t{std::bit_cast<std::uint32_t>(high)} << 32 | std::bit_cast<std::uint32_t>(low);
 }
 
+template <class T> Pose read_pose(const T* matrix) {
+  const auto column = [&](std::size_t first) {
+    return read_point<T>(reinterpret_cast<const std::byte*>(matrix + first));
+  };
+  const Vec3 x = normalize(column(0)), y = normalize(column(4)), z = normalize(column(8));
+
+  // Each candidate is the quaternion times one of its components. The largest loses the least precision.
+  const std::array<float, 4> sizes{1 + x.x - y.y - z.z, 1 - x.x + y.y - z.z, 1 - x.x - y.y + z.z, 1 + x.x + y.y + z.z};
+  const float xy = x.y + y.x, xz = x.z + z.x, yz = y.z + z.y, xw = y.z - z.y, yw = z.x - x.z, zw = x.y - y.x;
+  const std::array<Quat, 4> candidates{
+      {{sizes[0], xy, xz, xw}, {xy, sizes[1], yz, yw}, {xz, yz, sizes[2], zw}, {xw, yw, zw, sizes[3]}}};
+  const Quat best = candidates[static_cast<std::size_t>(std::ranges::max_element(sizes) - sizes.begin())];
+  return {column(12), mix(best, best, 0)};
+}
+
 }  // namespace
 
 Vec3 VertexArray::operator[](std::size_t index) const {
@@ -41,6 +56,9 @@ std::vector<Vec3> spread_directions(std::size_t count) {
   }
   return directions;
 }
+
+Pose pose_from_matrix(const float* matrix) { return read_pose(matrix); }
+Pose pose_from_matrix(const double* matrix) { return read_pose(matrix); }
 
 Axis axis_of(Vec3 gravity) {
   const Vec3 size = gravity * gravity;

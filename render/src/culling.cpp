@@ -2,6 +2,7 @@
 
 #include "prefetch.hpp"
 
+#include <gimbal/support/parallel.hpp>
 #include <gimbal/support/rounding.hpp>
 
 namespace gimbal::render::detail {
@@ -49,15 +50,17 @@ void classify(const FrameUniforms& u, const Spheres& spheres, bool casts, std::u
   std::copy_n(found.begin(), block_size, buckets);
 }
 
-void classify_batch(const Frame& frame, const Batch& batch, bool casts, std::uint8_t* buckets) {
+/// `begin` is the start of a block.
+void classify_range(const Frame& frame, const Batch& batch, std::size_t begin, std::size_t end, bool casts,
+                    std::uint8_t* buckets) {
   const MeshEntry& mesh = frame.data.meshes[batch.key.mesh];
   const float radius = mesh.device_positions.bytes ? 1e18F : std::max(mesh.radius, batch.skinned_radius);
   Spheres spheres{};
 
   // From the end, which was posed last, to the start, which is placed first: both are then still in the cache.
-  for (std::size_t block = divide_up(batch.instances.size(), block_size); block-- > 0;) {
+  for (std::size_t block = divide_up(end, block_size); block-- > begin / block_size;) {
     const std::size_t first = block * block_size;
-    const std::size_t count = std::min(block_size, batch.instances.size() - first);
+    const std::size_t count = std::min(block_size, end - first);
     for (std::size_t i = 0; i < count; ++i) {
       const PackedInstance& instance = batch.instances[first + i];
       prefetch(&instance, -static_cast<std::intptr_t>(2 * block_size * sizeof instance));
@@ -111,7 +114,9 @@ std::uint32_t Culler::cull(Frame& frame, std::span<PackedInstance> kept) {
     const Batch& batch = data.batches[index];
     if (batch.ids.empty() || data.meshes[batch.key.mesh].corner_count() == 0) continue;
     const Material& material = data.materials[batch.key.material].material;
-    classify_batch(frame, batch, material.casts_shadow && !blends(material), buckets_.data());
+    gimbal::detail::for_ranges(batch.instances.size(), [&](std::size_t begin, std::size_t end) {
+      classify_range(frame, batch, begin, end, material.casts_shadow && !blends(material), buckets_.data());
+    });
     if (blends(material))
       gather_blended(frame, batch, index);
     else

@@ -98,6 +98,7 @@ InstanceId Scene::add(const Instance& instance) {
   const detail::BatchKey key = detail::key_of(*data_, instance);
   const InstanceId id = data_->locations.add({});
   data_->locations[id] = data_->insert(key, id);
+  ++data_->instance_edits;
   detail::pack(instance, data_->at(data_->locations[id]));
   return id;
 }
@@ -105,6 +106,7 @@ InstanceId Scene::add(const Instance& instance) {
 void Scene::remove(InstanceId id) {
   data_->erase(data_->locations[id]);
   data_->locations.remove(id);
+  ++data_->instance_edits;
 }
 
 Instance Scene::get(InstanceId id) const {
@@ -118,6 +120,7 @@ Instance Scene::get(InstanceId id) const {
 void Scene::set(InstanceId id, const Instance& instance) {
   const detail::BatchKey key = detail::key_of(*data_, instance);
   if (key != data_->batches[data_->locations[id].batch].key) detail::move_to_batch(*data_, id, key);
+  ++data_->instance_edits;
   detail::pack(instance, data_->at(data_->locations[id]));
 }
 

@@ -172,7 +172,8 @@ void MeshPass::draw_run(Frame& frame, DeviceScene& copies, const Run& run, hal::
   const BatchKey& key = frame.data.batches[run.batch].key;
   const MeshEntry& entry = frame.data.meshes[key.mesh];
   const Material& material = material_of(frame, run);
-  const bool wires = frame.settings.wireframe && format.color != hal::Format::none && !is_floor(material) &&
+  const bool level_floor = is_floor(material) && entry.corner_count() <= 36;  // A plane or a box, and no landscape.
+  const bool wires = frame.settings.wireframe && format.color != hal::Format::none && !level_floor &&
                      entry.mesh.topology == Topology::triangles;
   const Topology topology = wires ? Topology::lines : entry.mesh.topology;
   const DeviceMesh& copy = copies.mesh(frame, key.mesh, wires);

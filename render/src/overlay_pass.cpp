@@ -31,9 +31,9 @@ void OverlayPass::draw(Frame& frame, DeviceScene& copies, Targets& targets) {
 void OverlayPass::draw_shapes(Frame& frame, const hal::TextureBinding& depth) {
   using Format = hal::VertexFormat;
   const DebugDraw& debug = frame.scene.debug;
-  const float4 hidden_opacity{debug.hidden_opacity};
+  const float4 hiding{debug.hidden_opacity, debug.surface_margin};
   hal::Draw draw = frame.lit;
-  draw.uniforms[1] = hidden_opacity;
+  draw.uniforms[1] = hiding;
   draw.textures[scene_depth_slot] = depth;
   hal::PipelineDesc desc{.fragment = &shaders::debug_frag, .blend = hal::Blend::alpha};
   if (!debug.corners_.empty()) {

@@ -90,6 +90,7 @@ struct SceneData {
   Location insert(const BatchKey& key, InstanceId id);
   void erase(Location location);
   PackedInstance& at(Location location) { return batches[location.batch].instances[location.index]; }
+  const PackedInstance& at(Location location) const { return batches[location.batch].instances[location.index]; }
 
   Slots<MeshId, MeshEntry> meshes{"mesh"};
   Slots<MaterialId, MaterialEntry> materials{"material"};
@@ -100,8 +101,19 @@ struct SceneData {
   std::vector<std::uint32_t> free_batches;
   std::map<BatchKey, std::uint32_t> batch_index;
   JointPalette palette;
-  std::uint64_t removals = 0;  ///< Of meshes and textures, whose copies a renderer can then drop.
+  std::uint64_t instance_edits = 0;  ///< Of anything but a pose.
+  std::uint64_t removals = 0;        ///< Of meshes and textures, whose copies a renderer can then drop.
   std::shared_ptr<const int> life = std::make_shared<int>();
+};
+
+/// What a DebugDraw holds, for recordings.
+struct DebugData {
+  using Stroke = DebugDraw::Stroke;
+  using Corner = DebugDraw::Corner;
+  using Label = DebugDraw::Label;
+  template <class Draw> static auto of(Draw& draw) {
+    return std::tie(draw.strokes_, draw.corners_, draw.labels_, draw.letters_);
+  }
 };
 
 inline std::array<TextureId, 5> textures_of(const Material& m) {

@@ -51,6 +51,11 @@ public:
       if (slot.stamp != 0 && test(slot.value)) return true;
     return false;
   }
+  /// Calls `visit(id, value)` in the order of the slots.
+  template <class Visit> void for_each(Visit visit) const {
+    for (std::uint32_t slot = 0; slot < slots_.size(); ++slot)
+      if (slots_[slot].stamp != 0) visit(Id{std::uint64_t{slots_[slot].stamp} << 32 | slot}, slots_[slot].value);
+  }
 
 private:
   struct Slot {

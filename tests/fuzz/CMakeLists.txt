@@ -1,7 +1,7 @@
 # libFuzzer programs, which only the preset "fuzz" builds. scripts/fuzz runs them.
 if(GIMBAL_FUZZ)
   add_custom_target(fuzzers)
-  foreach(name kernelc idx safetensors)
+  foreach(name kernelc idx safetensors recording)
     add_executable(fuzz_${name} ${name}.cpp)
     target_link_options(fuzz_${name} PRIVATE -fsanitize=fuzzer)
     gimbal_build_settings(fuzz_${name})
@@ -9,6 +9,8 @@ if(GIMBAL_FUZZ)
   endforeach()
   target_link_libraries(fuzz_kernelc PRIVATE gimbal_kernelc_parts)
   target_include_directories(fuzz_kernelc PRIVATE ../kernelc)
+  target_link_libraries(fuzz_recording PRIVATE Gimbal::link_scene)
+  target_include_directories(fuzz_recording PRIVATE ${PROJECT_SOURCE_DIR}/physics_link/scene/src)
 
   # Only the readers, since instrumenting all the kernels that Gimbal::ml links takes many minutes.
   set(readers support/src/console.cpp support/src/files.cpp support/src/system/posix.cpp ml/src/architecture.cpp ml/src/idx.cpp

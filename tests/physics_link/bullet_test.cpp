@@ -32,6 +32,18 @@ public:
     rigid.setActivationState(DISABLE_DEACTIVATION);
     world.join<btPoint2PointConstraint>(rigid, demos::frame_on(rigid, {point}).getOrigin());
   }
+  bool hinge(Native body, int kind) override {
+    auto& rigid = *body.as<btRigidBody>();
+    const btTransform frame = demos::frame_on(rigid, {});
+    const auto limit = [](auto& joint) {
+      joint.setAngularLowerLimit({0, 0, -0.3F});
+      joint.setAngularUpperLimit({0, 0, 0.9F});
+    };
+    if (kind < 2) world.join<btHingeConstraint>(rigid, frame, kind == 1).setLimit(-0.3F, 0.9F);
+    if (kind == 2) limit(world.join<btGeneric6DofConstraint>(rigid, frame, true));
+    if (kind == 3) limit(world.join<btGeneric6DofSpring2Constraint>(rigid, frame));
+    return kind < 4;
+  }
   std::unique_ptr<Link> make_link() override { return bullet(world); }
 
   demos::BulletWorld world;
@@ -210,6 +222,27 @@ TEST(Bullet, SoftBodiesGiveTheirSurfaceAndCanBeGrabbed) {
   link->drag({0, 6, 0});
   for (int i = 0; i < 180; ++i) link->step(1.F / 60);
   EXPECT_TRUE(near(link->vertices(link->bodies()[0])[0], {0, 6, 0}, 0.2F));
+}
+
+TEST(Bullet, AWorldThatIsReadOnSeveralThreadsShowsEveryMoveAndChange) {
+  demos::BulletWorld world;
+  btCollisionShape& shape = world.box({1, 1, 1});
+  std::vector<btRigidBody*> bodies;
+  for (int i = 0; i < 33'001; ++i) bodies.push_back(&world.add(shape, 0, {{3.F * (i * 7919 % 33'001), 0, 0}}));
+  const std::unique_ptr<Link> link = bullet(world);
+  const std::uint64_t revision = link->revision();
+
+  for (std::size_t i = 0; i < bodies.size(); ++i)
+    bodies[i]->setWorldTransform(to_bullet(Pose{{0, 1.F * i, 0}, axis_angle({1, 2, 3}, i)}));
+  link->refresh();
+  EXPECT_EQ(link->revision(), revision);
+  for (std::size_t i = 0; i < bodies.size(); ++i)
+    ASSERT_TRUE(near(link->poses()[i].rotation * Vec3{1, 0, 0}, axis_angle({1, 2, 3}, i) * Vec3{1, 0, 0}));
+
+  bodies[32'000]->setCollisionShape(&world.box({2, 2, 2}));
+  link->refresh();
+  EXPECT_NE(link->bodies()[32'000].shape_stamp, link->bodies()[0].shape_stamp);
+  EXPECT_EQ(link->poses().back().position.y, 33'000);
 }
 
 }  // namespace

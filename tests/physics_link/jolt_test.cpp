@@ -13,6 +13,7 @@
 #include <Jolt/Physics/Collision/Shape/ScaledShape.h>
 #include <Jolt/Physics/Collision/Shape/SphereShape.h>
 #include <Jolt/Physics/Collision/Shape/StaticCompoundShape.h>
+#include <Jolt/Physics/Constraints/HingeConstraint.h>
 #include <Jolt/Physics/Constraints/PointConstraint.h>
 #include <Jolt/Physics/SoftBody/SoftBodyCreationSettings.h>
 
@@ -33,6 +34,14 @@ public:
   }
   void set_shape(Native body, const Shape& shape) override {
     world.system.GetBodyInterface().SetShape(id_for(body), shape_for(shape), false, JPH::EActivation::Activate);
+  }
+  bool hinge(Native body, int kind) override {
+    JPH::HingeConstraintSettings joint;
+    joint.mHingeAxis1 = joint.mHingeAxis2 = JPH::Vec3::sAxisZ();
+    joint.mLimitsMin = -0.3F;
+    joint.mLimitsMax = 0.9F;
+    world.system.AddConstraint(world.system.GetBodyInterface().CreateConstraint(&joint, {}, id_for(body)));
+    return kind == 0;
   }
   void pin(Native body, Vec3 point) override {
     JPH::PointConstraintSettings joint;

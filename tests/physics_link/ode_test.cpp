@@ -65,6 +65,15 @@ public:
       dGeomSetOffsetQuaternion(geom, wxyz(part.pose.rotation * axis_angle({1, 0, 0}, along_z ? 1.5707963F : 0)).data());
     }
   }
+  bool hinge(Native body, int kind) override {
+    dJointID joint = dJointCreateHinge(world, nullptr);
+    dJointAttach(joint, kind == 0 ? body.as<dxBody>() : nullptr, kind == 0 ? nullptr : body.as<dxBody>());
+    dJointSetHingeAnchor(joint, 0, 0, 0);
+    dJointSetHingeAxis(joint, 0, 0, 1);
+    dJointSetHingeParam(joint, dParamLoStop, dReal(-0.3));
+    dJointSetHingeParam(joint, dParamHiStop, dReal(0.9));
+    return kind < 2;
+  }
   void pin(Native body, Vec3 point) override {
     dJointID joint = dJointCreateBall(world, nullptr);
     dJointAttach(joint, body.as<dxBody>(), nullptr);

@@ -15,9 +15,13 @@ public:
   virtual Native add(const Shape& shape, float mass, const Pose& pose) = 0;
   /// Frees the body, so that its address can be used again.
   virtual void remove(Native body) = 0;
+  /// For an engine that keeps removed bodies until its next step.
+  virtual void finish_removing() {}
   virtual void set_shape(Native body, const Shape& shape) = 0;
   /// A ball joint to a fixed point of the world.
   virtual void pin(Native body, Vec3 point) = 0;
+  /// A hinge about z at the origin, that stops at -0.3 and 0.9. Returns false if the engine has no such `kind` of one.
+  virtual bool hinge(Native /*body*/, int /*kind*/) { return false; }
   virtual std::unique_ptr<Link> make_link() = 0;
 };
 

@@ -91,7 +91,7 @@ private:
   void finish_checking(ErrorCode code) const;
 
   [[maybe_unused]] std::uint64_t last_submission_ = 0;  ///< Only wgpu-native counts them.
-  [[maybe_unused]] mutable std::uint32_t polls_ = 0;  ///< Since then. Only a browser counts them.
+  [[maybe_unused]] mutable std::uint32_t polls_ = 0;    ///< Since then. Only a browser counts them.
 };
 
 }  // namespace gimbal::hal::backend::webgpu

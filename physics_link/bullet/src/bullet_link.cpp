@@ -1,12 +1,15 @@
+#include "bullet_debug.hpp"
 #include "bullet_shapes.hpp"
 
 #include <BulletDynamics/Featherstone/btMultiBodyLinkCollider.h>
 #include <BulletSoftBody/btSoftBody.h>
 #include <btBulletDynamicsCommon.h>
+#include <gimbal/support/parallel.hpp>
 
 #include <atomic>
 
 #include "../../src/lanes.hpp"
+#include "../../src/link_access.hpp"
 
 namespace gimbal::link {
 namespace {
@@ -76,6 +79,12 @@ GIMBAL_LINK_PREFETCHER void prefetch_scanned(const btCollisionObject* object) {
   prefetch(object, 50 * sizeof(btScalar));
   prefetch(object, 62 * sizeof(btScalar));
   prefetch(object, 74 * sizeof(btScalar));
+}
+
+/// The same for a rigid body's velocities and inertia, which follow what all objects have.
+GIMBAL_LINK_PREFETCHER void prefetch_moving(const btCollisionObject* object) {
+  prefetch_scanned(object);
+  for (const std::size_t line : {0, 1, 2, 3, 4, 5}) prefetch(object, sizeof(btCollisionObject) + 16 * sizeof(btScalar) * line);
 }
 
 bool is_fixed_base(const btCollisionObject& object) {
@@ -149,39 +158,16 @@ private:
   btAlignedObjectArray<btMatrix3x3> matrices_;
 };
 
-/// A joint's frame on each of its two bodies.
-std::pair<btTransform, btTransform> frames_of(const btTypedConstraint& joint) {
-  const auto offsets = [](const auto& typed) { return std::pair{typed.getFrameOffsetA(), typed.getFrameOffsetB()}; };
-  const auto frames = [](const auto& typed) { return std::pair{typed.getAFrame(), typed.getBFrame()}; };
-  const auto at = [](const btVector3& point) { return btTransform(btQuaternion::getIdentity(), point); };
-  switch (joint.getConstraintType()) {
-    case POINT2POINT_CONSTRAINT_TYPE: {
-      const auto& ball = static_cast<const btPoint2PointConstraint&>(joint);
-      return {at(ball.getPivotInA()), at(ball.getPivotInB())};
-    }
-    case HINGE_CONSTRAINT_TYPE:
-      return frames(static_cast<const btHingeConstraint&>(joint));
-    case CONETWIST_CONSTRAINT_TYPE:
-      return frames(static_cast<const btConeTwistConstraint&>(joint));
-    case SLIDER_CONSTRAINT_TYPE:
-      return offsets(static_cast<const btSliderConstraint&>(joint));
-    case D6_CONSTRAINT_TYPE:
-    case D6_SPRING_CONSTRAINT_TYPE:
-      return offsets(static_cast<const btGeneric6DofConstraint&>(joint));
-    case D6_SPRING_2_CONSTRAINT_TYPE:
-    case FIXED_CONSTRAINT_TYPE:
-      return offsets(static_cast<const btGeneric6DofSpring2Constraint&>(joint));
-    default:
-      return {btTransform::getIdentity(), btTransform::getIdentity()};
-  }
-}
-
 class BulletLink final : public Link {
 public:
   BulletLink(btDynamicsWorld& world, const BulletOptions& options)
       : Link("Bullet", options.up.value_or(axis_of(from_bullet(world.getGravity())))),
         world_(world),
-        substeps_(options.substeps) {}
+        substeps_(options.substeps) {
+    add_layer({"limits", rgb(0x00e0d0), [this](DebugLines& out) { bullet_debug::draw_limits(world_, out); }});
+    add_engine_setting(whole_setting("iterations", world.getSolverInfo().m_numIterations, 1, 200));
+    add_engine_setting(whole_setting("substeps", substeps_, 1, 32));
+  }
 
   ~BulletLink() override {
     for (const auto& ball : balls_) world_.removeRigidBody(&ball->body);
@@ -201,6 +187,10 @@ public:
   }
 
   Dynamics dynamics(const Body& body) const override {
+    // Callers mostly walk through all the bodies.
+    const std::uint64_t ahead = (Native(&body).value - Native(bodies().data()).value) / sizeof(Body) + 8;
+    if (ahead < bodies().size()) prefetch_moving(&object(bodies()[static_cast<std::size_t>(ahead)]));
+
     if (const auto* part = btMultiBodyLinkCollider::upcast(&object(body))) return articulation_.dynamics(*part);
     const btRigidBody* rigid = btRigidBody::upcast(&object(body));
     if (!rigid) return Link::dynamics(body);
@@ -208,9 +198,10 @@ public:
                     from_bullet(rigid->getAngularVelocity())};
     if (rigid->isStaticOrKinematicObject()) return result;
 
-    const btMatrix3x3 free_axes = btMatrix3x3::getIdentity().scaled(rigid->getAngularFactor());
+    const Vec3 free = from_bullet(rigid->getAngularFactor());
+    const auto [x, y, z] = rows_of(rigid->getInvInertiaTensorWorld());
     result.inverse_mass = static_cast<float>(rigid->getInvMass());
-    result.inverse_inertia = rows_of(free_axes * rigid->getInvInertiaTensorWorld() * free_axes);
+    result.inverse_inertia = {free.x * x * free, free.y * y * free, free.z * z * free};
     return result;
   }
 
@@ -223,6 +214,35 @@ public:
       rigid->applyCentralImpulse(to_bullet(impulse.linear));
       rigid->applyTorqueImpulse(to_bullet(impulse.angular));
     }
+  }
+
+  bool place_body(const Body& body, const Pose& pose) override {
+    btRigidBody* rigid = btRigidBody::upcast(&object(body));
+    if (!rigid) return false;
+    rigid->setCenterOfMassTransform(to_bullet(pose));
+    if (btMotionState* state = rigid->getMotionState()) state->setWorldTransform(to_bullet(pose));
+    rigid->activate(true);
+    world_.updateSingleAabb(rigid);
+    return true;
+  }
+
+  BodyActivity body_activity(const Body& body) const override {
+    const bool moves = body.motion == Motion::dynamic || body.motion == Motion::deforming;
+    return {moves && !object(body).isActive(), object(body).getIslandTag()};
+  }
+
+  void body_fields(const Body& body, std::vector<BodyField>& out) const override {
+    out.push_back({"friction", object(body).getFriction()});
+    out.push_back({"restitution", object(body).getRestitution()});
+    const btRigidBody* rigid = btRigidBody::upcast(&object(body));
+    if (!rigid || body.motion != Motion::dynamic) return;
+    out.push_back({"linear damping", rigid->getLinearDamping()});
+    out.push_back({"angular damping", rigid->getAngularDamping()});
+    out.push_back({"time at rest", rigid->getDeactivationTime()});
+  }
+
+  void list_contacts(std::vector<ContactPoint>& out) const override {
+    bullet_debug::list_contacts(world_, static_cast<float>(world_.getSolverInfo().m_timeStep), out);
   }
 
 private:
@@ -241,32 +261,63 @@ private:
   }
 
   void scan() override {
-    // Most bodies share a few shapes, whose stamps are worked out once a scan.
-    std::array<std::pair<const btCollisionShape*, std::uint64_t>, 512> recent{};
     const btCollisionObjectArray& all = world_.getCollisionObjectArray();
     if (all.size() == 0) return;
-
     const std::span<btCollisionObject* const> objects(&all[0], all.size());
+    if (objects.size() == bodies().size() && gimbal::detail::is_shared_loop(objects.size()) &&
+        scan_same_bodies(objects))
+      return;
+
+    read_objects(objects, 0, objects.size(), [&](std::size_t i, BodyState state, const Pose& pose) {
+      state.serial = serial_of(*objects[i]);
+      report(state, pose);
+    });
+  }
+
+  /// On several threads. Returns false if the bodies turn out not to be those of the last scan.
+  bool scan_same_bodies(std::span<btCollisionObject* const> objects) {
+    const std::span<const Body> known = bodies();
+    const std::span<Pose> poses = detail::LinkAccess::poses_to_write(*this);
+    std::atomic<bool> changed = false;
+    gimbal::detail::for_ranges(objects.size(), [&](std::size_t begin, std::size_t end) {
+      read_objects(objects, begin, end, [&](std::size_t i, BodyState state, const Pose& pose) {
+        state.serial = static_cast<std::uint32_t>(objects[i]->getUserIndex3());
+        if (state != known[i]) changed = true;
+        poses[i] = pose;
+      });
+    });
+
+    if (!changed) detail::LinkAccess::report_same_bodies(*this);
+    return !changed;
+  }
+
+  /// Calls `visit(index, state, pose)` for a range of objects. The state has no serial number.
+  template <class Visit>
+  void read_objects(std::span<btCollisionObject* const> objects, std::size_t begin, std::size_t end,
+                    const Visit& visit) const {
+    // Most bodies share a few shapes, whose stamps are worked out once.
+    std::array<std::pair<const btCollisionShape*, std::uint64_t>, 512> recent{};
     std::array<Pose, 8> block;
-    for (std::size_t i = 0; i < objects.size(); ++i) {
-      const std::size_t lane = i % block.size();
+    for (std::size_t i = begin; i < end; ++i) {
+      const std::size_t lane = (i - begin) % block.size();
       if (lane == 0) {
         prefetch(&objects[i], 2048);
-        read_poses(objects.subspan(i, std::min(block.size(), objects.size() - i)), block.data());
+        read_poses(objects.subspan(i, std::min(block.size(), end - i)), block.data());
       }
-      prefetch_scanned(objects[std::min(i + 20, objects.size() - 1)]);
+      prefetch_scanned(objects[std::min(i + 20, end - 1)]);
       prefetch(bodies().data(), (i + 64) * sizeof(Body));
       prefetch(poses().data(), (i + 64) * sizeof(Pose));
-      btCollisionObject& body = *objects[i];
+
+      const btCollisionObject& body = *objects[i];
       const Motion motion = motion_of(body);
       if (motion == Motion::deforming) {
-        report({&body, bullet_shapes::stamp_of(*btSoftBody::upcast(&body)), serial_of(body), motion}, {});
+        visit(i, {&body, bullet_shapes::stamp_of(*btSoftBody::upcast(&body)), 0, motion}, {});
         continue;
       }
       const btCollisionShape* shape = body.getCollisionShape();
       auto& known = recent[stamp(0, Native(shape).value) >> 55];
       if (known.first != shape) known = {shape, bullet_shapes::stamp_of(*shape)};
-      report({&body, known.second, serial_of(body), motion}, block[lane]);
+      visit(i, {&body, known.second, 0, motion}, block[lane]);
     }
   }
 
@@ -309,8 +360,8 @@ private:
   }
 
   void draw(DebugKind kind, DebugLines& out) override {
-    if (kind == DebugKind::contacts) draw_contacts(out);
-    if (kind == DebugKind::joints) draw_joints(out);
+    if (kind == DebugKind::contacts) Link::draw(kind, out);
+    if (kind == DebugKind::joints) bullet_debug::draw_joints(world_, out);
     if (kind != DebugKind::bounds) return;
     for (const Body& body : bodies()) {
       const btCollisionShape& shape = *object(body).getCollisionShape();
@@ -318,43 +369,6 @@ private:
       btVector3 upper;
       shape.getAabb(object(body).getWorldTransform(), lower, upper);
       if (!shape.isInfinite()) out.box({from_bullet(lower), from_bullet(upper)});
-    }
-  }
-
-  void draw_contacts(DebugLines& out) const {
-    btDispatcher& dispatcher = *world_.getDispatcher();
-    for (int i = 0; i < dispatcher.getNumManifolds(); ++i) {
-      const btPersistentManifold& pair = *dispatcher.getManifoldByIndexInternal(i);
-      if (!pair.getBody0()->hasContactResponse() || !pair.getBody1()->hasContactResponse()) continue;
-      for (int k = 0; k < pair.getNumContacts(); ++k) {
-        const btManifoldPoint& contact = pair.getContactPoint(k);
-        out.contact(from_bullet(contact.m_positionWorldOnB), from_bullet(contact.m_normalWorldOnB));
-      }
-    }
-  }
-
-  void draw_joints(DebugLines& out) const {
-    for (int i = 0; i < world_.getNumConstraints(); ++i) {
-      const btTypedConstraint& joint = *world_.getConstraint(i);
-      if (!joint.isEnabled()) continue;
-      const auto [frame_a, frame_b] = frames_of(joint);
-      const auto end = [](const btRigidBody& body, const btTransform& frame) {
-        const Pose anchor = pose_of(body.getWorldTransform() * frame);
-        return std::pair{body.isStaticObject() ? anchor.position : from_bullet(body.getCenterOfMassPosition()), anchor};
-      };
-      const auto a = end(joint.getRigidBodyA(), frame_a);
-      const auto b = end(joint.getRigidBodyB(), frame_b);
-      out.joint(a.first, a.second, b.first, b.second);
-    }
-
-    for (const Body& body : bodies()) {
-      const auto* part = btMultiBodyLinkCollider::upcast(&object(body));
-      if (!part || part->m_link < 0) continue;
-      const btMultiBody& tree = *part->m_multiBody;
-      const Pose child = pose_of(part->getWorldTransform());
-      const Pose pivot = child * Pose{-from_bullet(tree.getLink(part->m_link).m_dVector)};
-      out.joint(child.position, pivot, from_bullet(tree.localPosToWorld(tree.getParent(part->m_link), {0, 0, 0})),
-                pivot);
     }
   }
 

@@ -1,8 +1,7 @@
-#include <gimbal/physics_link/jolt.hpp>
+#include "jolt_debug.hpp"
 
 #include <Jolt/Physics/Body/BodyCreationSettings.h>
 #include <Jolt/Physics/Collision/CastResult.h>
-#include <Jolt/Physics/Collision/CollideShape.h>
 #include <Jolt/Physics/Collision/RayCast.h>
 #include <Jolt/Physics/Collision/Shape/BoxShape.h>
 #include <Jolt/Physics/Collision/Shape/CapsuleShape.h>
@@ -13,7 +12,6 @@
 #include <Jolt/Physics/Collision/Shape/RotatedTranslatedShape.h>
 #include <Jolt/Physics/Collision/Shape/ScaledShape.h>
 #include <Jolt/Physics/Collision/Shape/SphereShape.h>
-#include <Jolt/Physics/Constraints/TwoBodyConstraint.h>
 #include <Jolt/Physics/PhysicsSystem.h>
 #include <Jolt/Physics/SoftBody/SoftBodyMotionProperties.h>
 
@@ -22,11 +20,6 @@ namespace {
 
 using JPH::EShapeSubType;
 
-template <class V> Vec3 from_jolt(const V& v) {
-  return {static_cast<float>(v.GetX()), static_cast<float>(v.GetY()), static_cast<float>(v.GetZ())};
-}
-Quat from_jolt(const JPH::Quat& q) { return {q.GetX(), q.GetY(), q.GetZ(), q.GetW()}; }
-JPH::Vec3 to_jolt(Vec3 v) { return {v.x, v.y, v.z}; }
 template <class T> const T& as(const JPH::Shape& shape) { return static_cast<const T&>(shape); }
 
 JPH::SoftBodyMotionProperties& soft_of(JPH::Body& body) {
@@ -88,7 +81,12 @@ public:
         system_(system),
         memory_(memory),
         jobs_(jobs),
-        options_(options) {}
+        options_(options) {
+    add_layer({"limits", rgb(0x00e0d0), [this](DebugLines& out) { jolt_debug::draw_limits(system_, out); }});
+    add_solver_setting("iterations", &JPH::PhysicsSettings::mNumVelocitySteps, 2);
+    add_solver_setting("position_iterations", &JPH::PhysicsSettings::mNumPositionSteps, 0);
+    add_engine_setting(whole_setting("substeps", options_.substeps, 1, 32));
+  }
 
   ~JoltLink() override {
     for (const JPH::BodyID ball : balls_) destroy_ball(ball);
@@ -125,7 +123,44 @@ public:
     system_.GetBodyInterface().AddAngularImpulse(id_of(body), to_jolt(impulse.angular));
   }
 
+  bool place_body(const Body& body, const Pose& pose) override {
+    if (body.motion == Motion::deforming) return false;
+    const JPH::Quat rotation(pose.rotation.x, pose.rotation.y, pose.rotation.z, pose.rotation.w);
+    system_.GetBodyInterface().SetPositionAndRotation(id_of(body), JPH::RVec3(to_jolt(pose.position)),
+                                                      rotation.Normalized(), JPH::EActivation::Activate);
+    return true;
+  }
+
+  BodyActivity body_activity(const Body& body) const override {
+    const JPH::Body& rigid = object(body);
+    return {rigid.IsDynamic() && !rigid.IsActive()};
+  }
+
+  void body_fields(const Body& body, std::vector<BodyField>& out) const override {
+    const JPH::Body& rigid = object(body);
+    out.push_back({"friction", rigid.GetFriction()});
+    out.push_back({"restitution", rigid.GetRestitution()});
+    out.push_back({"object layer", static_cast<double>(rigid.GetObjectLayer())});
+    if (!rigid.IsDynamic()) return;
+    out.push_back({"linear damping", rigid.GetMotionProperties()->GetLinearDamping()});
+    out.push_back({"angular damping", rigid.GetMotionProperties()->GetAngularDamping()});
+  }
+
+  void list_contacts(std::vector<ContactPoint>& out) const override {
+    for (const Body& body : bodies())
+      if (body.motion == Motion::dynamic) jolt_debug::list_contacts(system_, object(body), out);
+  }
+
 private:
+  void add_solver_setting(std::string name, JPH::uint JPH::PhysicsSettings::*field, double min) {
+    add_engine_setting({std::move(name), min, 200, [this, field] { return system_.GetPhysicsSettings().*field; },
+                        [this, field](double count) {
+                          JPH::PhysicsSettings settings = system_.GetPhysicsSettings();
+                          settings.*field = static_cast<JPH::uint>(count);
+                          system_.SetPhysicsSettings(settings);
+                        }});
+  }
+
   static JPH::BodyID id_of(const Body& body) { return JPH::BodyID(static_cast<JPH::uint32>(body.native.value)); }
   JPH::Body* find_object(JPH::BodyID id) const { return system_.GetBodyLockInterfaceNoLock().TryGetBody(id); }
   JPH::Body& object(const Body& body) const {
@@ -255,53 +290,12 @@ private:
   }
 
   void draw(DebugKind kind, DebugLines& out) override {
-    if (kind == DebugKind::joints) return draw_joints(out);
+    if (kind == DebugKind::joints) return jolt_debug::draw_joints(system_, out);
+    if (kind == DebugKind::contacts) return Link::draw(kind, out);
     for (const Body& body : bodies()) {
       const JPH::Body& rigid = object(body);
-      if (kind == DebugKind::contacts && body.motion == Motion::dynamic) draw_contacts(rigid, out);
       if (kind == DebugKind::bounds && rigid.GetShape()->GetSubType() != EShapeSubType::Plane)
         out.box({from_jolt(rigid.GetWorldSpaceBounds().mMin), from_jolt(rigid.GetWorldSpaceBounds().mMax)});
-    }
-  }
-
-  // A system has one contact listener, which is the program's, so the contacts are found again with a query.
-  void draw_contacts(const JPH::Body& body, DebugLines& out) const {
-    struct Others : JPH::BodyFilter {
-      explicit Others(const JPH::Body& of) : body(of) {}
-      bool ShouldCollideLocked(const JPH::Body& other) const override {
-        return !other.IsSensor() && (!other.IsDynamic() || other.GetID() < body.GetID()) &&
-               body.GetCollisionGroup().CanCollide(other.GetCollisionGroup());
-      }
-      const JPH::Body& body;
-    };
-    struct Marks : JPH::CollideShapeCollector {
-      explicit Marks(DebugLines& into) : out(into) {}
-      void AddHit(const JPH::CollideShapeResult& hit) override {
-        out.contact(from_jolt(hit.mContactPointOn2), -normalize(from_jolt(hit.mPenetrationAxis)));
-      }
-      DebugLines& out;
-    } marks(out);
-
-    JPH::CollideShapeSettings settings;
-    settings.mMaxSeparationDistance = system_.GetPhysicsSettings().mSpeculativeContactDistance;
-    system_.GetNarrowPhaseQuery().CollideShape(body.GetShape(), {1, 1, 1}, body.GetCenterOfMassTransform(), settings,
-                                               JPH::RVec3::sZero(), marks,
-                                               system_.GetDefaultBroadPhaseLayerFilter(body.GetObjectLayer()),
-                                               system_.GetDefaultLayerFilter(body.GetObjectLayer()), Others(body));
-  }
-
-  void draw_joints(DebugLines& out) const {
-    const auto end = [](const JPH::Body& body, JPH::Mat44Arg frame) {
-      const Pose anchor{from_jolt(body.GetCenterOfMassTransform() * frame.GetTranslation()),
-                        from_jolt(body.GetRotation())};
-      return std::pair{body.IsStatic() ? anchor.position : from_jolt(body.GetCenterOfMassPosition()), anchor};
-    };
-    for (const JPH::Ref<JPH::Constraint>& constraint : system_.GetConstraints()) {
-      if (constraint->GetType() != JPH::EConstraintType::TwoBodyConstraint || !constraint->GetEnabled()) continue;
-      const auto& joint = static_cast<const JPH::TwoBodyConstraint&>(*constraint);
-      const auto a = end(*joint.GetBody1(), joint.GetConstraintToBody1Matrix());
-      const auto b = end(*joint.GetBody2(), joint.GetConstraintToBody2Matrix());
-      out.joint(a.first, a.second, b.first, b.second);
     }
   }
 

@@ -121,6 +121,44 @@ void draw_joints_of(dBodyID body, DebugLines& out) {
   }
 }
 
+/// ODE gives a hinge's angle but not where it is counted from, so the needle points at the body.
+void draw_limits_of(dBodyID body, DebugLines& out) {
+  for (int i = 0; i < dBodyGetNumJoints(body); ++i) {
+    dJointID joint = dBodyGetJoint(body, i);
+    const dJointType type = dJointGetType(joint);
+    dBodyID first = dJointGetBody(joint, 0);
+    if ((type != dJointTypeHinge && type != dJointTypeSlider) || !dJointIsEnabled(joint) || (first && first != body))
+      continue;
+
+    const auto stop = type == dJointTypeHinge ? dJointGetHingeParam : dJointGetSliderParam;
+    const auto lower = static_cast<float>(stop(joint, dParamLoStop)),
+               upper = static_cast<float>(stop(joint, dParamHiStop));
+    if (!std::isfinite(upper - lower) || lower >= upper) continue;
+
+    dVector3 along;
+    (type == dJointTypeHinge ? dJointGetHingeAxis : dJointGetSliderAxis)(joint, along);
+    // On a joint's second body, ODE gives a hinge's angle the other way round from its stops.
+    const float way = first ? 1 : -1;
+    const Vec3 axis = vector_at(along) * (type == dJointTypeSlider ? way : 1);
+    const Vec3 center = vector_at(dBodyGetPosition(body));
+    if (type == dJointTypeSlider) {
+      out.slide_limit(center - axis * static_cast<float>(dJointGetSliderPosition(joint)), axis, lower, upper);
+      continue;
+    }
+
+    dVector3 anchor;
+    dJointGetHingeAnchor(joint, anchor);
+    Vec3 needle = cross(axis, cross(center - vector_at(anchor), axis));
+    if (length(needle) < 1e-3F * out.scale) needle = turn_y_to(axis) * Vec3{1, 0, 0};
+    const auto angle = way * static_cast<float>(dJointGetHingeAngle(joint));
+    out.angle_limit(vector_at(anchor), axis, axis_angle(axis, -angle) * needle, lower, upper, angle);
+  }
+}
+
+ContactPoint contact_of(const dContactGeom& at) {
+  return {native_of(at.g1), native_of(at.g2), vector_at(at.pos), vector_at(at.normal), static_cast<float>(at.depth)};
+}
+
 Vec3 gravity_of(dWorldID world) {
   dVector3 gravity;
   dWorldGetGravity(world, gravity);
@@ -134,7 +172,15 @@ public:
         world_(world),
         space_(space),
         options_(std::move(options)),
-        contacts_(dJointGroupCreate(0)) {}
+        contacts_(dJointGroupCreate(0)) {
+    add_layer({"limits", rgb(0x00e0d0), [this](DebugLines& out) {
+                 for (const Body& body : bodies())
+                   if (body.motion != Motion::fixed) draw_limits_of(body.native.as<dxBody>(), out);
+               }});
+    add_engine_setting({"iterations", 1, 200, [world] { return dWorldGetQuickStepNumIterations(world); },
+                        [world](double count) { dWorldSetQuickStepNumIterations(world, static_cast<int>(count)); }});
+    add_engine_setting(whole_setting("substeps", options_.substeps, 1, 32));
+  }
 
   ~OdeLink() override {
     for (dGeomID ball : balls_) destroy_ball(ball);
@@ -181,7 +227,46 @@ public:
     dBodyEnable(id);
   }
 
+  bool place_body(const Body& body, const Pose& pose) override {
+    if (body.motion == Motion::fixed) return false;
+    dBodyID id = body.native.as<dxBody>();
+    const dQuaternion rotation{pose.rotation.w, pose.rotation.x, pose.rotation.y, pose.rotation.z};
+    dBodySetPosition(id, pose.position.x, pose.position.y, pose.position.z);
+    dBodySetQuaternion(id, rotation);
+    dBodyEnable(id);
+    solved_.clear();
+    return true;
+  }
+
+  BodyActivity body_activity(const Body& body) const override {
+    return {body.motion != Motion::fixed && !dBodyIsEnabled(body.native.as<dxBody>())};
+  }
+
+  void body_fields(const Body& body, std::vector<BodyField>& out) const override {
+    if (body.motion == Motion::fixed) return;
+    dBodyID id = body.native.as<dxBody>();
+    out.push_back({"linear damping", dBodyGetLinearDamping(id)});
+    out.push_back({"angular damping", dBodyGetAngularDamping(id)});
+    out.push_back({"joints", static_cast<double>(dBodyGetNumJoints(id))});
+  }
+
+  // Only the link's own step knows its forces. Otherwise the contacts are found again.
+  void list_contacts(std::vector<ContactPoint>& out) const override {
+    if (solved_.empty()) return for_contacts(space_, [&](const dContactGeom& at) { out.push_back(contact_of(at)); });
+    for (const SolvedContact& solved : solved_) {
+      if (!find(solved.point.first) || !find(solved.point.second)) continue;
+      out.emplace_back(solved.point).force = vector_at(solved.feedback.f1) * solved.sign;
+    }
+  }
+
 private:
+  struct SolvedContact {
+    ContactPoint point;
+    dJointID joint = nullptr;
+    float sign = 1;  ///< ODE reports on the second body if the first geom has none.
+    dJointFeedback feedback{};
+  };
+
   struct Seen {
     std::uint64_t scan = 0;
     dGeomID fixed_geom = nullptr;  // Null for a dBodyID.
@@ -208,18 +293,23 @@ private:
   }
 
   void advance(float seconds) override {
+    dAllocateODEDataForThread(dAllocateMaskAll);  // Does nothing on a thread that has stepped before.
     const float part = seconds / static_cast<float>(options_.substeps);
     for (int i = 0; i < options_.substeps; ++i) options_.step ? options_.step(part) : default_step(part);
   }
 
   void default_step(float seconds) {
+    solved_.clear();
     for_contacts(space_, [&](const dContactGeom& touch) {
       dContact contact{};
       contact.geom = touch;
       contact.surface.mode = dContactApprox1;
       contact.surface.mu = options_.friction;
-      dJointAttach(dJointCreateContact(world_, contacts_, &contact), dGeomGetBody(touch.g1), dGeomGetBody(touch.g2));
+      dJointID joint = dJointCreateContact(world_, contacts_, &contact);
+      dJointAttach(joint, dGeomGetBody(touch.g1), dGeomGetBody(touch.g2));
+      solved_.push_back({contact_of(touch), joint, dGeomGetBody(touch.g1) ? 1.F : -1.F});
     });
+    for (SolvedContact& solved : solved_) dJointSetFeedback(solved.joint, &solved.feedback);
 
     // The solver shuffles with ODE's one global generator. A seed of our own keeps other worlds from changing this one.
     const unsigned long outer_seed = dRandGetSeed();
@@ -294,9 +384,7 @@ private:
   }
 
   void draw(DebugKind kind, DebugLines& out) override {
-    if (kind == DebugKind::contacts)
-      return for_contacts(space_,
-                          [&](const dContactGeom& at) { out.contact(vector_at(at.pos), vector_at(at.normal)); });
+    if (kind == DebugKind::contacts) return Link::draw(kind, out);
     for (const Body& body : bodies()) {
       if (kind == DebugKind::joints && body.motion != Motion::fixed) draw_joints_of(body.native.as<dxBody>(), out);
       if (kind != DebugKind::bounds) continue;
@@ -311,6 +399,7 @@ private:
   dSpaceID space_;
   OdeOptions options_;
   dJointGroupID contacts_;
+  std::vector<SolvedContact> solved_;
   unsigned long seed_ = 0;
   std::uint64_t scans_ = 0;
   std::unordered_map<std::uint64_t, Seen> seen_;

@@ -30,7 +30,11 @@ int Mirror::advance(double seconds) {
   return steps;
 }
 
-void Mirror::step(float seconds) { impl_->step(seconds); }
+void Mirror::step(float seconds) {
+  impl_->begin_step();
+  impl_->step_link(seconds);
+  impl_->end_step();
+}
 
 void Mirror::show(float blend) {
   if (!(blend >= 0 && blend <= 1))
@@ -100,13 +104,14 @@ BodyId Mirror::throw_ball(const Ball& ball) {
 }
 
 void Mirror::draw(DebugKind kind) {
-  constexpr std::array<std::uint32_t, 4> colors{0xff2d55, 0xffe600, 0x14c86e, 0xd633ff};
-  const Color color = rgb(colors.at(static_cast<std::size_t>(kind)));
-  const float width = kind == DebugKind::bounds ? 1 : 2;
-  impl_->lines.lines.clear();
-  link().debug_lines(kind, impl_->lines);
-  for (const auto& [from, to] : impl_->lines.lines)
-    impl_->scene->debug.line(upright() * from, upright() * to, color, width);
+  constexpr std::array<std::string_view, 4> names{"contacts", "joints", "bounds", "centers"};
+  draw_layer(names.at(static_cast<std::size_t>(kind)));
+}
+
+void Mirror::draw_layer(std::string_view name) {
+  impl_->lines.clear();
+  if (const DebugLayer* layer = link().draw_layer(name, impl_->lines))
+    detail::draw_lines(impl_->lines, *layer, upright(), impl_->scene->debug);
 }
 
 void Mirror::draw_grab() {
@@ -118,4 +123,26 @@ void Mirror::draw_grab() {
   impl_->scene->debug.point(upright() * *held, {}, 9);
 }
 
+namespace detail {
+
+void MirrorAccess::begin_step(Mirror& mirror) { mirror.impl_->begin_step(); }
+void MirrorAccess::step_link(Mirror& mirror, float seconds) { mirror.impl_->step_link(seconds); }
+void MirrorAccess::end_step(Mirror& mirror) { mirror.impl_->end_step(); }
+void MirrorAccess::list_pieces(const Mirror& mirror, std::vector<BodyPiece>& out) { mirror.impl_->list_pieces(out); }
+
+void draw_lines(const DebugLines& lines, const DebugLayer& layer, Quat upright, render::DebugDraw& into) {
+  const float width = layer.name == "bounds" ? 1 : 2;
+  for (const auto& [from, to] : lines.lines) into.line(upright * from, upright * to, layer.color, width);
+  for (const Vec3 point : lines.points) into.point(upright * point, layer.color, 7);
+  for (const auto& [at, text] : lines.labels) into.text(upright * at, text, layer.color);
+
+  for (const auto& [pose, size] : lines.axes) {
+    const Pose frame = Pose{{}, upright} * pose;
+    into.line(frame.position, frame * Vec3{size, 0, 0}, {1, 0.03F, 0.03F}, width);
+    into.line(frame.position, frame * Vec3{0, size, 0}, {0.03F, 0.8F, 0.03F}, width);
+    into.line(frame.position, frame * Vec3{0, 0, size}, {0.03F, 0.15F, 1}, width);
+  }
+}
+
+}  // namespace detail
 }  // namespace gimbal::link

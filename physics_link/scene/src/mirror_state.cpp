@@ -2,12 +2,10 @@
 
 #include "../../src/lanes.hpp"
 
+#include <gimbal/support/parallel.hpp>
+
 namespace gimbal::link {
 namespace {
-
-Quat upright_for(Axis up) {
-  return inverse(turn_y_to({up == Axis::x ? 1.F : 0, up == Axis::y ? 1.F : 0, up == Axis::z ? 1.F : 0}));
-}
 
 #ifdef GIMBAL_LINK_LANES
 /// The same as `mix`, for four poses.
@@ -54,11 +52,15 @@ void blend_poses(const Pose* earlier, const Pose* now, float blend, Quat upright
 
 }  // namespace
 
+Quat detail::upright_for(Axis up) {
+  return inverse(turn_y_to({up == Axis::x ? 1.F : 0, up == Axis::y ? 1.F : 0, up == Axis::z ? 1.F : 0}));
+}
+
 Mirror::Impl::Impl(Link& world, render::Scene& into)
     : link(world, "the mirror's link has been destroyed; keep it for as long as the mirror"),
       scene(into, "the mirror's scene has been destroyed or replaced"),
       looks(scene),
-      upright(upright_for(world.up())) {}
+      upright(detail::upright_for(world.up())) {}
 
 Mirror::Impl::~Impl() {
   if (!scene) return;
@@ -66,11 +68,13 @@ Mirror::Impl::~Impl() {
   for (BodyDrawing& drawing : leaving_) remove_drawing(drawing);
 }
 
-void Mirror::Impl::step(float seconds) {
+void Mirror::Impl::begin_step() {
   if (revision_ != link->revision()) catch_up();
   for (const std::size_t index : with_extras_)
     drawings_[index].extras->earlier_points = drawings_[index].extras->points;
-  link->step(seconds, earlier_);
+}
+
+void Mirror::Impl::end_step() {
   follow();
   just_stepped_ = true;
 }
@@ -189,6 +193,16 @@ render::Actor* Mirror::Impl::actor(std::size_t index) const {
   return drawings_[index].extras ? drawings_[index].extras->actor.get() : nullptr;
 }
 
+void Mirror::Impl::list_pieces(std::vector<detail::BodyPiece>& out) const {
+  for (const BodyDrawing& drawing : drawings_) {
+    if (drawing.instance) out.push_back({drawing.instance, drawing.body.id});
+    if (!drawing.extras) continue;
+    bool deforms = drawing.body.motion == Motion::deforming;
+    for (const Piece& piece : drawing.extras->pieces)
+      out.push_back({piece.instance, drawing.body.id, piece.pose, std::exchange(deforms, false)});
+  }
+}
+
 void Mirror::Impl::show(float at_blend) {
   if (std::exchange(just_stepped_, false)) {
     catch_up();
@@ -198,14 +212,16 @@ void Mirror::Impl::show(float at_blend) {
   }
 
   blend_ = at_blend;
-  std::array<Pose, 32> poses;  // So few that the reads of one group overlap the writes of the last.
   const std::span<const Pose> now = link->poses();
   render::Scene& into = *scene;
-  for (std::size_t first = 0; first < instances_.size(); first += poses.size()) {
-    const std::size_t count = std::min(poses.size(), instances_.size() - first);
-    blend_poses(&earlier_[first], &now[first], blend_, upright, std::span(poses).first(count));
-    into.set_poses(std::span(instances_).subspan(first, count), std::span(poses).first(count));
-  }
+  gimbal::detail::for_ranges(instances_.size(), [&](std::size_t begin, std::size_t end) {
+    std::array<Pose, 32> poses;  // So few that the reads of one group overlap the writes of the last.
+    for (std::size_t first = begin; first < end; first += poses.size()) {
+      const std::size_t count = std::min(poses.size(), end - first);
+      blend_poses(&earlier_[first], &now[first], blend_, upright, std::span(poses).first(count));
+      into.set_poses(std::span(instances_).subspan(first, count), std::span(poses).first(count));
+    }
+  });
   for (const std::size_t index : with_extras_) show_extras(index);
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "look_cache.hpp"
+#include "mirror_access.hpp"
 
 namespace gimbal::link {
 
@@ -11,12 +12,15 @@ public:
   Impl& operator=(const Impl&) = delete;
   ~Impl();
 
-  void step(float seconds);
+  void begin_step();
+  void step_link(float seconds) { link->step(seconds, earlier_); }
+  void end_step();
   void show(float at_blend);
   /// Refreshes the link and follows it, if it or a look changed since the mirror last looked.
   void catch_up();
   Pose shown_pose(std::size_t index) const;
   render::Actor* actor(std::size_t index) const;
+  void list_pieces(std::vector<detail::BodyPiece>& out) const;
 
   struct Request {
     Native native;

@@ -75,15 +75,25 @@ std::filesystem::path program_folder() {
   return std::filesystem::canonical(program, unknown).parent_path();
 }
 
-std::filesystem::path user_cache_folder() {
+namespace {
+
+std::filesystem::path user_folder(const char* variable, [[maybe_unused]] const char* usual,
+                                  [[maybe_unused]] const char* on_a_mac) {
 #ifdef __APPLE__
-  constexpr const char* under_home = "/Library/Caches";
+  const char* under_home = on_a_mac;
 #else
-  constexpr const char* under_home = "/.cache";
+  const char* under_home = usual;
 #endif
-  if (const std::string cache = environment("XDG_CACHE_HOME"); !cache.empty()) return cache;
+  if (const std::string folder = environment(variable); !folder.empty()) return folder;
   const std::string home = environment("HOME");
   return home.empty() ? home : home + under_home;
+}
+
+}  // namespace
+
+std::filesystem::path user_cache_folder() { return user_folder("XDG_CACHE_HOME", "/.cache", "/Library/Caches"); }
+std::filesystem::path user_config_folder() {
+  return user_folder("XDG_CONFIG_HOME", "/.config", "/Library/Application Support");
 }
 
 void* load_symbol(const std::filesystem::path& library, const std::string& symbol) {

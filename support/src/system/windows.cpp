@@ -45,6 +45,7 @@ std::filesystem::path own_folder() {
 std::filesystem::path program_folder() { return folder_of(nullptr); }
 
 std::filesystem::path user_cache_folder() { return utf8_path(environment("LOCALAPPDATA")); }
+std::filesystem::path user_config_folder() { return utf8_path(environment("APPDATA")); }
 
 void* load_symbol(const std::filesystem::path& library, const std::string& symbol) {
   // The libraries that a module needs may lie beside it, beside the program or on the PATH.

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <gimbal/hal/error.hpp>
+#include <gimbal/physics_link/debug_lines.hpp>
 #include <gimbal/physics_link/shape.hpp>
 #include <gimbal/support/tether.hpp>
 
@@ -87,27 +88,43 @@ struct Ball {
   float mass = 20;
 };
 
-/// What debug lines can show.
-enum class DebugKind : std::uint8_t { contacts, joints, bounds, centers_of_mass };
-
-/// Lines that explain the world, with the figures that all links draw alike.
-struct DebugLines {
-  /// A segment, in world space.
-  struct Line {
-    Vec3 from;
-    Vec3 to;
-  };
-  /// The twelve edges of a box.
-  void box(const Bounds& bounds);
-  /// Three short lines that cross at a point.
-  void mark(const Pose& at, float size = 0.1F);
-  /// A point of contact, and its normal.
-  void contact(Vec3 point, Vec3 normal);
-  /// From each body's centre to its end of the joint.
-  void joint(Vec3 center_a, const Pose& anchor_a, Vec3 center_b, const Pose& anchor_b);
-
-  std::vector<Line> lines;
+/// What the engine's solver makes of a body.
+struct BodyActivity {
+  bool asleep = false;
+  std::int32_t island = -1;  ///< The same for bodies that are solved together. Negative if the engine does not say.
 };
+
+/// A number of the engine's own that the inspector shows and plots, such as a body's friction.
+struct BodyField {
+  std::string name;
+  double value = 0;
+};
+
+/// Where two bodies touch.
+struct ContactPoint {
+  Native first;
+  Native second;
+  Vec3 point;
+  Vec3 normal;      ///< Of length 1, from the second body towards the first.
+  float depth = 0;  ///< Positive where they overlap.
+  Vec3 force{};     ///< On the first body, in the last step. Zero if the engine does not say.
+};
+
+/// A number that applies to the whole engine and can change between steps, such as its solver's iterations.
+struct EngineSetting {
+  std::string name;
+  double min = 0;
+  double max = 1;
+  std::function<double()> get;
+  std::function<void(double)> set;
+  bool whole = true;
+};
+
+/// A setting that reads and writes a variable, which must live as long as the link.
+template <class Integer> EngineSetting whole_setting(std::string name, Integer& variable, double min, double max) {
+  return {std::move(name), min, max, [&variable] { return static_cast<double>(variable); },
+          [&variable](double value) { variable = static_cast<Integer>(value); }};
+}
 
 /// An axis of the world.
 enum class Axis : std::uint8_t { x, y, z };
@@ -123,6 +140,15 @@ constexpr std::uint64_t stamp(std::uint64_t so_far, std::uint64_t value) {
 /// The same for a vector.
 std::uint64_t stamp(std::uint64_t so_far, Vec3 value);
 std::uint64_t stamp(std::uint64_t so_far, const Pose& value);
+
+/// The pose in a 4 by 4 matrix whose elements 0 to 2, 4 to 6 and 8 to 10 are the axes, and 12 to 14 the position: the
+/// layout of Newton, PhysX and `Mat4`. Scale is dropped.
+Pose pose_from_matrix(const float* matrix);
+Pose pose_from_matrix(const double* matrix);
+
+namespace detail {
+struct LinkAccess;
+}
 
 /// A physics world as Gimbal sees it, in the engine's own axes and units. The world must outlive the link. Use a link
 /// from one thread at a time. To link a new engine, override `advance`, `scan` and `shape`: the rest is optional.
@@ -185,12 +211,48 @@ public:
   /// Adds a ball that belongs to the link, which keeps the last 64. Returns none if the engine's link cannot.
   BodyId throw_ball(const Ball& ball);
 
+  /// Puts a rigid body somewhere else, as it is, and wakes it. Returns false if the engine's link cannot.
+  virtual bool place_body(const Body& body, const Pose& pose);
+
+  /// Names a body for as long as it lives. It must be in the world by the next refresh.
+  void set_body_name(Native body, std::string name);
+  /// That name, or empty. Override it if the engine has names of its own.
+  virtual std::string body_name(const Body& body) const;
+  /// Whether it sleeps, and in which island.
+  virtual BodyActivity body_activity(const Body& body) const;
+  /// Appends whatever else the engine knows about the body.
+  virtual void body_fields(const Body& body, std::vector<BodyField>& out) const;
+  /// Appends every point where two solid bodies touch.
+  virtual void list_contacts(std::vector<ContactPoint>& out) const;
+
   /// Appends the lines of one kind.
   void debug_lines(DebugKind kind, DebugLines& out);
+  /// Adds a layer, or replaces the one of that name. A link has at most 64, and a name has no comma.
+  void add_layer(DebugLayer layer);
+  /// Every link starts with contacts, forces, joints, limits, bounds, centers, frames, inertia and velocities.
+  std::span<const DebugLayer> debug_layers() const;
+  /// Refreshes, sets `out.scale` and appends a layer. Returns null, and does nothing, if there is none of that name.
+  const DebugLayer* draw_layer(std::string_view name, DebugLines& out);
+
+  /// Offers a setting to the sandbox's panel and `--set engine.NAME=VALUE`. Add it before the link goes on a stage.
+  void add_engine_setting(EngineSetting setting);
+  /// In the order that they were added.
+  std::span<const EngineSetting> engine_settings() const;
+  /// The real time that the engine took over the last step.
+  double last_step_seconds() const;
+
+  /// The point of the engine's world that all positions here are counted from.
+  const std::array<double, 3>& world_origin() const;
+  /// A position of the engine's, counted from that origin before it is rounded.
+  Vec3 from_world(double x, double y, double z) const;
+  /// The other way.
+  std::array<double, 3> to_world(Vec3 point) const;
 
 protected:
   /// `engine` is the name that panels and reports show.
   Link(std::string engine, Axis up);
+  /// For a world in double precision that lies too far out for floats. Call it once, before the first refresh.
+  void set_world_origin(const std::array<double, 3>& origin);
 
   /// One step of the engine, on as many threads as it likes.
   virtual void advance(float seconds) = 0;
@@ -210,13 +272,15 @@ protected:
   virtual void move_vertex(const Body& body, std::size_t vertex, Vec3 velocity);
   /// Replaces the ball in `slot`, from 0 to 63, and returns the new one.
   virtual std::optional<Native> add_ball(const Ball& ball, std::size_t slot);
-  /// Centres of mass are drawn for you, from `dynamics`.
+  /// Centres of mass are drawn for you from `dynamics`, and by default contacts are from `list_contacts`.
   virtual void draw(DebugKind kind, DebugLines& out);
 
 private:
+  friend struct detail::LinkAccess;
   void note_change(const BodyState& state);
   void assign_ids();
   void pull(float seconds);
+  void add_standard_layers();
 
   struct Impl;
   std::unique_ptr<Impl> impl_;

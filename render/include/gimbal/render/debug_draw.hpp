@@ -10,7 +10,8 @@ namespace gimbal::render {
 
 namespace detail {
 class OverlayPass;
-}
+struct DebugData;
+}  // namespace detail
 
 /// Unlit shapes in their exact colours, drawn until `clear`. Sizes are in pixels.
 class DebugDraw {
@@ -28,9 +29,11 @@ public:
   void clear();
 
   float hidden_opacity = 0.35F;  ///< How much shows of what is behind a surface.
+  float surface_margin = 0.02F;  ///< What is no farther behind one than this share of its distance counts as on it.
 
 private:
   friend class detail::OverlayPass;
+  friend struct detail::DebugData;
   struct Stroke {
     Vec3 from;
     float width;

@@ -36,6 +36,8 @@ std::filesystem::path own_folder();
 std::filesystem::path program_folder();
 /// The user's folder for caches; empty if there is none.
 std::filesystem::path user_cache_folder();
+/// The user's folder for settings; empty if there is none.
+std::filesystem::path user_config_folder();
 /// Loads a library for good and finds a symbol in it. Throws ErrorCode::unavailable.
 void* load_symbol(const std::filesystem::path& library, const std::string& symbol);
 /// Whether standard error is a terminal that understands escape sequences.

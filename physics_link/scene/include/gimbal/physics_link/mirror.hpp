@@ -16,6 +16,10 @@ struct Look {
   bool hidden = false;
 };
 
+namespace detail {
+struct MirrorAccess;
+}
+
 /// Keeps a scene showing a linked world, upright whatever the engine's up axis. Everything here is in the scene's
 /// axes. It follows a scene that is moved; once the link or the scene is gone, using it is an Error.
 class Mirror {
@@ -58,6 +62,8 @@ public:
   BodyId throw_ball(const Ball& ball);
   /// Adds lines to `scene.debug`. `draw_grab` adds the line from the grabbed point to where it is pulled.
   void draw(DebugKind kind);
+  /// The same for one of `Link::debug_layers`. A name that the link does not have draws nothing.
+  void draw_layer(std::string_view name);
   /// Draws nothing unless a body is held.
   void draw_grab();
 
@@ -70,6 +76,7 @@ public:
   int max_steps = 4;               ///< In one `advance`. Time past that is dropped, so a slow world slows down.
 
 private:
+  friend struct detail::MirrorAccess;
   class Impl;
   std::unique_ptr<Impl> impl_;
 };
