@@ -39,6 +39,7 @@ gimbal_demos(capsules.cpp character.cpp compound.cpp engine_cloth.cpp fracture.c
 gimbal_demos(cloth.cpp dam_break.cpp floating.cpp matter.cpp soft_body.cpp NEEDS sandbox link_bullet link_coupling)
 gimbal_demos(ode_stack.cpp NEEDS sandbox link_ode)
 gimbal_demos(jolt_stack.cpp NEEDS sandbox link_jolt APART jolt)
+gimbal_demos(newton_stack.cpp NEEDS sandbox link_newton)
 gimbal_demos(classify.cpp NEEDS sandbox ml)
 gimbal_demos(cartpole.cpp pilot.cpp walker.cpp NEEDS sandbox link_bullet ml)
 

@@ -41,7 +41,8 @@ void capsules(sandbox::Stage& stage) {
   stage.camera().look_at(Vec3{11, 8.5F, 13.5F} * size, {0, 2.7F * size, 0});
 }
 
-const sandbox::Demo capsules_entry{"capsules", "Thousands of capsules pour over a steel dome", capsules};
+const sandbox::Demo capsules_entry{"capsules", "Thousands of capsules pour over a steel dome", capsules,
+                                   "Rigid bodies"};
 
 }  // namespace
 }  // namespace gimbal::demos

@@ -30,7 +30,7 @@ void cartpole(sandbox::Stage& stage) {
 }
 
 const sandbox::Demo cartpole_entry{"cartpole", "A trained cart swings its pole up and balances it, or learns to",
-                                   cartpole};
+                                   cartpole, "Learning"};
 
 }  // namespace
 }  // namespace gimbal::demos

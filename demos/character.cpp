@@ -154,7 +154,7 @@ void character(sandbox::Stage& stage) {
 }
 
 const sandbox::Demo character_entry{"character", "A runner on steps, a gap and a ramp, who plays until you do",
-                                    character};
+                                    character, "Joints and characters"};
 
 }  // namespace
 }  // namespace gimbal::demos

@@ -117,6 +117,7 @@ void classify(sandbox::Stage& stage) {
   });
 }
 
-const sandbox::Demo classify_entry{"classify", "A network learns to tell clothes apart while you watch", classify};
+const sandbox::Demo classify_entry{"classify", "A network learns to tell clothes apart while you watch", classify,
+                                   "Learning"};
 
 }  // namespace

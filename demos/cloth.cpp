@@ -72,7 +72,8 @@ void cloth(sandbox::Stage& stage) {
   stage.camera().look_at({0.5F, 3, 6.3F}, {-0.1F, 1.55F, 0});
 }
 
-const sandbox::Demo cloth_entry{"cloth", "A flag in the wind, a drape, and a sheet that catches Bullet's balls", cloth};
+const sandbox::Demo cloth_entry{"cloth", "A flag in the wind, a drape, and a sheet that catches Bullet's balls", cloth,
+                                "Fluids and cloth"};
 
 }  // namespace
 }  // namespace gimbal::demos

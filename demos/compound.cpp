@@ -82,7 +82,8 @@ void compound(sandbox::Stage& stage) {
   stage.camera().look_at({4.5F, 4.8F, 11.5F}, {0, 2.2F, 0});
 }
 
-const sandbox::Demo compound_entry{"compound", "Chairs, jacks and a chain, each made of simple shapes", compound};
+const sandbox::Demo compound_entry{"compound", "Chairs, jacks and a chain, each made of simple shapes", compound,
+                                   "Rigid bodies"};
 
 }  // namespace
 }  // namespace gimbal::demos

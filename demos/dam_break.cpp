@@ -23,7 +23,8 @@ void dam_break(sandbox::Stage& stage) {
   stage.camera().look_at({1.1F, 3, 6}, {0.2F, 0.95F, 0});
 }
 
-const sandbox::Demo dam_break_entry{"dam-break", "A wall of water falls on a pillar and a stack of crates", dam_break};
+const sandbox::Demo dam_break_entry{"dam-break", "A wall of water falls on a pillar and a stack of crates", dam_break,
+                                    "Fluids and cloth"};
 
 }  // namespace
 }  // namespace gimbal::demos

@@ -78,7 +78,7 @@ void engine_cloth(sandbox::Stage& stage) {
 }
 
 const sandbox::Demo engine_cloth_entry{"engine-cloth", "Bullet's own cloth: flags in the wind, and a sheet over a ball",
-                                       engine_cloth};
+                                       engine_cloth, "Fluids and cloth"};
 
 }  // namespace
 }  // namespace gimbal::demos

@@ -48,7 +48,8 @@ void floating(sandbox::Stage& stage) {
   stage.camera().look_at({0.6F, 2.5F, 4.8F}, {0.05F, 0.5F, 0});
 }
 
-const sandbox::Demo floating_entry{"floating", "Bullet's bodies float or sink in a pool with waves", floating};
+const sandbox::Demo floating_entry{"floating", "Bullet's bodies float or sink in a pool with waves", floating,
+                                   "Fluids and cloth"};
 
 }  // namespace
 }  // namespace gimbal::demos

@@ -115,6 +115,7 @@ void fountain(sandbox::Stage& stage) {
   stage.on_devices([&stage, &jets] { add_drops(stage, jets); });
 }
 
-const sandbox::Demo fountain_entry{"fountain", "Drops moved by a kernel and drawn straight from its buffer", fountain};
+const sandbox::Demo fountain_entry{"fountain", "Drops moved by a kernel and drawn straight from its buffer", fountain,
+                                   "Fluids and cloth"};
 
 }  // namespace

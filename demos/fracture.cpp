@@ -130,7 +130,8 @@ void fracture(sandbox::Stage& stage) {
   stage.camera().look_at({-1.2F * slabs - 1, 3.6F, 6.5F + slabs}, {-0.2F, 1.7F, 0});
 }
 
-const sandbox::Demo fracture_entry{"fracture", "A cannonball shatters slabs where it strikes them", fracture};
+const sandbox::Demo fracture_entry{"fracture", "A cannonball shatters slabs where it strikes them", fracture,
+                                   "Rigid bodies"};
 
 }  // namespace
 }  // namespace gimbal::demos

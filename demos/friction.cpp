@@ -57,7 +57,8 @@ void friction(sandbox::Stage& stage) {
   stage.camera().look_at({9.5F, 7, 9.5F}, {-3.5F, 1.2F, 1.2F});
 }
 
-const sandbox::Demo friction_entry{"friction", "Seven blocks of rising friction race down a slope", friction};
+const sandbox::Demo friction_entry{"friction", "Seven blocks of rising friction race down a slope", friction,
+                                   "Rigid bodies"};
 
 }  // namespace
 }  // namespace gimbal::demos

@@ -100,7 +100,8 @@ void joints(sandbox::Stage& stage) {
   stage.camera().look_at({-6, 6, 16.5F}, {-0.3F, 3, 0});
 }
 
-const sandbox::Demo joints_entry{"joints", "A plank bridge, a wave of pendulums and a crank", joints};
+const sandbox::Demo joints_entry{"joints", "A plank bridge, a wave of pendulums and a crank", joints,
+                                 "Joints and characters"};
 
 }  // namespace
 }  // namespace gimbal::demos

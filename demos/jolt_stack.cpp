@@ -43,7 +43,8 @@ void jolt_stack(sandbox::Stage& stage) {
   stage.camera().look_at(Vec3{0.45F, 0.55F, 1.3F} * (height + 1.4F * radius), {0.5F, 0.45F * height, 0});
 }
 
-const sandbox::Demo jolt_stack_entry{"jolt-stack", "A round tower of bricks under fire, in Jolt", jolt_stack};
+const sandbox::Demo jolt_stack_entry{"jolt-stack", "A round tower of bricks under fire, in Jolt", jolt_stack,
+                                     "Other engines"};
 
 }  // namespace
 }  // namespace gimbal::demos

@@ -88,7 +88,8 @@ void model(sandbox::Stage& stage) {
   stage.camera().look_at(middle + way * (1.22F * length(size + Vec3{0, drop, 0}) + 0.2F + 0.45F * size.y), middle);
 }
 
-const sandbox::Demo model_entry{"model", "Your --model file, animated and dropped as a rigid body", model};
+const sandbox::Demo model_entry{"model", "Your --model file, animated and dropped as a rigid body", model,
+                                "Rigid bodies"};
 
 }  // namespace
 }  // namespace gimbal::demos

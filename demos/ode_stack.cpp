@@ -88,8 +88,8 @@ void ode_stack(sandbox::Stage& stage) {
   stage.camera().look_at(Vec3{-0.75F, 0.7F, 1.75F} * height, {-0.3F, 0.5F * height, 0});
 }
 
-const sandbox::Demo ode_stack_entry{"ode-stack", "A wrecking ball meets a tower of blocks, in ODE with z up",
-                                    ode_stack};
+const sandbox::Demo ode_stack_entry{"ode-stack", "A wrecking ball meets a tower of blocks, in ODE with z up", ode_stack,
+                                    "Other engines"};
 
 }  // namespace
 }  // namespace gimbal::demos

@@ -35,7 +35,7 @@ void pyramid(sandbox::Stage& stage) {
   stage.camera().look_at(Vec3{0.95F, 0.5F, 1.45F} * (size + 2), {0, 0.4F * size, 0});
 }
 
-const sandbox::Demo pyramid_entry{"pyramid", "A stack of boxes, and a cannonball", pyramid};
+const sandbox::Demo pyramid_entry{"pyramid", "A stack of boxes, and a cannonball", pyramid, "Rigid bodies"};
 
 }  // namespace
 }  // namespace gimbal::demos

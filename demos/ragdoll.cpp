@@ -95,7 +95,8 @@ void ragdoll(sandbox::Stage& stage) {
   stage.camera().look_at({4.4F, 3.2F, 7}, {0.2F, 1.45F, 0.3F});
 }
 
-const sandbox::Demo ragdoll_entry{"ragdoll", "Skinned figures tumble down a flight of steps", ragdoll};
+const sandbox::Demo ragdoll_entry{"ragdoll", "Skinned figures tumble down a flight of steps", ragdoll,
+                                  "Joints and characters"};
 
 }  // namespace
 }  // namespace gimbal::demos

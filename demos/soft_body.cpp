@@ -63,7 +63,8 @@ void soft_body(sandbox::Stage& stage) {
   stage.camera().look_at({3.1F, 2.4F, 5.2F}, {0.3F, 0.6F, 0});
 }
 
-const sandbox::Demo soft_body_entry{"soft-body", "Jellies tumble down stairs into Bullet's blocks", soft_body};
+const sandbox::Demo soft_body_entry{"soft-body", "Jellies tumble down stairs into Bullet's blocks", soft_body,
+                                    "Fluids and cloth"};
 
 }  // namespace
 }  // namespace gimbal::demos

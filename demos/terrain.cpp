@@ -48,7 +48,7 @@ void terrain(sandbox::Stage& stage) {
   stage.camera().look_at({30, 25, 66}, {0, 7, 0});
 }
 
-const sandbox::Demo terrain_entry{"terrain", "Boulders roll down an island's height field", terrain};
+const sandbox::Demo terrain_entry{"terrain", "Boulders roll down an island's height field", terrain, "Rigid bodies"};
 
 }  // namespace
 }  // namespace gimbal::demos

@@ -83,7 +83,8 @@ void triggers(sandbox::Stage& stage) {
   stage.camera().look_at({6, 6, 12}, {0.2F, 1.3F, 1});
 }
 
-const sandbox::Demo triggers_entry{"triggers", "Glass gates paint the balls that roll through them", triggers};
+const sandbox::Demo triggers_entry{"triggers", "Glass gates paint the balls that roll through them", triggers,
+                                   "Rigid bodies"};
 
 }  // namespace
 }  // namespace gimbal::demos

@@ -159,7 +159,7 @@ void vehicle(sandbox::Stage& stage) {
 }
 
 const sandbox::Demo vehicle_entry{"vehicle", "A rally car on an island track, which drives itself until you do",
-                                  vehicle};
+                                  vehicle, "Joints and characters"};
 
 }  // namespace
 }  // namespace gimbal::demos

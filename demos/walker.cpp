@@ -33,7 +33,7 @@ void walker(sandbox::Stage& stage) {
   });
 }
 
-const sandbox::Demo walker_entry{"walker", "A trained robot trots on four legs, or learns to", walker};
+const sandbox::Demo walker_entry{"walker", "A trained robot trots on four legs, or learns to", walker, "Learning"};
 
 }  // namespace
 }  // namespace gimbal::demos

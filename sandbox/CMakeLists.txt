@@ -30,9 +30,16 @@ foreach(needed ${imgui} CLI11::CLI11 nlohmann_json::nlohmann_json Gimbal::link_s
   endif()
 endforeach()
 
+# For a program in this build that includes <gimbal/sandbox/imgui.hpp>.
+add_library(gimbal_sandbox_imgui INTERFACE)
+add_library(Gimbal::imgui ALIAS gimbal_sandbox_imgui)
+target_link_libraries(gimbal_sandbox_imgui INTERFACE ${imgui})
+
 gimbal_library(sandbox PUBLIC Gimbal::link_scene PRIVATE ${imgui}
   $<BUILD_INTERFACE:CLI11::CLI11> $<BUILD_INTERFACE:nlohmann_json::nlohmann_json> fmt::fmt)
 gimbal_compile_alone(src/platform/native_window.cpp)
+# The debugger is built on the private parts of the link and its recordings.
+target_include_directories(gimbal_sandbox PRIVATE ../physics_link/src ../physics_link/scene/src)
 if(TARGET glfw)
   target_link_libraries(gimbal_sandbox PRIVATE glfw)
 else()
@@ -48,7 +55,8 @@ if(CMAKE_SYSTEM_NAME STREQUAL "Linux")
 endif()
 if(CMAKE_CXX_COMPILER_ID MATCHES "GNU|Clang")
   # These run once, and optimising their libraries' templates takes longer than the rest of the sandbox.
-  set_source_files_properties(src/shell/command_line.cpp src/shell/report.cpp PROPERTIES COMPILE_OPTIONS -O0)
+  set_source_files_properties(src/shell/command_line.cpp src/shell/preferences.cpp src/shell/report.cpp
+    PROPERTIES COMPILE_OPTIONS -O0)
 endif()
 
 find_file(GIMBAL_UI_FONT NAMES Roboto-Regular.ttf Roboto-Medium.ttf

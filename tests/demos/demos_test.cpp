@@ -56,6 +56,34 @@ TEST_P(EveryDemo, RunsCleanAndAlikeOnEachRenderer) {
   }
 }
 
+using Replays = testing::TestWithParam<std::string>;
+
+TEST_P(Replays, MatchTheLiveFrameOnBothRenderers) {
+  if (std::ranges::count(demo_names(), GetParam()) == 0) GTEST_SKIP() << "the demo was left out of the build";
+  GIMBAL_NEED_BACKEND("opengl");
+  GIMBAL_NEED_BACKEND("vulkan");
+  const TemporaryFolder folder;
+  const auto shot_of = [](std::vector<std::string> flags, const char* renderer, const char* frames) {
+    flags.insert(flags.end(), {"--render", renderer, "--compute", "cpu", "--quality", "light", "--frames", frames});
+    return shoot(flags);
+  };
+
+  // Slabs have broken by then. Gimbal's own solvers are slow here.
+  const bool is_slow = GetParam() == "cloth" || GetParam() == "fountain";
+  const char* frame = is_slow ? "9" : "62";
+  shot_of({GetParam(), "--record", folder / "run.rec"}, "opengl", is_slow ? "12" : "70");
+  const Shot live = shot_of({GetParam()}, "opengl", frame);
+  for (const char* renderer : {"opengl", "vulkan"}) {
+    const Shot replayed = shot_of({"--replay", folder / "run.rec"}, renderer, frame);
+    EXPECT_EQ(replayed.json.at("bodies"), live.json.at("bodies"));
+    EXPECT_LT(mean_difference(replayed.picture, live.picture), renderer == std::string("opengl") ? 0.05 : 1);
+  }
+}
+
+INSTANTIATE_TEST_SUITE_P(, Replays,
+                         testing::Values("fracture", "ode-stack", "engine-cloth", "ragdoll", "cloth", "fountain"),
+                         test_name);
+
 TEST_P(EveryDemo, RunsCleanOnWhatPhonesHave) {
   // Mesa then offers none of what OpenGL ES 3.2 leaves optional. It reads this once, and CTest gives each test a
   // process.

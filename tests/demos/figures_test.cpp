@@ -35,6 +35,7 @@ const std::vector<DemoRun> runs{
     // Stacks stand.
     {"pyramid", 120, {{"height", 11.45, 11.55}}},
     {"ode-stack", 120, {{"height", 8.1, 8.25}, {"lowest", 0.24, 0.26}}},
+    {"newton-stack", 55, {{"height", 10.2, 10.3}, {"lowest", 0.48, 0.51}}},
     {"jolt-stack", 120, {{"height", 11.5, 11.8}, {"lowest", 0.22, 0.26}}},
     // Drivers and policies get somewhere.
     {"vehicle", 240, {{"distance", 25, 45}, {"off_center", -1.5, 1.5}}},

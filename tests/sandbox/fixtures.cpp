@@ -5,7 +5,11 @@ namespace {
 
 class DriftLink final : public link::Link {
 public:
-  explicit DriftLink(Drift& world) : Link("drift", link::Axis::y), world_(world) {}
+  explicit DriftLink(Drift& world) : Link("drift", link::Axis::y), world_(world) {
+    add_layer({"halo", {1, 0, 1}, [this](link::DebugLines& out) {
+                 out.points.push_back(world_.balls[0].position + Vec3{0, 2, 0});
+               }});
+  }
 
   link::Shape shape(const link::Body&) override { return {{.kind = link::PartKind::sphere}}; }
   link::Dynamics dynamics(const link::Body& body) const override {
@@ -14,6 +18,14 @@ public:
   void apply_impulse(const link::Body& body, const link::Impulse& impulse) override {
     ball(body).velocity += impulse.linear;
   }
+  bool place_body(const link::Body& body, const Pose& pose) override {
+    ball(body).position = pose.position;
+    return true;
+  }
+  link::BodyActivity body_activity(const link::Body& body) const override { return {ball(body).velocity == Vec3{}}; }
+  void body_fields(const link::Body&, std::vector<link::BodyField>& out) const override {
+    out.push_back({"age", 1.0 * world_.steps});
+  }
 
 private:
   static link::Native native(std::size_t index) { return link::Native(std::uint64_t{index} + 1); }
@@ -21,10 +33,13 @@ private:
 
   void advance(float seconds) override {
     ++world_.steps;
+    if (world_.during_step) world_.during_step();
     for (Drift::Ball& each : world_.balls) each.position += each.velocity * seconds;
   }
   void scan() override {
-    for (std::size_t i = 0; i < world_.balls.size(); ++i) report({.native = native(i)}, {world_.balls[i].position});
+    for (std::size_t i = 0; i < world_.balls.size(); ++i)
+      report({.native = native(i)}, {world_.balls[i].position, world_.balls[i].rotation});
+    if (world_.repeats_first_ball) report({.native = native(0)}, {});
   }
   std::optional<link::NativeHit> cast(const Ray& ray, float) override {
     const Vec3 to_center = world_.balls[0].position - ray.origin;
@@ -45,9 +60,11 @@ private:
 
 std::unique_ptr<link::Link> link_to(Drift& world) { return std::make_unique<DriftLink>(world); }
 
-Drift& add_drift(sandbox::Stage& stage) {
+Drift& add_drift(sandbox::Stage& stage, bool with_settings) {
   auto& world = stage.keep<Drift>();
-  stage.link(link_to(world));
+  std::unique_ptr<link::Link> link = link_to(world);
+  if (with_settings) link->add_engine_setting(link::whole_setting("iterations", world.iterations, 1, 100));
+  stage.link(std::move(link));
   stage.camera().look_at({0, 0, 10}, {0, 0, 0});
   return world;
 }
@@ -88,6 +105,13 @@ sandbox::Options tiny(const std::string& demo) { return {.demo = demo, .display 
 std::uint32_t pixel_at(const render::Image& image, int x, int y) {
   const std::uint8_t* pixel = &image.pixels.at(4 * (static_cast<std::size_t>(y) * image.width + x));
   return static_cast<std::uint32_t>(pixel[0] << 16 | pixel[1] << 8 | pixel[2]);
+}
+
+int count_pixels(const render::Image& image, std::uint32_t color) {
+  int count = 0;
+  for (int y = 0; y < static_cast<int>(image.height); ++y)
+    for (int x = 0; x < static_cast<int>(image.width); ++x) count += pixel_at(image, x, y) == color ? 1 : 0;
+  return count;
 }
 
 }  // namespace gimbal::test

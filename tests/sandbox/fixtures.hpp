@@ -11,15 +11,20 @@ struct Drift {
   struct Ball {
     Vec3 position;
     Vec3 velocity;
+    Quat rotation{};
   };
   std::vector<Ball> balls{Ball{}};
   int steps = 0;
+  int iterations = 4;  ///< Offered as an engine setting, and used for nothing.
+  bool repeats_first_ball = false;
+  std::function<void()> during_step;
 };
 
 std::unique_ptr<link::Link> link_to(Drift& world);
 
-/// Keeps and links a Drift, and looks at its first ball from 10 m along z.
-Drift& add_drift(sandbox::Stage& stage);
+/// Keeps and links a Drift, and looks at its first ball from 10 m along z. The link has the layer "halo": a
+/// magenta point above that ball.
+Drift& add_drift(sandbox::Stage& stage, bool with_settings = false);
 
 /// A platform that shows nothing, which makes the sandbox behave as it does in a window.
 class BlindPlatform final : public sandbox::Platform {
@@ -59,6 +64,8 @@ sandbox::Options tiny(const std::string& demo);
 
 /// As 0xRRGGBB.
 std::uint32_t pixel_at(const render::Image& image, int x, int y);
+/// How many pixels have exactly this colour.
+int count_pixels(const render::Image& image, std::uint32_t color);
 
 inline bool mentions(const std::string& text, const std::string& words) {
   return text.find(words) != std::string::npos;

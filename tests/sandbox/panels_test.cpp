@@ -154,7 +154,7 @@ TEST(Menus, ChangeSettingsViewsAndDemos) {
   driver.tap(sandbox::Key::o);
   driver.tap(sandbox::Key::enter);
   driver.frames(4);
-  EXPECT_EQ(driver.shell.demo().name, "other");
+  EXPECT_EQ(driver.shell.name(), "other");
   EXPECT_FALSE(driver.shell.view.paused) << "typing is not a shortcut";
 }
 

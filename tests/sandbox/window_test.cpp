@@ -36,6 +36,11 @@ public:
     waitpid(server_, nullptr, 0);
   }
   explicit operator bool() const { return !number_.empty(); }
+  /// Drivers do not survive the end of a server that they have used.
+  static const VirtualDisplay& of_process() {
+    static const VirtualDisplay display;
+    return display;
+  }
 
 private:
   pid_t server_ = 0;
@@ -81,9 +86,9 @@ protected:
   }
 
   Drift* world = nullptr;
-  const sandbox::Demo demo{"d", "A ball", [this](sandbox::Stage& stage) { world = &add_drift(stage); }};
+  const sandbox::Demo demo{"d", "A ball", [this](sandbox::Stage& stage) { world = &add_drift(stage, true); }};
   TemporaryFolder folder;
-  VirtualDisplay display;
+  const VirtualDisplay& display = VirtualDisplay::of_process();
   std::unique_ptr<sandbox::Platform> platform;
   std::optional<Driver> driver;
   std::string window;
@@ -125,6 +130,46 @@ TEST_F(Window, DragsPausesResizesAndSwitchesRenderer) {
 
   click("pause");
   ASSERT_TRUE(run_until([&] { return world->steps > steps; }));
+  EXPECT_EQ(driver->notices(), "");
+  EXPECT_EQ(*shell.messages(), 0);
+}
+
+TEST_F(Window, SelectsScrubsBackShowsALayerAndChangesAnEngineSetting) {
+  sandbox::detail::Shell& shell = driver->shell;
+  const sandbox::detail::Debugger& debugger = shell.debugger;
+  const auto settle = [&](const std::string& control) {
+    return run_until([&, seen = 0]() mutable { return driver->controls.contains(control) && ++seen > 3; });
+  };
+  xdotool("windowsize " + window + " 800 560");
+  world->balls[0].velocity = {0.06F, 0, 0};
+  shell.view.run_to = 200;
+  ASSERT_TRUE(run_until([&] { return shell.view.paused && driver->app.picture().width == 800; }));
+
+  xdotool("mousemove 410 280 click 1");
+  ASSERT_TRUE(run_until([&] { return debugger.inspector.reading() != nullptr; }));
+  EXPECT_NEAR(debugger.inspector.reading()->quantities[0].values[0], 0.2, 1e-5);
+
+  ASSERT_TRUE(settle("scrub"));
+  const Vec2 middle = driver->center("scrub");
+  xdotool(move_to({middle.x + 200, middle.y}) + " mousedown 1 " + move_to(middle) + " mouseup 1");
+  ASSERT_TRUE(run_until([&] { return debugger.sight().step <= 101; }));
+  EXPECT_GE(debugger.sight().step, 99U);
+  EXPECT_NEAR(debugger.inspector.reading()->quantities[0].values[0], 0.1, 0.0011);
+  EXPECT_EQ(world->steps, 200);
+
+  EXPECT_EQ(count_pixels(driver->app.picture(), 0xff00ff), 0);
+  click("view");
+  ASSERT_TRUE(settle("halo"));
+  click("halo");
+  ASSERT_TRUE(run_until([&] { return shell.view.shows("halo"); }));
+  xdotool("key Escape");
+  ASSERT_TRUE(
+      run_until([&] { return pixel_at(driver->app.picture(), 408, 127) == 0xff00ff && screen_shows_the_frame(); }));
+  EXPECT_TRUE(debugger.inspector.selection());
+
+  click("engine.iterations");
+  ASSERT_TRUE(run_until([&] { return world->iterations != 4; }));
+  EXPECT_NEAR(world->iterations, 50, 2);
   EXPECT_EQ(driver->notices(), "");
   EXPECT_EQ(*shell.messages(), 0);
 }

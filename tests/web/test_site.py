@@ -58,7 +58,7 @@ class Visit:
 
     def first_picture(self):
         """Of the demo after its first step, with no panels. It leaves the demo paused."""
-        self.press("p", "r", "o", "Tab")
+        self.press("o", "r", "o", "Tab")
         picture = self.picture()
         self.press("Tab")
         return picture

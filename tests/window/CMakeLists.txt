@@ -18,6 +18,15 @@ foreach(depth 16 30)
     SKIP_REGULAR_EXPRESSION "\\[  SKIPPED \\]")
 endforeach()
 
+find_program(XVFB_RUN xvfb-run)
+if(XVFB_RUN AND TARGET gimbal AND TARGET Gimbal::link_bullet)
+  foreach(renderer opengl vulkan)
+    add_test(NAME Windows.DestroyedFromOutside/${renderer}
+      COMMAND ${XVFB_RUN} -a ${CMAKE_CURRENT_SOURCE_DIR}/close_from_outside.sh $<TARGET_FILE:gimbal> ${renderer})
+    set_tests_properties(Windows.DestroyedFromOutside/${renderer} PROPERTIES LABELS window RESOURCE_LOCK xvfb_run)
+  endforeach()
+endif()
+
 # Tests that name an API stand with its back end.
 file(GLOB backend_tests CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/hal/backends/*/tests/with_window.cmake)
 foreach(file IN LISTS backend_tests)

@@ -4,7 +4,7 @@
 # It leaves its files in the current folder.
 set -euo pipefail
 rm -f pyramid-*.png
-"$@" demo pyramid --set rows=1 --set depth=1 --set cannonball=off --render opengl --size 800x500 --validate --json >result.json &
+"$@" demo pyramid --set rows=1 --set depth=1 --set cannonball=off --render opengl --size 800x500 --validate --fresh --json >result.json &
 program=$!
 trap 'kill $program 2>/dev/null || true' EXIT
 if [ -z "${WAYLAND_DISPLAY-}" ]; then  # A compositor gives it the whole screen.

@@ -1,6 +1,10 @@
 #include "gui.hpp"
 
+#include "session/session.hpp"
 #include "widgets.hpp"
+
+#include <fmt/format.h>
+#include <imgui_internal.h>
 
 namespace gimbal::sandbox::detail {
 namespace {
@@ -106,6 +110,22 @@ const ImDrawData& Gui::end() {
   in_frame_ = false;
   ImGui::Render();
   return *ImGui::GetDrawData();
+}
+
+void Gui::close_open_windows() {
+#if IMGUI_VERSION_NUM >= 19130
+  ImGui::GetIO().ConfigErrorRecoveryEnableAssert = false;  // The end of the frame then closes them.
+#else
+  ImGui::ErrorCheckEndFrameRecover(nullptr);
+#endif
+}
+
+void add_gui(Stage& stage, int version, std::size_t io_size, std::function<void(void*)> draw) {
+  if (version != IMGUI_VERSION_NUM || io_size != sizeof(ImGuiIO))
+    throw Error(ErrorCode::unsupported,
+                fmt::format("this program has Dear ImGui {}, and the sandbox needs its own {} with the same imconfig.h",
+                            version, IMGUI_VERSION_NUM));
+  stage.session_.current_->guis.push_back(std::move(draw));
 }
 
 bool Gui::takes(const Event& event) const {

@@ -26,6 +26,15 @@ public:
 
   void begin(const Display& display, double seconds, std::span<const Event> events);
   const ImDrawData& end();
+  /// Gives a demo ImGui's context within a frame. If it throws, the windows that it left open are closed.
+  template <class Draw> void lend(const Draw& draw) {
+    try {
+      draw(context_);
+    } catch (...) {
+      close_open_windows();
+      throw;
+    }
+  }
   /// Whether the panels take an event, which then does not reach the scene.
   bool takes(const Event& event) const;
   bool typing() const { return typing_; }
@@ -38,6 +47,7 @@ public:
 
 private:
   void load_fonts();
+  static void close_open_windows();
 
   ImGuiContext* context_;
   float scale_;

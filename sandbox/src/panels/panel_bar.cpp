@@ -22,22 +22,6 @@ bool begin_menu(const Gui& gui, const char* id, bool clicked, float width) {
   return true;
 }
 
-/// Buttons side by side, one of them lit. Returns the one that was clicked.
-template <std::size_t N>
-std::optional<std::size_t> segments(const char* title, const std::array<std::string_view, N>& names, std::size_t lit) {
-  paragraph(title, ink::faint);
-  const float gap = ImGui::GetStyle().ItemSpacing.x;
-  const float width = std::max(std::floor((ImGui::GetContentRegionAvail().x + gap) / N - gap), 1.0F);
-  std::optional<std::size_t> clicked;
-  for (std::size_t i = 0; i < N; ++i) {
-    const IdScope id(names[i]);
-    if (i > 0) ImGui::SameLine();
-    if (flat_button(title, {.label = names[i], .color = i == lit ? ink::accent : ink::text, .width = width}))
-      clicked = i;
-  }
-  return clicked;
-}
-
 constexpr ButtonLook view_button{.label = "View", .icon = Icon::chevron};
 
 /// Goes on along the bar, so that buttons of this width end at its right edge.
@@ -60,17 +44,19 @@ bool is_narrow() {
   return screen.x < em(40) && screen.x < screen.y;
 }
 
-void Panels::bar(const PanelContext& context) {
-  const float width = ImGui::GetIO().DisplaySize.x;
-  ImGui::SetNextWindowPos({0, 0});
-  ImGui::SetNextWindowSize({width, bar_height()});
+void begin_bar(const char* id, float top) {
+  ImGui::SetNextWindowPos({0, top});
+  ImGui::SetNextWindowSize({ImGui::GetIO().DisplaySize.x, bar_height()});
   ImGui::SetNextWindowBgAlpha(1);
   ImGui::PushStyleVar(ImGuiStyleVar_WindowRounding, 0);
   ImGui::PushStyleVar(ImGuiStyleVar_WindowPadding, {em(0.8F), em(0.5F)});
-  ImGui::Begin("bar", nullptr, ImGuiWindowFlags_NoDecoration | ImGuiWindowFlags_NoMove | ImGuiWindowFlags_NoNav);
+  ImGui::Begin(id, nullptr, ImGuiWindowFlags_NoDecoration | ImGuiWindowFlags_NoMove | ImGuiWindowFlags_NoNav);
   ImGui::PopStyleVar(2);
+}
 
-  const bool roomy = width >= em(62);
+void Panels::bar(const PanelContext& context) {
+  begin_bar("bar", 0);
+  const bool roomy = ImGui::GetIO().DisplaySize.x >= em(62);
   if (roomy) {
     draw_logo({em(1.5F), bar_height() / 2}, em(0.65F));
     ImGui::SetCursorPosX(em(2.9F));
@@ -110,7 +96,7 @@ void Panels::tools(const PanelContext& context, bool roomy) {
   };
   add("render", render, em(32), [&] { device_menu(true, devices.render.info(), context.requests.render); });
   add("compute", compute, em(32), [&] { device_menu(false, devices.compute.info(), context.requests.compute); });
-  add("view", view_button, em(16), [&] { view_menu(context); });
+  add("view", view_button, em(35), [&] { view_menu(context); });
 
   context.requests.screenshot |= flat_button("screenshot", {.icon = Icon::camera, .tip = "Screenshot (F12)"});
   ImGui::SameLine();
@@ -154,7 +140,7 @@ void Panels::transport(const PanelContext& context) {
   ViewState& view = context.view;
   view.paused ^=
       view.paused ? pressed("pause", Icon::play, "Run (P)", ink::accent) : pressed("pause", Icon::pause, "Pause (P)");
-  if (!is_narrow()) context.requests.step |= pressed("step", Icon::step, "Single step (O)");
+  if (!is_narrow() && pressed("step", Icon::step, "Single step (O)")) context.requests.steps = 1;
   context.requests.restart |= pressed("restart", Icon::restart, "Restart (R)");
   if (!context.session.mirrors.empty()) context.requests.throw_ball |= pressed("throw", Icon::ball, "Throw a ball (B)");
   if (ImGui::GetIO().DisplaySize.x < em(50)) return;
@@ -172,12 +158,18 @@ void Panels::transport(const PanelContext& context) {
 }
 
 void Panels::browser(const PanelContext& context) {
-  const bool clicked =
-      flat_button("demos", {.label = context.demo.name, .icon = Icon::chevron, .tip = "Demos (F2, F3)"});
+  if (!context.demo) {
+    ImGui::AlignTextToFramePadding();
+    ImGui::TextUnformatted("Replay ");
+    return;
+  }
+
+  const bool clicked = flat_button("demos", {.label = context.name, .icon = Icon::chevron, .tip = "Demos (F2, F3)"});
   note("demos");
   if (!begin_menu(context.gui, "demos", clicked, em(42))) return;
   if (ImGui::IsWindowAppearing()) {
     demos_ = demos();
+    std::ranges::stable_sort(demos_, {}, &Demo::category);
     filter_ = {};
     ImGui::SetKeyboardFocusHere();
   }
@@ -190,11 +182,19 @@ void Panels::browser(const PanelContext& context) {
   ImGui::PushStyleVar(ImGuiStyleVar_ItemSpacing, {0, em(0.1F)});
 
   // Those whose name matches come first, so that Enter takes the one that was typed.
+  std::string_view category;
   for (const bool by_name : {true, false})
     for (const Demo* demo : demos_) {
       if (contains_letters(demo->name, filter_.data()) != by_name) continue;
-      if (!by_name && !contains_letters(demo->summary, filter_.data())) continue;
-      const bool picked = menu_row(demo->name, demo->summary, indent, demo == &context.demo);
+      if (!by_name && !contains_letters(demo->summary, filter_.data()) &&
+          !contains_letters(demo->category, filter_.data()))
+        continue;
+      if (filter_[0] == 0 && std::exchange(category, demo->category) != demo->category) {
+        ImGui::Dummy({1, em(0.3F)});
+        paragraph(category, ink::warning);
+      }
+
+      const bool picked = menu_row(demo->name, demo->summary, indent, demo == context.demo);
       note(demo->name);
       if (!picked && !std::exchange(take_first, false)) continue;
       context.requests.demo = demo;
@@ -221,25 +221,6 @@ void Panels::device_menu(bool render, const hal::DeviceInfo& current, std::strin
     ImGui::PopID();
   }
   ImGui::PopStyleVar();
-}
-
-void Panels::view_menu(const PanelContext& context) {
-  constexpr std::array<std::string_view, show_names.size()> labels{"Wireframe",      "Contacts",        "Joints",
-                                                                   "Bounding boxes", "Centres of mass", "Timings"};
-  for (std::size_t i = 0; i < labels.size(); ++i) {
-    switch_row(labels[i], context.view.shown[i]);
-    note(show_names[i]);
-  }
-
-  divider();
-  Controls& controls = context.session.around.controls;
-  constexpr std::array<std::string_view, 3> modes{"orbit", "fly", "follow"};
-  if (const auto mode = segments("Camera (C)", modes, static_cast<std::size_t>(controls.mode)))
-    controls.mode = static_cast<CameraMode>(*mode);
-  if (controls.mode == CameraMode::follow && !controls.can_follow(context.session.camera))
-    paragraph("Click a body to follow it.", ink::warning);
-  if (const auto quality = segments("Quality", quality_names, static_cast<std::size_t>(context.view.quality)))
-    context.requests.quality = static_cast<render::Quality>(*quality);
 }
 
 }  // namespace gimbal::sandbox::detail

@@ -59,10 +59,10 @@ void legend_row(std::string_view name, const char* cpu, const char* gpu, ImU32 c
 
 }  // namespace
 
-void timings_card(const Timings& timings, const render::Stats& stats) {
+void timings_card(const Timings& timings, const render::Stats& stats, float bottom) {
   const ImVec2 screen = ImGui::GetIO().DisplaySize;
   const float top = bar_height() + em(0.8F);
-  begin_card("timings", {screen.x - em(0.8F), top}, {1, 0}, em(18), screen.y - top - em(0.8F));
+  begin_card("timings", {screen.x - em(0.8F), top}, {1, 0}, em(18), bottom - top - em(0.8F));
   stacked_plot("CPU", timings, &Timings::Row::cpu);
   stacked_plot("GPU", timings, &Timings::Row::gpu);
   legend_row("median ms", "CPU", "GPU", 0);

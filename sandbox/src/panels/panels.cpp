@@ -16,30 +16,33 @@ void number_row(std::string_view label, double value) {
 
 void figure_rows(const PanelContext& context) {
   const Session& session = context.session;
-  std::array<char, 32> text{};
-  std::snprintf(text.data(), text.size(), "%.1f s", session.time);
+  const Sight& sight = context.debugger.sight();
+  std::array<char, 64> text{};
+  std::snprintf(text.data(), text.size(), "%.2f s, step %llu", sight.time, static_cast<unsigned long long>(sight.step));
   value_row("time", text.data());
   if (context.real_time) {
     std::snprintf(text.data(), text.size(), "%.1f ms", static_cast<double>(context.timings.frame.median()));
     value_row("frame", text.data());
+    std::snprintf(text.data(), text.size(), "%.2f ms", static_cast<double>(context.timings.engine.median()));
+    if (sight.step_seconds > 0) value_row("engine's step", text.data());
   }
 
-  if (!session.mirrors.empty()) number_row("bodies", static_cast<double>(session.bodies()));
+  if (!sight.links.empty()) number_row("bodies", static_cast<double>(sight.bodies));
   if (session.sharing()) {
     constexpr std::array<const char*, 3> ways{"one device", "shared memory", "staged copy"};
     value_row("buffers", ways[static_cast<std::size_t>(*session.sharing())]);
   }
 
+  if (const link::recording::Player* past = context.debugger.timeline.player();
+      past && context.debugger.timeline.is_in_past()) {
+    for (const link::recording::StoredFigure& figure : past->figures.value) number_row(figure.key, figure.value);
+    return;
+  }
   for (const Scope& scope : session.scopes)
     for (const Figure& figure : scope.figures) {
       number_row(figure.key, figure.value);
       if (!figure.curve.points().empty()) plot_curve(figure.curve.points());
     }
-}
-
-ImU32 srgb_ink(Color color) {
-  const auto encode = [](float v) { return v <= 0.0031308F ? 12.92F * v : 1.055F * std::pow(v, 1 / 2.4F) - 0.055F; };
-  return ImGui::ColorConvertFloat4ToU32({encode(color.r), encode(color.g), encode(color.b), color.a});
 }
 
 void thumbnail_grid(const Thumbnails& thumbnails) {
@@ -86,9 +89,11 @@ void number_slider(Setting& setting) {
 void help_card() {
   // clang-format off
   constexpr std::pair<const char*, const char*> keys[]{
-      {"Pull a body", "drag it"}, {"Turn", "drag, or right drag"}, {"Slide", "Shift drag, or middle drag"},
+      {"Inspect a body", "click it"}, {"Pull it, or move it while paused", "drag it"},
+      {"Turn", "drag, or right drag"}, {"Slide", "Shift drag, or middle drag"},
       {"Zoom", "wheel"}, {"Orbit, fly, follow", "C"}, {"Fly", "W A S D Q E"}, {"Back to the first view", "F"},
-      {"Throw a ball", "B"}, {"Pause, step, restart", "P, O, R"}, {"Previous, next demo", "F2, F3"},
+      {"Throw a ball", "B"}, {"Pause, restart", "P, R"}, {"Step on, step back", "O, Shift O"},
+      {"Previous, next demo", "F2, F3"},
       {"Type into a slider", "Ctrl click"}, {"Video, screenshot", "F10, F12"}, {"Hide the panels", "Tab"}};
 
   // clang-format on
@@ -101,14 +106,24 @@ void help_card() {
 }  // namespace
 
 void Panels::build(const PanelContext& context) {
+  const bool closes_something =
+      context.view.help || context.gui.typing() || ImGui::IsPopupOpen("", ImGuiPopupFlags_AnyPopup);
+  if (context.gui.escaped() && !closes_something) context.requests.select.emplace();
+
   if (context.view.panels) {
+    const std::optional<BodyRef>& selection = context.debugger.inspector.selection();
     bar(context);
     if (!is_narrow() || context.view.card) demo_card(context);
-    if (context.view[Show::timings]) timings_card(context.timings, context.session.around.renderer->stats());
+    if (selection && !(is_narrow() && context.view.card)) inspector_card(context, *selection);
+    if (timeline_height(context) > 0) timeline_bar(context);
+    if (context.view.shows("timings"))
+      timings_card(context.timings, context.session.around.renderer->stats(),
+                   ImGui::GetIO().DisplaySize.y - timeline_height(context));
   }
+
   if (context.gui.escaped()) context.view.help = false;
   if (context.view.help) help_card();
-  if (context.view.panels || context.real_time) notices(context.session.around.notices);
+  if (context.view.panels || context.real_time) notices(context);
 }
 
 void Panels::note(std::string_view name) const {
@@ -122,19 +137,23 @@ void Panels::note(std::string_view name) const {
 void Panels::demo_card(const PanelContext& context) {
   const float top = bar_height() + em(0.8F);
   const ImVec2 screen = ImGui::GetIO().DisplaySize;
+  const float bottom = screen.y - timeline_height(context);
   if (is_narrow())
-    begin_card("demo", {em(0.5F), screen.y - em(0.5F)}, {0, 1}, std::max(screen.x - em(), 1.0F), 0.4F * screen.y);
+    begin_card("demo", {em(0.5F), bottom - em(0.5F)}, {0, 1}, std::max(screen.x - em(), 1.0F), 0.4F * screen.y);
   else
-    begin_card("demo", {em(0.8F), top}, {0, 0}, em(17.5F), screen.y - top - em(0.8F));
+    begin_card("demo", {em(0.8F), top}, {0, 0}, em(17.5F), bottom - top - em(0.8F));
   ImGui::PushFont(context.gui.heading_font());
-  paragraph(context.demo.name);
+  paragraph(context.name);
   ImGui::PopFont();
-  paragraph(context.demo.summary, ink::faint);
+  paragraph(context.summary, ink::faint);
+
   bool first = true;
   for (Scope& scope : context.session.scopes) {
     for (const std::string& hint : scope.hints) paragraph(hint, ink::accent);
-    if (scope.settings.size() + scope.buttons.size() > 0 && std::exchange(first, false)) divider();
-    for (Setting& setting : scope.settings) setting_row(setting, context);
+    const bool has_own = std::ranges::count(scope.settings, false, &Setting::of_engine) > 0 || !scope.buttons.empty();
+    if (has_own && std::exchange(first, false)) divider();
+    for (Setting& setting : scope.settings)
+      if (!setting.of_engine) setting_row(setting, context);
     for (const Button& button : scope.buttons) {
       ImGui::PushID(&button);
       if (flat_button("button", {.label = button.label, .width = ImGui::GetContentRegionAvail().x}))
@@ -144,24 +163,46 @@ void Panels::demo_card(const PanelContext& context) {
     }
   }
 
+  engine_rows(context);
+  if (!context.session.around.values.empty() && context.real_time) {
+    context.requests.defaults |= flat_button(
+        "defaults", {.label = "Back to the defaults", .color = ink::faint, .width = ImGui::GetContentRegionAvail().x});
+    note("defaults");
+  }
+
   divider();
   figure_rows(context);
   thumbnail_grid(context.session.thumbnails);
   ImGui::End();
 }
 
+void Panels::engine_rows(const PanelContext& context) {
+  std::string_view heading;
+  for (Scope& scope : context.session.scopes)
+    for (Setting& setting : scope.settings) {
+      if (!setting.of_engine) continue;
+      const std::string_view engine = std::string_view(setting.key).substr(0, setting.key.find('.'));
+      if (std::exchange(heading, engine) != engine) {
+        divider();
+        paragraph(engine, ink::faint);
+      }
+      setting_row(setting, context);
+    }
+}
+
 void Panels::setting_row(Setting& setting, const PanelContext& context) {
   const IdScope id(setting.key);
-  setting.read_variable();
+  const double before = setting.value;
+  const char* label = setting.key.c_str() + (setting.of_engine ? setting.key.find('.') + 1 : 0);
   bool settled = false;
   if (setting.kind == Setting::Kind::toggle) {
     bool on = setting.value != 0;
     settled = switch_row(setting.key, on);
     setting.value = on ? 1 : 0;
   } else {
-    const float indent = std::max(em(6.5F), text_width(setting.key) + em(0.5F));
+    const float indent = std::max(em(6.5F), text_width(label) + em(0.5F));
     ImGui::AlignTextToFramePadding();
-    ImGui::TextUnformatted(setting.key.c_str());
+    ImGui::TextUnformatted(label);
     if (indent <= em(9)) ImGui::SameLine(ImGui::GetStyle().WindowPadding.x + indent);
     if (setting.kind == Setting::Kind::choice) {
       settled = choice_menu(setting);
@@ -172,7 +213,7 @@ void Panels::setting_row(Setting& setting, const PanelContext& context) {
   }
 
   note(setting.key);
-  setting.write_variable();
+  setting.changed |= setting.value != before;
   if (settled) (setting.live() ? context.session.around.values : context.requests.values)[setting.key] = setting.text();
 }
 
@@ -196,15 +237,18 @@ bool Panels::choice_menu(Setting& setting) {
   return picked;
 }
 
-void Panels::notices(Notices& notices) {
+void Panels::notices(const PanelContext& context) const {
+  Notices& notices = context.session.around.notices;
   if (notices.shown.empty()) return;
   const ImVec2 screen = ImGui::GetIO().DisplaySize;
-  begin_card("notices", {screen.x - em(0.8F), screen.y - em(0.8F)}, {1, 1}, std::min(em(32), screen.x - em(1.6F)),
-             screen.y / 2);
+  const bool beside_inspector = context.view.panels && context.debugger.inspector.selection() && screen.x > em(44);
+  const float right = screen.x - em(beside_inspector ? 22.4F : 0.8F);
+  begin_card("notices", {right, screen.y - timeline_height(context) - em(0.8F)}, {1, 1},
+             std::min(em(32), right - em(0.8F)), screen.y / 2);
 
   constexpr std::array<ImU32, 3> colors{ink::text, ink::warning, ink::error};
   for (const Notice& notice : notices.shown) paragraph(notice.text, colors[static_cast<std::size_t>(notice.level)]);
-  if (std::ranges::count(notices.shown, Notice::Level::error, &Notice::level) > 0) {
+  if (std::ranges::any_of(notices.shown, &Notice::stays)) {
     if (flat_button("dismiss", {.label = "Dismiss", .icon = Icon::close})) notices.shown.clear();
     note("dismiss");
   }

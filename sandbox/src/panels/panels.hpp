@@ -1,32 +1,13 @@
 #pragma once
 
+#include "debugger/debugger.hpp"
 #include "gui.hpp"
-#include "session/session.hpp"
 
 namespace gimbal::sandbox::detail {
 
 struct ButtonLook;
 
-/// What `--show` and the View menu turn on. The four in the middle are in the order of `link::DebugKind`.
-enum class Show : std::uint8_t { wireframe, contacts, joints, bounds, centers, timings };
-inline constexpr std::array<std::string_view, 6> show_names{"wireframe", "contacts", "joints",
-                                                            "bounds",    "centers",  "timings"};
-inline constexpr std::array<std::string_view, 3> quality_names{"light", "medium", "high"};
-
-/// What the panels and the shortcuts change at once.
-struct ViewState {
-  bool& operator[](Show what) { return shown[static_cast<std::size_t>(what)]; }
-
-  bool panels = true;
-  bool help = false;
-  bool card = false;  ///< In a window too narrow to show the demo's card beside the scene, whether it is open.
-  bool paused = false;
-  float speed = 1;
-  std::array<bool, show_names.size()> shown{};
-  render::Quality quality = render::Quality::light;
-};
-
-/// What they ask for. It is done at the start of the next frame, when nothing is in use.
+/// What the panels and the shortcuts ask for. It is done at the start of the next frame, when nothing is in use.
 struct Requests {
   const Demo* demo = nullptr;
   std::string render;
@@ -36,8 +17,13 @@ struct Requests {
   std::optional<render::Quality> quality;
   std::pair<Scope*, const Button*> button;
   bool restart = false;
-  bool step = false;
+  bool defaults = false;  ///< Restart with no values.
+  int steps = 0;          ///< One on, or one back.
+  std::optional<std::uint64_t> scrub_to_step;
+  std::optional<std::uint64_t> go_to_step;
+  std::optional<std::optional<BodyRef>> select;
   bool throw_ball = false;
+  bool at_pointer = false;
   bool screenshot = false;
   bool record = false;  ///< Start or stop.
 };
@@ -45,8 +31,11 @@ struct Requests {
 /// What one frame of the panels reads and writes.
 struct PanelContext {
   const Gui& gui;
-  const Demo& demo;
+  const Demo* demo;  ///< Null in a replay.
+  std::string_view name;
+  std::string_view summary;
   Session& session;
+  Debugger& debugger;
   ViewState& view;
   Requests& requests;
   const Timings& timings;
@@ -54,7 +43,7 @@ struct PanelContext {
   bool real_time;  ///< False leaves out the frame time, so that a headless picture repeats.
 };
 
-/// Lays out the bar, the demo's card, the timings, the help and the notices.
+/// Lays out the bar, the demo's card, the inspector, the timeline, the timings, the help and the notices.
 class Panels {
 public:
   void build(const PanelContext& context);
@@ -71,20 +60,40 @@ private:
   void transport(const PanelContext& context);
   void browser(const PanelContext& context);
   void device_menu(bool render, const hal::DeviceInfo& current, std::string& request);
+
   void view_menu(const PanelContext& context);
+  void layer_rows(const PanelContext& context) const;
+  void view_rows(const PanelContext& context) const;
+  void watch_row(std::string_view label, std::string_view name, Watch& watch, double least) const;
+  template <class Enum, std::size_t N>
+  bool segments(const char* title, const std::array<std::string_view, N>& names, Enum& chosen) const;
+
+  void timeline_bar(const PanelContext& context);
+  void scrubber(const PanelContext& context) const;
+  void inspector_card(const PanelContext& context, const BodyRef& body) const;
+  void quantity_row(const Quantity& quantity, Inspector& inspector) const;
+  void touch_rows(const PanelContext& context, const BodyRef& body, const Reading& reading) const;
+
   void demo_card(const PanelContext& context);
   void setting_row(Setting& setting, const PanelContext& context);
   bool choice_menu(Setting& setting);
-  void notices(Notices& notices);
+  void engine_rows(const PanelContext& context);
+  void notices(const PanelContext& context) const;
 
   std::vector<hal::Adapter> adapters_;
   std::vector<const Demo*> demos_;
   std::array<char, 64> filter_{};
+  std::uint64_t typed_step_ = 0;
+  bool typing_step_ = false;
 };
 
 float bar_height();
+/// 0 while the timeline is not shown.
+float timeline_height(const PanelContext& context);
+/// Starts a window as wide as the picture.
+void begin_bar(const char* id, float top);
 /// Whether the window is as narrow as a phone held upright.
 bool is_narrow();
-void timings_card(const Timings& timings, const render::Stats& stats);
+void timings_card(const Timings& timings, const render::Stats& stats, float bottom);
 
 }  // namespace gimbal::sandbox::detail

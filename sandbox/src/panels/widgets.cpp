@@ -35,6 +35,9 @@ void draw_icon(Icon icon, ImVec2 center, ImU32 color) {
     case Icon::step:
       list.AddTriangleFilled(at(-5, -6), at(3, 0), at(-5, 6), color);
       return list.AddRectFilled(at(3, -6), at(5, 6), color);
+    case Icon::step_back:
+      list.AddTriangleFilled(at(5, 6), at(-3, 0), at(5, -6), color);
+      return list.AddRectFilled(at(-5, -6), at(-3, 6), color);
     case Icon::restart:
       list.PathArcTo(center, 5.5F * unit, -0.7F * pi, 0.9F * pi, 20);
       list.PathStroke(color, ImDrawFlags_None, stroke);
@@ -105,6 +108,11 @@ void apply_theme(float scale) {
   paint(0, {ImGuiCol_ScrollbarBg, ImGuiCol_SliderGrab, ImGuiCol_SliderGrabActive});
 }
 
+ImU32 srgb_ink(Color color) {
+  const auto encode = [](float v) { return v <= 0.0031308F ? 12.92F * v : 1.055F * std::pow(v, 1 / 2.4F) - 0.055F; };
+  return ImGui::ColorConvertFloat4ToU32({encode(color.r), encode(color.g), encode(color.b), color.a});
+}
+
 float text_width(std::string_view text) {
   return text.empty() ? 0 : ImGui::CalcTextSize(text.data(), text.data() + text.size()).x;
 }
@@ -138,7 +146,7 @@ bool flat_button(const char* id, const ButtonLook& look) {
   return clicked;
 }
 
-bool switch_row(std::string_view label, bool& on) {
+bool switch_row(std::string_view label, bool& on, ImU32 swatch) {
   ImVec2 corner;
   const bool clicked = row_button(label, corner, 0);
   if (clicked) on = !on;
@@ -148,8 +156,17 @@ bool switch_row(std::string_view label, bool& on) {
   const ImVec2 from{ImGui::GetItemRectMax().x - em(1.9F), corner.y};
   const ImVec2 to{ImGui::GetItemRectMax().x, corner.y + em(1.07F)};
   const float radius = (to.y - from.y) / 2;
+  list.AddCircleFilled({from.x - em(0.7F), from.y + radius}, em(0.27F), swatch, 12);
   list.AddRectFilled(from, to, on ? ink::accent : ink::hovered, radius);
   list.AddCircleFilled({on ? to.x - radius : from.x + radius, from.y + radius}, 0.75F * radius, ink::text, 20);
+  return clicked;
+}
+
+bool number_cell(std::string_view text, float width, ImU32 color) {
+  const bool clicked = tapped("cell", {std::max(width, 1.0F), em(1.2F)});
+  const ImVec2 from = ImGui::GetItemRectMin(), to = ImGui::GetItemRectMax();
+  if (ImGui::IsItemHovered()) ImGui::GetWindowDrawList()->AddRectFilled(from, to, ink::hovered, em(0.2F));
+  draw_text({to.x - em(0.2F) - text_width(text), from.y + em(0.1F)}, text, color);
   return clicked;
 }
 

@@ -34,6 +34,7 @@ enum class Icon : std::uint8_t {
   play,
   pause,
   step,
+  step_back,
   restart,
   ball,
   camera,
@@ -56,8 +57,11 @@ struct ButtonLook {
 bool flat_button(const char* id, const ButtonLook& look);
 float button_width(const ButtonLook& look);
 
-/// A row as wide as the window, with a switch at its end. Returns whether it was flipped.
-bool switch_row(std::string_view label, bool& on);
+/// A row as wide as the window, with a switch at its end. Returns whether it was flipped. A `swatch` is a dot of that
+/// colour beside the switch.
+bool switch_row(std::string_view label, bool& on, ImU32 swatch = 0);
+/// A number at the right of a cell that can be clicked.
+bool number_cell(std::string_view text, float width, ImU32 color);
 /// A row of a menu, with a fainter second column that starts at `indent`.
 bool menu_row(std::string_view label, std::string_view note, float indent, bool chosen, bool enabled = true);
 /// A label, and a value at the right edge.
@@ -68,6 +72,7 @@ void fill_slider(double fraction);
 void divider();
 void draw_logo(ImVec2 center, float radius);
 void plot_curve(std::span<const float> points);
+ImU32 srgb_ink(Color color);
 float text_width(std::string_view text);
 void draw_text(ImVec2 at, std::string_view text, ImU32 color);
 

@@ -67,6 +67,7 @@ public:
     if (!window_) no_window();
     try {
       surface_ = native_surface(window_);
+      is_destroyed(surface_);
     } catch (...) {
       glfwTerminate();
       throw;
@@ -84,6 +85,7 @@ public:
     float scale = 1;
     if (!glfwGetWindowAttrib(window_, GLFW_ICONIFIED)) glfwGetFramebufferSize(window_, &width, &height);
     glfwGetWindowContentScale(window_, &scale, nullptr);
+    if (is_destroyed(surface_)) return {0, 0};
     return {static_cast<std::uint32_t>(width), static_cast<std::uint32_t>(height), scale};
   }
 
@@ -93,6 +95,7 @@ public:
     int pixels = 0;
     glfwGetWindowSize(window_, &points, nullptr);
     glfwGetFramebufferSize(window_, &pixels, nullptr);
+    if (is_destroyed(surface_)) return false;
     const double density = points > 0 && pixels > 0 ? static_cast<double>(pixels) / points : pixels_a_point_;
     if (std::exchange(pixels_a_point_, density) != density) follow_display_density(surface_, density);
 
@@ -101,7 +104,7 @@ public:
     for (const Event& event : events_) app.event(event);
     events_.clear();
     if (!dropped_.empty()) Shell::of(app).requests.model = std::exchange(dropped_, {});
-    return !glfwWindowShouldClose(window_);
+    return !glfwWindowShouldClose(window_) && !is_destroyed(surface_);
   }
 
 private:

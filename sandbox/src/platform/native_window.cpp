@@ -5,6 +5,8 @@
 #include <gimbal/hal/error.hpp>
 #include <gimbal/support/system.hpp>
 
+#include <atomic>
+
 #define GLFW_INCLUDE_NONE
 #include <GLFW/glfw3.h>
 
@@ -22,6 +24,8 @@ hal::SurfaceDesc native_surface(GLFWwindow* window) {
 }
 
 void follow_display_density(const hal::SurfaceDesc& /*surface*/, double /*pixels_a_point*/) {}
+
+bool is_destroyed(const hal::SurfaceDesc& /*surface*/) { return false; }
 
 #elif defined(__APPLE__)
 
@@ -60,6 +64,8 @@ void follow_display_density(const hal::SurfaceDesc& surface, double pixels_a_poi
   send(reinterpret_cast<void*>(surface.window), "setContentsScale:", pixels_a_point);
 }
 
+bool is_destroyed(const hal::SurfaceDesc& /*surface*/) { return false; }
+
 #else
 
 // Weak, and so null where GLFW was built without that window system. Debian 12 has one library for each.
@@ -80,6 +86,42 @@ hal::SurfaceDesc native_surface(GLFWwindow* window) {
 }
 
 void follow_display_density(const hal::SurfaceDesc& /*surface*/, double /*pixels_a_point*/) {}
+
+namespace {
+
+/// The start of Xlib's XErrorEvent.
+struct XError {
+  int type;
+  void* display;
+  unsigned long resource;
+  unsigned long serial;
+  unsigned char code;
+};
+using XErrorHandler = int (*)(void*, XError*);
+
+XErrorHandler earlier_handler = nullptr;
+std::atomic<std::uintptr_t> watched_window = 0;
+std::atomic<bool> window_has_gone = false;
+
+int on_x_error(void* display, XError* error) {
+  constexpr unsigned char bad_window = 3, bad_drawable = 9;
+  if (error->resource == watched_window && (error->code == bad_window || error->code == bad_drawable))
+    window_has_gone = true;
+  return window_has_gone || !earlier_handler ? 0 : earlier_handler(display, error);
+}
+
+}  // namespace
+
+bool is_destroyed(const hal::SurfaceDesc& surface) {
+  if (surface.system != hal::WindowSystem::x11) return false;
+  if (watched_window.exchange(surface.window) != surface.window) window_has_gone = false;
+
+  // Each time, since GLFW and drivers put back Xlib's own handler after they have used theirs.
+  static const auto set_handler = reinterpret_cast<XErrorHandler (*)(XErrorHandler)>(
+      gimbal::detail::load_symbol("libX11.so.6", "XSetErrorHandler"));
+  if (const XErrorHandler before = set_handler(on_x_error); before != on_x_error) earlier_handler = before;
+  return window_has_gone;
+}
 
 #endif
 

@@ -84,7 +84,7 @@ public:
     Shell& shell = Shell::of(app);
     const Surroundings& around = shell.session().around;
     const json frame =
-        ask_page("nextFrame", {{"demo", shell.demo().name}, {"settings", around.values}, {"loss", shell.loss()}});
+        ask_page("nextFrame", {{"demo", shell.name()}, {"settings", around.values}, {"loss", shell.loss()}});
     measure(frame["display"]);
     for (const json& event : frame["events"]) deliver(event, app);
     return true;

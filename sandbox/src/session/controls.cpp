@@ -13,12 +13,6 @@ Vec2 without_dead_zone(Vec2 stick) {
   return {stick.x * scale, stick.y * scale};
 }
 
-Ray ray_through(Vec2 pixel, const Display& display, const Camera& camera) {
-  const auto width = static_cast<float>(std::max(display.width, 1U));
-  const auto height = static_cast<float>(std::max(display.height, 1U));
-  return camera.ray({pixel.x / width, pixel.y / height}, width / height);
-}
-
 float reach(const Camera& camera) { return length(camera.target - camera.position); }
 
 bool flies(Key key) {
@@ -27,17 +21,35 @@ bool flies(Key key) {
 
 }  // namespace
 
-void Controls::handle(const Event& event, const Display& display, Camera& camera, Mirrors mirrors) {
+render::Camera through_long_lens(const render::Camera& camera) {
+  const Vec3 back = camera.position - camera.target;
+  return {camera.target + back * long_lens_distance, camera.target, camera.up,
+          2 * std::atan(std::tan(camera.fov_y / 2) / long_lens_distance), length(back) * (long_lens_distance - 10)};
+}
+
+Ray Controls::ray_through_pointer(const Display& display, const Camera& camera) const {
+  const auto width = static_cast<float>(std::max(display.width, 1U));
+  const auto height = static_cast<float>(std::max(display.height, 1U));
+  const Vec2 point{pointer_.x / width, pointer_.y / height};
+  if (!orthographic) return camera.ray(point, width / height);
+
+  // Parallel to the view, from a little behind the camera.
+  const float half_height = reach(camera) * std::tan(camera.fov_y / 2);
+  const Vec3 aside{(2 * point.x - 1) * half_height * width / height, (1 - 2 * point.y) * half_height, reach(camera)};
+  return {camera.pose() * aside, camera.pose().rotation * Vec3{0, 0, -1}};
+}
+
+void Controls::handle(const Event& event, const Display& display, Camera& camera) {
   if (const auto* moved = std::get_if<PointerEvent>(&event)) move_pointer(moved->position, display, camera);
-  input_.pointer = ray_through(pointer_, display, camera);
-  if (const auto* key = std::get_if<KeyEvent>(&event)) press(*key, mirrors);
+  input_.pointer = ray_through_pointer(display, camera);
+  if (const auto* key = std::get_if<KeyEvent>(&event)) press(*key);
   if (const auto* scroll = std::get_if<ScrollEvent>(&event)) zoom(scroll->notches, camera);
   if (const auto* pad = std::get_if<Gamepad>(&event))
     input_.gamepad = {without_dead_zone(pad->left_stick), without_dead_zone(pad->right_stick), pad->left_trigger,
                       pad->right_trigger};
 }
 
-void Controls::press(const KeyEvent& event, Mirrors mirrors) {
+void Controls::press(const KeyEvent& event) {
   const auto index = static_cast<std::size_t>(event.key);
   const bool fresh = event.down && !held_[index];
   held_[index] = event.down;
@@ -45,30 +57,21 @@ void Controls::press(const KeyEvent& event, Mirrors mirrors) {
   input_.down_[index] = event.down && for_demo;
   if (fresh && for_demo) pressed_for_step_[index] = pressed_for_frame_[index] = true;
   if (event.key != Key::mouse_left) return;
-  if (grabbed_in_) std::exchange(grabbed_in_, nullptr)->release();
-  if (event.down && !held(Key::shift)) grab(mirrors);
-}
 
-void Controls::grab(Mirrors mirrors) {
-  link::Mirror* nearest = nullptr;
-  float distance = std::numeric_limits<float>::max();
-  for (link::Mirror* mirror : mirrors) {
-    const std::optional<link::Hit> hit = mirror->ray_cast(input_.pointer);
-    if (!hit || hit->distance >= distance) continue;
-    nearest = mirror;
-    distance = hit->distance;
-  }
-
-  const std::optional<link::Hit> hit = nearest ? nearest->grab(input_.pointer) : std::nullopt;
-  if (!hit) return;
-  grabbed_in_ = followed_in_ = nearest;
-  followed_ = hit->body;
+  if (std::exchange(pressed_at_, {})) pointer_use.released = true;
+  if (!event.down || held(Key::shift)) return;
+  pressed_at_ = pointer_;
+  pointer_use = {.press = input_.pointer};
 }
 
 void Controls::move_pointer(Vec2 to, const Display& display, Camera& camera) {
   const Vec2 by{to.x - pointer_.x, to.y - pointer_.y};
   pointer_ = to;
-  if (!held(Key::mouse_right) && !held(Key::mouse_middle) && (!held(Key::mouse_left) || grabbed_in_)) return;
+  if (pressed_at_ && std::hypot(to.x - pressed_at_->x, to.y - pressed_at_->y) > 3 * display.scale)
+    pointer_use.dragged = true;
+
+  const bool is_on_body = pressed_at_ && (pointer_use.holds_body || pointer_use.press || !pointer_use.dragged);
+  if (!held(Key::mouse_right) && !held(Key::mouse_middle) && (!held(Key::mouse_left) || is_on_body)) return;
   if (held(Key::mouse_middle) || held(Key::shift)) {
     const float metres_a_pixel =
         2 * reach(camera) * std::tan(camera.fov_y / 2) / static_cast<float>(std::max(display.height, 1U));
@@ -127,17 +130,18 @@ void Controls::update(double seconds, const Display& display, Camera& camera) {
   const float y = axis(Key::s, Key::w) + axis(Key::down, Key::up) + axis(Key::pad_down, Key::pad_up);
   input_.move = {std::clamp(x + pad.left_stick.x, -1.0F, 1.0F), std::clamp(y + pad.left_stick.y, -1.0F, 1.0F)};
   input_.has_moved |= input_.move != Vec2{};
-  input_.pointer = ray_through(pointer_, display, camera);
-  if (grabbed_in_) grabbed_in_->drag(input_.pointer);
+  input_.pointer = ray_through_pointer(display, camera);
 }
 
-void Controls::follow(double seconds, Camera& camera) {
-  if (followed_in_ && !followed_in_->link().find(followed_)) followed_in_ = nullptr;
+void Controls::follow(Vec3 subject, double seconds, Camera& camera) {
   // Following what the hand holds would carry the hand along too.
-  if (mode != CameraMode::follow || grabbed_in_ || !can_follow(camera)) return;
-  const Vec3 subject = camera.subject ? camera.subject() : followed_in_->pose(followed_).position;
-  const Vec3 shift = (subject - camera.target) * static_cast<float>(1 - std::exp(-6 * seconds));
-  if (std::isfinite(length(shift))) camera.look_at(camera.position + shift, camera.target + shift);
+  const Vec3 gap = subject - camera.target;
+  if (pointer_use.holds_body || !std::isfinite(length(gap))) return lose_subject();
+
+  const auto left = static_cast<float>(std::exp(-6 * seconds));
+  lag_ = std::min(length(gap) * left, std::max(lag_ * left, reach(camera) / 8));
+  const Vec3 shift = gap - normalize(gap) * lag_;
+  camera.look_at(camera.position + shift, camera.target + shift);
 }
 
 void Controls::throw_ball(const Camera& camera, Mirrors mirrors, bool at_pointer) const {
@@ -152,11 +156,6 @@ void Controls::throw_ball(const Camera& camera, Mirrors mirrors, bool at_pointer
       .mass = 150 * radius * radius};
   for (link::Mirror* mirror : mirrors)
     if (mirror->throw_ball(ball) != link::BodyId::none) return;
-}
-
-void Controls::forget_bodies() {
-  if (grabbed_in_) grabbed_in_->release();
-  grabbed_in_ = followed_in_ = nullptr;
 }
 
 }  // namespace gimbal::sandbox::detail

@@ -8,21 +8,32 @@ enum class CameraMode : std::uint8_t { orbit, fly, follow };
 
 using Mirrors = std::span<link::Mirror* const>;
 
-/// Turns the events that the panels leave into camera moves, a hand on the world, and the demo's Input.
+/// What the left button has done. It waits here until the worlds can be touched.
+struct PointerUse {
+  std::optional<Ray> press;
+  bool dragged = false;  ///< Since the last press.
+  bool released = false;
+  bool holds_body = false;  ///< So a drag does not turn the camera.
+};
+
+/// The renderer has only perspective, so an orthographic view is one from this many times as far, with a lens to match.
+inline constexpr float long_lens_distance = 400;
+render::Camera through_long_lens(const render::Camera& camera);
+
+/// Turns the events that the panels leave into camera moves, uses of the pointer, and the demo's Input.
 class Controls {
 public:
   const Input& input() const { return input_; }
 
-  void handle(const Event& event, const Display& display, Camera& camera, Mirrors mirrors);
+  void handle(const Event& event, const Display& display, Camera& camera);
   /// Applies what is held down, over this much real time.
   void update(double seconds, const Display& display, Camera& camera);
-  /// Glides after the subject, over this much simulated time.
-  void follow(double seconds, Camera& camera);
+  /// Glides after the subject over this much time, and never falls far behind it.
+  void follow(Vec3 subject, double seconds, Camera& camera);
+  /// Lets the camera glide all the way to a new subject.
+  void lose_subject() { lag_ = std::numeric_limits<float>::infinity(); }
   /// From the pointer, or from the middle of the picture.
   void throw_ball(const Camera& camera, Mirrors mirrors, bool at_pointer) const;
-  bool can_follow(const Camera& camera) const { return camera.subject || followed_in_; }
-  /// Call it before any of the mirrors goes.
-  void forget_bodies();
   void await_driver() { input_.has_moved = false; }
 
   /// Each hands the demo the presses since its last call.
@@ -31,13 +42,16 @@ public:
 
   CameraMode mode = CameraMode::orbit;
   bool camera_moved = false;  ///< By the user, so that a restart keeps the view.
+  bool can_follow = false;
+  bool orthographic = false;
+  PointerUse pointer_use;
 
 private:
   bool held(Key key) const { return held_[static_cast<std::size_t>(key)]; }
   float axis(Key negative, Key positive) const;
-  void press(const KeyEvent& event, Mirrors mirrors);
+  void press(const KeyEvent& event);
+  Ray ray_through_pointer(const Display& display, const Camera& camera) const;
   void move_pointer(Vec2 to, const Display& display, Camera& camera);
-  void grab(Mirrors mirrors);
   void turn(Vec2 angles, Camera& camera);
   void slide(Vec3 by, Camera& camera);
   void zoom(float notches, Camera& camera);
@@ -47,9 +61,8 @@ private:
   std::bitset<128> pressed_for_step_;
   std::bitset<128> pressed_for_frame_;
   Vec2 pointer_;
-  link::Mirror* grabbed_in_ = nullptr;
-  link::Mirror* followed_in_ = nullptr;
-  link::BodyId followed_{};
+  std::optional<Vec2> pressed_at_;
+  float lag_ = std::numeric_limits<float>::infinity();  ///< From the target to the subject, after the last glide.
 };
 
 }  // namespace gimbal::sandbox::detail

@@ -77,18 +77,18 @@ void Timings::add_row(std::string_view name, double cpu_seconds, double gpu_seco
   row->last_frame = frames_;
 }
 
-void Notices::post(Notice::Level level, std::string_view text) {
+void Notices::post(Notice::Level level, std::string_view text, bool stays) {
   if (std::ranges::find(shown, text, &Notice::text) != shown.end()) return;
   constexpr std::array<std::string_view, 3> prefixes{"", "warning: ", "error: "};
   gimbal::detail::tell(fmt::format("{}{}", prefixes[static_cast<std::size_t>(level)], text));
   constexpr std::size_t most_shown = 4;
   if (shown.size() == most_shown) shown.erase(shown.begin());
-  shown.push_back({level, std::string(text)});
+  shown.push_back({level, std::string(text), stays || level == Notice::Level::error});
 }
 
 void Notices::age(double seconds) {
   for (Notice& notice : shown) notice.age += seconds;
-  std::erase_if(shown, [](const Notice& notice) { return notice.level != Notice::Level::error && notice.age > 6; });
+  std::erase_if(shown, [](const Notice& notice) { return !notice.stays && notice.age > 6; });
 }
 
 }  // namespace gimbal::sandbox::detail

@@ -72,6 +72,7 @@ public:
   const std::vector<Row>& rows() const { return rows_; }
 
   History frame;
+  History engine;  ///< One step of all linked worlds.
 
 private:
   void add_row(std::string_view name, double cpu_seconds, double gpu_seconds);
@@ -83,13 +84,14 @@ struct Notice {
   enum class Level : std::uint8_t { news, warning, error };
   Level level = Level::news;
   std::string text;
+  bool stays = false;
   double age = 0;
 };
 
-/// Messages for the user. An error stays until it is dismissed.
+/// Messages for the user. An error, or one that is told to, stays until it is dismissed.
 struct Notices {
   /// Also writes it to standard error, unless it is showing already.
-  void post(Notice::Level level, std::string_view text);
+  void post(Notice::Level level, std::string_view text, bool stays = false);
   void age(double seconds);
 
   std::vector<Notice> shown;

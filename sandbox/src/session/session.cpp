@@ -1,5 +1,6 @@
 #include "session.hpp"
 
+#include "mirror_access.hpp"
 #include "stopwatch.hpp"
 
 #include <fmt/format.h>
@@ -14,6 +15,7 @@ template <class Visit> void Session::in_each_scope(const Visit& visit) {
 }
 
 Session::Session(const Demo* demo, Surroundings& surroundings) : around(surroundings), demo_(demo), stage_(*this) {
+  ++around.worlds_version;
   try {
     open_scope();
     if (demo) demo->set_up(stage_);
@@ -27,6 +29,7 @@ Session::Session(const Demo* demo, Surroundings& surroundings) : around(surround
 }
 
 Session::~Session() {
+  worker_.reset();
   while (!scopes.empty()) close_scope();
 }
 
@@ -39,7 +42,7 @@ void Session::open_scope() {
 
 void Session::close_scope() {
   Scope& scope = scopes.back();
-  if (!scope.mirrors.empty()) around.controls.forget_bodies();
+  if (!scope.mirrors.empty()) ++around.worlds_version;
   for (link::Mirror* mirror : scope.mirrors) std::erase(mirrors, mirror);
   scene.particles.resize(std::min(scene.particles.size(), scope.particles_before));
   scene.passes.resize(std::min(scene.passes.size(), scope.passes_before));
@@ -83,9 +86,10 @@ double Session::declare(Setting setting) {
     }
 
   const auto given = around.values.find(setting.key);
-  if (given != around.values.end() && !setting.parse(given->second))
+  setting.changed = given != around.values.end() && setting.parse(given->second);
+  if (given != around.values.end() && !setting.changed && !around.remembered.contains(setting.key))
     bad_value_ = fmt::format("\"{}\" is not a value of {}", given->second, setting.key);
-  setting.write_variable();
+  setting.sync();
   return current_->settings.emplace_back(std::move(setting)).value;
 }
 
@@ -93,6 +97,7 @@ void Session::check_values() const {
   std::string problem = bad_value_;
   std::string keys;
   Values unused = around.values;
+  for (const std::string& key : around.remembered) unused.erase(key);
   for (const Scope& scope : scopes)
     for (const Setting& setting : scope.settings) {
       unused.erase(setting.key);
@@ -116,17 +121,50 @@ Figure& Session::figure(std::string_view key) {
   return current_->figures.emplace_back(Figure{.key = std::string(key)});
 }
 
-void Session::step() {
-  const float seconds = stage_.step_seconds;
+/// Returns whether another may follow in this frame.
+bool Session::step(double budget) {
+  using link::detail::MirrorAccess;
+  step_seconds_ = stage_.step_seconds;
   around.controls.begin_step();
-  in_each_scope([=](Scope& scope) {
-    for (const auto& action : scope.on_step) action(seconds);
+  around.watcher->before_step(*this);
+  in_each_scope([this](Scope& scope) {
+    for (const auto& action : scope.on_step) action(step_seconds_);
   });
-  for (link::Mirror* mirror : mirrors) mirror->step(seconds);
-  time += seconds;
+  around.watcher->before_engines(*this);
+
+  if (!around.threaded) {
+    for (link::Mirror* mirror : mirrors) mirror->step(step_seconds_);
+    return end_step();
+  }
+
+  for (link::Mirror* mirror : mirrors) MirrorAccess::begin_step(*mirror);
+  if (!worker_) worker_ = std::make_unique<Worker>();
+  worker_->start([this] {
+    for (link::Mirror* mirror : mirrors) MirrorAccess::step_link(*mirror, step_seconds_);
+  });
+  stepping_ = !worker_->wait(budget);
+  return !stepping_ && end_step();
+}
+
+bool Session::end_step() {
+  if (around.threaded)
+    for (link::Mirror* mirror : mirrors) link::detail::MirrorAccess::end_step(*mirror);
+  ++steps;
+  time += step_seconds_;
+  stepped_in_frame_ = true;
+  return around.watcher->after_step(*this, step_seconds_);
+}
+
+void Session::collect_step(double seconds) {
+  if (!std::exchange(stepping_, false)) return;  // And so it stays, if the step threw.
+  stepping_ = !worker_->wait(seconds);
+  if (stepping_) return;
+  collected_ = true;
+  end_step();
 }
 
 void Session::advance(double seconds, double budget) {
+  if (collected_) return;
   const Stopwatch clock;
   ahead_ = std::max(ahead_, 0.0) - seconds;  // Steps that an error cut short are not made up for.
   while (true) {
@@ -136,21 +174,27 @@ void Session::advance(double seconds, double budget) {
     // A float step is not quite a sixtieth, and that must not add or drop a step.
     if (std::abs(ahead_) < 1e-3 * length) ahead_ = 0;
     if (ahead_ >= 0) return;
-    step();
+    if (!step(budget)) return stand_still();
     ahead_ += length;
     if (clock.seconds() > budget) ahead_ = std::max(ahead_, 0.0);
   }
 }
 
-void Session::single_step() {
-  ahead_ = 0;
-  step();
+void Session::single_step(double budget) {
+  stand_still();
+  if (!collected_) step(budget);
 }
+
+void Session::stand_still() { ahead_ = 0; }
+
+float Session::blend() const { return static_cast<float>(std::clamp(1 - ahead_ / stage_.step_seconds, 0.0, 1.0)); }
 
 void Session::finish_frame(double seconds) {
   scene.debug.clear();
-  const auto blend = static_cast<float>(std::clamp(1 - ahead_ / stage_.step_seconds, 0.0, 1.0));
-  for (link::Mirror* mirror : mirrors) mirror->show(blend);
+  collected_ = false;
+  for (link::Mirror* mirror : mirrors) mirror->show(blend());
+  if (!std::exchange(stepped_in_frame_, false)) around.watcher->after_idle_frame(*this);
+
   around.controls.begin_frame();
   in_each_scope([=](Scope& scope) {
     for (const auto& action : scope.on_frame) action(static_cast<float>(seconds));
@@ -167,6 +211,17 @@ void Session::press(Scope& scope, const Button& button) {
   button.action();
 }
 
+void Session::sync_settings() {
+  for (Scope& scope : scopes)
+    for (Setting& setting : scope.settings) setting.sync();
+}
+
+void Session::draw_guis(void* context) {
+  in_each_scope([=](Scope& scope) {
+    for (const auto& draw : scope.guis) draw(context);
+  });
+}
+
 void Session::measure_figures() {
   in_each_scope([](Scope& scope) {
     for (Figure& figure : scope.figures)
@@ -181,12 +236,6 @@ std::uint64_t Session::state_hash() {
     for (const auto& state : scope.hashes) hash = link::stamp(hash, state());
   });
   return hash;
-}
-
-std::size_t Session::bodies() const {
-  std::size_t count = 0;
-  for (const link::Mirror* mirror : mirrors) count += mirror->link().bodies().size();
-  return count;
 }
 
 std::optional<hal::Sharing> Session::sharing() const {

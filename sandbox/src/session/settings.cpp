@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 namespace gimbal::sandbox::detail {
 
@@ -53,14 +54,10 @@ std::string Setting::describe() const {
   return fmt::format("{} (one of {})", key, list);
 }
 
-void Setting::read_variable() {
-  if (live_number) value = *live_number;
-  if (live_flag) value = *live_flag ? 1 : 0;
-}
-
-void Setting::write_variable() const {
-  if (live_number) *live_number = static_cast<float>(value);
-  if (live_flag) *live_flag = value != 0;
+void Setting::sync() {
+  if (!live()) return;
+  if (std::exchange(changed, false)) set(value);
+  value = kind == Kind::choice ? std::clamp(get(), min, max) : get();
 }
 
 }  // namespace gimbal::sandbox::detail

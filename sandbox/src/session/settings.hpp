@@ -4,6 +4,7 @@
 #include <gimbal/support/settings.hpp>
 
 #include <cstdint>
+#include <functional>
 #include <string>
 #include <vector>
 
@@ -28,9 +29,9 @@ struct Setting {
   std::string text() const;
   /// The key and what it takes, for an error message.
   std::string describe() const;
-  bool live() const { return live_number || live_flag; }
-  void read_variable();
-  void write_variable() const;
+  bool live() const { return get != nullptr; }
+  /// Writes the variable if the user has changed the value, and otherwise reads it.
+  void sync();
 
   std::string key;
   Kind kind = Kind::real;
@@ -38,8 +39,11 @@ struct Setting {
   double min = 0;
   double max = 1;
   std::vector<std::string> names;
-  float* live_number = nullptr;
-  bool* live_flag = nullptr;
+  // Of one that changes with no restart.
+  std::function<double()> get;
+  std::function<void(double)> set;
+  bool of_engine = false;
+  bool changed = false;
 };
 
 }  // namespace gimbal::sandbox::detail

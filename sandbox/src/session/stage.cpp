@@ -1,5 +1,7 @@
 #include "session.hpp"
 
+#include <fmt/format.h>
+
 #include <cstring>
 
 namespace gimbal::sandbox {
@@ -22,10 +24,24 @@ std::uint64_t hash_bytes(std::span<const std::byte> bytes) {
   return hash;
 }
 
+template <class T> detail::Setting tied_to(T& variable, detail::Setting setting) {
+  setting.value = variable;
+  setting.get = [&variable] { return static_cast<double>(variable); };
+  setting.set = [&variable](double value) { variable = static_cast<T>(value); };
+  return setting;
+}
+
 }  // namespace
 
 Demo::Demo(std::string demo_name, std::string demo_summary, std::function<void(Stage&)> demo_set_up)
-    : name(std::move(demo_name)), summary(std::move(demo_summary)), set_up(std::move(demo_set_up)) {
+    : Demo(std::move(demo_name), std::move(demo_summary), std::move(demo_set_up), {}) {}
+
+Demo::Demo(std::string demo_name, std::string demo_summary, std::function<void(Stage&)> demo_set_up,
+           std::string demo_category)
+    : name(std::move(demo_name)),
+      summary(std::move(demo_summary)),
+      set_up(std::move(demo_set_up)),
+      category(std::move(demo_category)) {
   registry().insert(std::ranges::upper_bound(registry(), name, {}, &Demo::name), this);
 }
 
@@ -48,6 +64,21 @@ link::Mirror& Stage::link(std::unique_ptr<link::Link> world) {
   auto& mirror = keep<link::Mirror>(held, session_.scene);
   session_.current_->mirrors.push_back(&mirror);
   session_.mirrors.push_back(&mirror);
+  ++session_.around.worlds_version;
+
+  const std::string prefix = session_.mirrors.size() == 1 ? "engine" : fmt::format("engine{}", session_.mirrors.size());
+  for (const link::EngineSetting& setting : held.engine_settings()) {
+    const double value = setting.get();
+    session_.declare({fmt::format("{}.{}", prefix, setting.name),
+                      setting.whole ? Kind::whole : Kind::real,
+                      value,
+                      std::min(setting.min, value),
+                      std::max(setting.max, value),
+                      {},
+                      setting.get,
+                      setting.set,
+                      true});
+  }
   return mirror;
 }
 
@@ -59,6 +90,11 @@ const std::string& Stage::model_path() const {
   return session_.around.model_path;
 }
 double Stage::time() const { return session_.time; }
+bool Stage::is_stepping() const { return session_.is_stepping(); }
+
+Selection Stage::selection() const {
+  return std::ranges::count(session_.mirrors, session_.selection.mirror) > 0 ? session_.selection : Selection{};
+}
 
 double Stage::number(std::string_view key, double value, double min, double max, bool whole) {
   return session_.declare({std::string(key), whole ? Kind::whole : Kind::real, value, min, max});
@@ -75,12 +111,21 @@ std::size_t Stage::choice(std::string_view key, std::initializer_list<std::strin
 }
 
 void Stage::tune(std::string_view key, float& variable, float min, float max) {
-  session_.declare({.key = std::string(key), .value = variable, .min = min, .max = max, .live_number = &variable});
+  session_.declare(tied_to(variable, {.key = std::string(key), .min = min, .max = max}));
 }
 
 void Stage::tune(std::string_view key, bool& variable) {
+  session_.declare(tied_to(variable, {std::string(key), Kind::toggle}));
+}
+
+void Stage::tune(std::string_view key, int& variable, int min, int max) {
   session_.declare(
-      {.key = std::string(key), .kind = Kind::toggle, .value = variable ? 1.0 : 0.0, .live_flag = &variable});
+      tied_to(variable, {std::string(key), Kind::whole, 0, static_cast<double>(min), static_cast<double>(max)}));
+}
+
+void Stage::tune(std::string_view key, int& variable, std::initializer_list<std::string_view> names) {
+  const double last = static_cast<double>(names.size()) - 1;
+  session_.declare(tied_to(variable, {std::string(key), Kind::choice, 0, 0, last, {names.begin(), names.end()}}));
 }
 
 void Stage::button(std::string_view label, std::function<void()> action) {

@@ -13,9 +13,11 @@ struct CommandLine {
   bool list = false;
   bool headless = false;
   bool json = false;
+  bool fresh = false;
 };
 
-/// Returns nothing once it has printed the help. Throws UsageError.
-std::optional<CommandLine> parse_command_line(int argc, char** argv);
+/// Returns nothing once it has printed the help. With `replays`, the first word is a recording and not a demo.
+/// Throws UsageError.
+std::optional<CommandLine> parse_command_line(int argc, char** argv, bool replays);
 
 }  // namespace gimbal::sandbox::detail

@@ -32,17 +32,36 @@ std::unique_ptr<Platform> open_window(CommandLine& command, const OpenPlatform& 
   }
 
   if (command.screenshot.empty() && command.video.empty())
-    command.screenshot = detail::unused_file_name(detail::find_demo(command.options.demo).name, "png");
+    command.screenshot = detail::unused_file_name(
+        command.options.replay.empty() ? detail::find_demo(command.options.demo).name : "replay", "png");
   return nullptr;
 }
 
+/// A replay's are all that it has, unless it is to stand at one step.
+std::uint64_t headless_frames(Shell& shell, const CommandLine& command) {
+  const detail::Timeline& timeline = shell.debugger.timeline;
+  if (!timeline.file()) return command.frames.value_or(shell.view.run_to ? UINT64_MAX : default_headless_frames);
+  if (shell.view.run_to || shell.view.paused) return 1;
+
+  const std::uint64_t recorded = timeline.frame_count();
+  if (command.frames > recorded)
+    gimbal::detail::tell(fmt::format("warning: the recording has only {} frames", recorded));
+  return std::max<std::uint64_t>(std::min(command.frames.value_or(recorded), recorded), 1);
+}
+
 std::uint64_t run_headless(Shell& shell, const CommandLine& command) {
-  const std::uint64_t frames = command.frames.value_or(default_headless_frames);
-  const bool measured = command.json || command.options.validate || shell.view[detail::Show::timings];
+  const std::uint64_t frames = headless_frames(shell, command);
+  const bool measured = command.json || command.options.validate || shell.view.shows("timings");
   const std::uint64_t drawn = !command.video.empty() ? frames : measured ? measured_frames : 1;
   for (std::uint64_t frame = 0; frame < frames; ++frame) {
-    if (interrupted()) throw Error(ErrorCode::io, fmt::format("interrupted at frame {}; nothing was saved", frame));
-    shell.frame(detail::fixed_frame_seconds, frames - frame <= drawn);
+    if (interrupted())
+      throw Error(ErrorCode::io, fmt::format("interrupted at frame {}; {} was saved", frame,
+                                             command.options.record.empty() ? "nothing" : "only the recording"));
+
+    // The frame that reaches the step of --run-to is known only once it has, so one more draws it.
+    const bool has_arrived = command.options.run_to && shell.view.paused;
+    shell.frame(detail::fixed_frame_seconds, has_arrived || frames - frame <= drawn);
+    if (has_arrived) return frame;
   }
   return frames;
 }
@@ -65,7 +84,7 @@ void save_screenshot(const Shell& shell, const std::string& path) {
 }
 
 int run_demo(CommandLine command, const OpenPlatform& open) {
-  detail::find_demo(command.options.demo);
+  if (command.options.replay.empty()) detail::find_demo(command.options.demo);
   const gimbal::detail::InterruptScope interrupt_scope;  // So that no half-written video is left.
   hal::Trace trace(command.trace);
   const std::unique_ptr<Platform> platform = open_window(command, open);
@@ -74,7 +93,8 @@ int run_demo(CommandLine command, const OpenPlatform& open) {
   if (!command.video.empty()) shell.start_video(command.video);
 
   const std::uint64_t frames = platform ? run_in_window(*app, *platform, command) : run_headless(shell, command);
-  gimbal::detail::attempt_all({[&] { shell.finish_video(); }, [&] { save_screenshot(shell, command.screenshot); }});
+  gimbal::detail::attempt_all(
+      {[&] { shell.finish(); }, [&] { shell.finish_video(); }, [&] { save_screenshot(shell, command.screenshot); }});
   if (command.json || !platform) detail::print_result(shell, frames, command.json);
 
   // Errors that the user saw and went on from do not fail the run, but with --frames nobody may be watching.
@@ -87,11 +107,10 @@ int run_demo(CommandLine command, const OpenPlatform& open) {
   return failed ? 1 : 0;
 }
 
-}  // namespace
-
-int run(int argc, char** argv, const OpenPlatform& open) {
+int run_program(int argc, char** argv, const OpenPlatform& open, bool replays) {
   try {
-    std::optional<CommandLine> command = detail::parse_command_line(argc, argv);
+    std::optional<CommandLine> command = detail::parse_command_line(argc, argv, replays);
+    if (command && !command->fresh && argc > 0) command->options.preferences = detail::preferences_path(argv[0]);
     int status = 0;
     if (command && command->list)
       detail::print_demos(command->json);
@@ -107,12 +126,16 @@ int run(int argc, char** argv, const OpenPlatform& open) {
   }
 }
 
-int run(int argc, char** argv) {
 #ifdef __EMSCRIPTEN__
-  return run(argc, argv, detail::open_canvas);
+constexpr auto open_own_window = detail::open_canvas;
 #else
-  return run(argc, argv, detail::open_glfw_window);
+constexpr auto open_own_window = detail::open_glfw_window;
 #endif
-}
+
+}  // namespace
+
+int run(int argc, char** argv, const OpenPlatform& open) { return run_program(argc, argv, open, false); }
+int run(int argc, char** argv) { return run_program(argc, argv, open_own_window, false); }
+int replay(int argc, char** argv) { return run_program(argc, argv, open_own_window, true); }
 
 }  // namespace gimbal::sandbox

@@ -3,8 +3,9 @@
 #include "platform/web_page.hpp"
 
 #include <fmt/format.h>
+#include <gimbal/support/system.hpp>
 
-// How the shell starts, switches and recovers. Its frame is in shell_frame.cpp.
+// How the shell starts, switches and recovers. Its frame is in shell_frame.cpp, and its time in shell_time.cpp.
 namespace gimbal::sandbox::detail {
 
 const Demo& find_demo(std::string_view name) {
@@ -24,37 +25,90 @@ const Demo& find_demo(std::string_view name) {
 }
 
 Shell::Shell(const Options& options, Platform* platform)
-    : platform_(platform),
+    : debugger(options, view, platform != nullptr),
+      platform_(platform),
       requested_display_(options.display),
       display_(options.display),
       device_request_{options.render, options.compute, options.validate},
       quality_(options.quality),
       given_model_(options.model),
-      demo_(&find_demo(options.demo)) {
-  view.panels = options.ui;
-  for (const std::string& name : options.show) {
-    const auto found = std::ranges::find(show_names, name);
-    if (found == show_names.end())
-      throw UsageError(
-          fmt::format("--show takes wireframe, contacts, joints, bounds, centers and timings, not \"{}\"", name));
-    view.shown[static_cast<std::size_t>(found - show_names.begin())] = true;
-  }
-
-  around_.values = parse_assignments(options.set);
+      preferences_(platform ? options.preferences : ""),
+      values_of_demos_(preferences_.demo_values()),
+      demo_(options.replay.empty() ? &find_demo(options.demo) : nullptr),
+      lockstep_(options.lockstep) {
+  preferences_.apply(view, quality_);
+  apply_options(options, view);
+  around_.watcher = &debugger;
+  around_.threaded = options.threaded && !gimbal::detail::in_browser;
   around_.model_path = options.model;
+  around_.values = parse_assignments(options.set);
+
   around_.devices = open_for_window(device_request_, {});
   around_.renderer.emplace(around_.devices.render);
   set_quality();
-  start(*demo_, false);
-  session_->check_values();
-  if (!options.model.empty() && !around_.model_asked_for)
-    around_.notices.post(Notice::Level::warning, fmt::format("the demo {} does not use --model", demo_->name));
+  if (demo_)
+    start_first(options);
+  else
+    start_replay(options);
+  debugger.check_layers(options.show);
+  preferences_.begin(view, values_of_demos_);
+
+  if (options.camera) {
+    session_->camera.look_at((*options.camera)[0], (*options.camera)[1]);
+    first_view_ = session_->camera;
+    around_.controls.camera_moved = true;
+    around_.controls.mode = CameraMode::orbit;
+  }
   make_surface(around_.devices.render);
   events_.reserve(256);
   frame_events_.reserve(256);
 }
 
-Shell::~Shell() = default;
+Shell::~Shell() {
+  try {
+    finish();
+  } catch (const std::exception& error) {
+    around_.notices.post(Notice::Level::error, error.what());
+  }
+  debugger.release_devices();
+}
+
+void Shell::finish() {
+  if (session_->is_stepping()) guard([this] { session_->collect_step(std::numeric_limits<double>::infinity()); });
+  if (demo_) values_of_demos_[demo_->name] = around_.values;
+  gimbal::detail::attempt_all(
+      {[this] { debugger.recordings.finish_file(*session_); }, [this] { preferences_.save(view, values_of_demos_); }});
+}
+
+void Shell::start_first(const Options& options) {
+  const Values given = around_.values;
+  for (const auto& [key, value] : values_of_demos_[demo_->name])
+    if (around_.values.emplace(key, value).second) around_.remembered.insert(key);
+
+  try {
+    start(*demo_, false);
+  } catch (const std::exception&) {
+    // A value from an earlier run must not keep the program from ever starting again.
+    if (std::exchange(around_.values, given) == given) throw;
+    start(*demo_, false);
+  }
+  session_->check_values();
+  values_of_demos_[demo_->name] = around_.values;
+
+  if (!options.model.empty() && !around_.model_asked_for)
+    around_.notices.post(Notice::Level::warning, fmt::format("the demo {} does not use --model", demo_->name));
+  debugger.list_layers(*session_);
+}
+
+void Shell::switch_demo(const Demo& demo) {
+  values_of_demos_[demo_->name] = around_.values;
+  around_.values = values_of_demos_[demo.name];
+  around_.model_path = given_model_;
+  around_.notices.shown.clear();
+  debugger.inspector.select({});
+  view.run_to.reset();
+  guard([&] { start(demo, false); });
+}
 
 void Shell::set_quality() {
   view.quality = quality_.value_or(render::default_quality(around_.devices.render.info()));
@@ -66,6 +120,9 @@ void Shell::start(const Demo& demo, bool same_demo) {
   const bool keep_view = same_demo && controls.camera_moved;
   const render::Camera last_view = session_ ? session_->camera : render::Camera{};
   demo_ = &demo;
+  name_ = demo.name;
+  summary_ = demo.summary;
+  debugger.release_devices();
   requests.button = {nullptr, nullptr};
   if (platform_) platform_->set_title(fmt::format("{} - Gimbal", demo.name));
 
@@ -102,7 +159,9 @@ void Shell::open_model(const std::string& path) {
   if (!taker) return around_.notices.post(Notice::Level::warning, "this demo takes no model");
 
   const Demo& before = *demo_;
-  const Values values = taker != demo_ ? std::exchange(around_.values, {}) : around_.values;
+  const Values values = values_of_demos_[demo_->name] = around_.values;
+  around_.values = values_of_demos_[taker->name];
+  debugger.inspector.select({});
   const std::string model = std::exchange(around_.model_path, path);
   around_.notices.shown.clear();
   if (guard([&] { start(*taker, false); })) return;
@@ -122,27 +181,32 @@ void Shell::restart_with(const Values& changes) {
 
 void Shell::serve(const Requests& asked) {
   if (asked.button.second) guard([&] { session_->press(*asked.button.first, *asked.button.second); });
-  if (asked.throw_ball) guard([this] { around_.controls.throw_ball(session_->camera, session_->mirrors, false); });
+  if (asked.throw_ball && !debugger.timeline.is_in_past())
+    guard([&] { around_.controls.throw_ball(session_->camera, session_->mirrors, asked.at_pointer); });
+  if (asked.select) debugger.inspector.select(*asked.select);
+  if (asked.scrub_to_step) debugger.timeline.seek_step(*asked.scrub_to_step);
+  if (asked.go_to_step) guard([&] { go_to_step(*asked.go_to_step); });
   if (asked.quality) {
     quality_ = asked.quality;
     set_quality();
   }
 
   if (!asked.render.empty() || !asked.compute.empty()) guard([&] { switch_devices(asked); });
-  if (!asked.model.empty()) {
+  if (!demo_) {
+    if (asked.restart) debugger.timeline.rewind();
+  } else if (!asked.model.empty()) {
     open_model(asked.model);
   } else if (asked.demo) {
-    around_.model_path = given_model_;
+    switch_demo(*asked.demo);
+  } else if (asked.defaults) {
     around_.values.clear();
-    around_.notices.shown.clear();
-    view.paused = false;
-    guard([&] { start(*asked.demo, false); });
+    restart_with({});
   } else if (asked.restart || !asked.values.empty()) {
     restart_with(asked.values);
   }
 
   if (asked.record && video_path_.empty())
-    guard([this] { start_video(unused_file_name(demo_->name, "mp4")); });
+    guard([this] { start_video(unused_file_name(file_stem(), "mp4")); });
   else if (asked.record)
     guard([this] { finish_video(); });
 }
@@ -167,6 +231,7 @@ void Shell::switch_devices(const Requests& asked) {
 
 void Shell::adopt(Devices devices, std::optional<render::Renderer> renderer) {
   const Camera last_view = session_->camera;
+  debugger.release_devices();
   const bool survives = session_->release(renderer.has_value(), devices.compute != around_.devices.compute);
   if (!survives) {
     session_ = std::make_unique<Session>(nullptr, around_);
@@ -181,7 +246,7 @@ void Shell::adopt(Devices devices, std::optional<render::Renderer> renderer) {
     set_quality();
   }
 
-  if (!survives) return start(*demo_, true);
+  if (!survives && demo_) return start(*demo_, true);
   try {
     session_->bind_devices();
   } catch (...) {
@@ -229,6 +294,7 @@ void Shell::recover() {
   if (since_recovery_ && since_recovery_->seconds() < 1) return;
   since_recovery_.emplace();
   try {
+    session_->collect_step(std::numeric_limits<double>::infinity());
     drop_surface();
     Devices devices = open_for_window(device_request_, {});
     render::Renderer renderer(devices.render);
@@ -236,7 +302,7 @@ void Shell::recover() {
     halted_ = false;
     requests.button = {nullptr, nullptr};
     view.paused = true;
-    platform_->set_title(fmt::format("{} - Gimbal", demo_->name));
+    platform_->set_title(fmt::format("{} - Gimbal", name_));
     adopt(std::move(devices), std::move(renderer));
     around_.notices.post(Notice::Level::warning, "The devices were opened again. Press P to go on.");
   } catch (const std::exception& error) {

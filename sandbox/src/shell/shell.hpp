@@ -1,6 +1,7 @@
 #pragma once
 
 #include "panels/panels.hpp"
+#include "preferences.hpp"
 #include "session/stopwatch.hpp"
 #include "video.hpp"
 
@@ -29,8 +30,11 @@ public:
   render::Image picture() const;
   void start_video(const std::string& path) { video_path_ = path; }
   void finish_video();
+  /// Ends the step in hand and the recording, and saves the preferences.
+  void finish();
 
-  const Demo& demo() const { return *demo_; }
+  /// Of the demo, or of the one that was recorded.
+  const std::string& name() const { return name_; }
   Session& session() { return *session_; }
   const Timings& timings() const { return timings_; }
   const MessageCount& messages() const { return device_request_.messages; }
@@ -42,6 +46,7 @@ public:
   std::string_view loss() const { return lost_ ? loss_ : std::string_view(); }
 
   ViewState view;
+  Debugger debugger;
   Requests requests;
   Panels panels;
 
@@ -51,16 +56,31 @@ private:
   void handle_events(double seconds, bool with_gui);
   void route(const Event& event);
   bool shortcut(Key key);
-  void simulate(double seconds, bool single_step);
+  void halt();
+  void sync_settings();
   void draw_scene();
   void give_up_on_scene();
   void draw_panels();
   void present();
   void capture(bool screenshot);
+  /// What saved files are named after. A recording's title is not trusted with that.
+  std::string_view file_stem() const { return demo_ ? std::string_view(demo_->name) : "replay"; }
+
+  // Time.
+  void start_replay(const Options& options);
+  void go_to_step(std::uint64_t step);
+  int steps_by_hand(double seconds, int asked);
+  void simulate(double seconds, int steps, bool draw);
+  double move_through_present(double seconds, bool single_step, bool real_time);
+  void move_through_past(double seconds, int steps);
+  void end_present_frame(bool draw);
+  void move_camera(double seconds);
 
   // Changes.
   void serve(const Requests& asked);
   void start(const Demo& demo, bool same_demo);
+  void start_first(const Options& options);
+  void switch_demo(const Demo& demo);
   void restart_with(const Values& changes);
   void open_model(const std::string& path);
   void frame_for_tall_window();
@@ -83,7 +103,11 @@ private:
   std::optional<render::Quality> quality_;
   std::string given_model_;  ///< By `--model`. One that is dropped lasts only until the next demo.
   Surroundings around_;
-  const Demo* demo_;
+  Preferences preferences_;
+  DemoValues values_of_demos_;  ///< As they were when the user left each.
+  const Demo* demo_;            ///< Null in a replay.
+  std::string name_;
+  std::string summary_;
   std::unique_ptr<Session> session_;
   render::Camera first_view_;
   std::optional<Gui> gui_;
@@ -99,6 +123,11 @@ private:
   std::string video_path_;
   std::string loss_;
   std::unique_ptr<Video> video_;
+  std::optional<double> step_key_seconds_;  ///< While O is held.
+  std::optional<BodyRef> followed_;
+  std::uint64_t frames_recorded_ = 0;
+  bool lockstep_;
+  bool played_to_end_ = false;
   bool halted_ = false;  ///< The demo threw, and does not run until it is restarted.
   bool lost_ = false;
   bool failed_ = false;

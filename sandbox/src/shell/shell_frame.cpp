@@ -47,13 +47,15 @@ void Shell::handle_events(double seconds, bool with_gui) {
 void Shell::route(const Event& event) {
   const auto* key = std::get_if<KeyEvent>(&event);
   const Input& input = around_.controls.input();
+  if (key && key->key == Key::o && !key->down) step_key_seconds_.reset();
   if (key && key->down && !input.down(Key::alt) && !input.down(Key::control) && shortcut(key->key)) return;
-  around_.controls.handle(event, display_, session_->camera, session_->mirrors);
+  around_.controls.handle(event, display_, session_->camera);
 }
 
 bool Shell::shortcut(Key key) {
   Controls& controls = around_.controls;
-  const auto neighbour = [this](bool next) {
+  const auto neighbour = [this](bool next) -> const Demo* {
+    if (!demo_) return nullptr;
     const std::vector<const Demo*> all = demos();
     const auto at = static_cast<std::size_t>(std::ranges::find(all, demo_) - all.begin());
     return all[(at + (next ? 1 : all.size() - 1)) % all.size()];
@@ -63,8 +65,8 @@ bool Shell::shortcut(Key key) {
   switch (key) {
     case Key::p: case Key::pad_start: view.paused = !view.paused; break;
     case Key::r: case Key::pad_back: requests.restart = true; break;
-    case Key::o: requests.step = true; break;
-    case Key::b: controls.throw_ball(session_->camera, session_->mirrors, true); break;
+    case Key::o: requests.steps = controls.input().down(Key::shift) ? -1 : 1; step_key_seconds_ = 0; break;
+    case Key::b: requests.throw_ball = requests.at_pointer = true; break;
     case Key::c: controls.mode = static_cast<CameraMode>((static_cast<int>(controls.mode) + 1) % 3); break;
     case Key::f: session_->camera.look_at(first_view_.position, first_view_.target); controls.camera_moved = false; break;
     case Key::tab: view.panels = !view.panels; break;
@@ -93,14 +95,19 @@ void Shell::frame(double seconds, bool draw) {
   draw &= display_.width > 0 && display_.height > 0;
 
   const bool with_gui = draw && (platform_ || view.panels);
+  around_.controls.orthographic = view.orthographic;
   handle_events(seconds, with_gui);
-  const Requests asked = std::exchange(requests, {});
+
+  // While the engines step on their thread, only the camera and the panels move, and requests wait.
+  Stopwatch part;
+  if (!guard([this] { session_->collect_step(0); })) halted_ = true;
+  const Requests asked = session_->is_stepping() ? Requests{} : std::exchange(requests, {});
+  sync_settings();
   serve(asked);
   around_.notices.age(seconds);
 
-  Stopwatch part;
-  if (!guard([&] { simulate(seconds, asked.step); })) halted_ = true;
-  if (draw && !halted_ && !guard([this] { session_->publish(); })) halted_ = true;
+  part.lap();
+  if (!guard([&] { simulate(seconds, asked.steps, draw); })) halt();
   const double simulate_seconds = part.lap();
   if (!draw) {
     panels_settled_ = false;
@@ -116,63 +123,77 @@ void Shell::frame(double seconds, bool draw) {
   guard([&] { capture(asked.screenshot); });
 }
 
-void Shell::simulate(double seconds, bool single_step) {
-  const hal::Trace::Span span("simulate");
-  Controls& controls = around_.controls;
-  Session& session = *session_;
-  controls.update(std::min(seconds, 0.1), display_, session.camera);
-  if (halted_) return;
+/// A demo that threw stays as it is until it is restarted. A recording that is damaged further on is paused.
+void Shell::halt() {
+  halted_ = demo_ != nullptr;
+  view.paused |= !demo_;
+}
 
-  // A world that is slower than real time slows down, so that the window stays lively. A video takes the time it needs.
-  const bool real_time = platform_ && video_path_.empty();
-  if (platform_) seconds = real_time ? std::min(seconds, 0.1) : fixed_frame_seconds;
-  view.paused |= single_step;
-  double passed = view.paused ? 0 : seconds * view.speed;
-
-  const double before = session.time;
-  if (single_step)
-    session.single_step();
-  else
-    session.advance(passed, real_time ? 0.04 : std::numeric_limits<double>::infinity());
-  if (single_step) passed = session.time - before;
-  session.finish_frame(passed);
-  controls.follow(passed, session.camera);
-  for (link::Mirror* mirror : session.mirrors) {
-    mirror->draw_grab();
-    for (const Show kind : {Show::contacts, Show::joints, Show::bounds, Show::centers})
-      if (view[kind]) mirror->draw(static_cast<link::DebugKind>(static_cast<int>(kind) - 1));
-  }
+void Shell::sync_settings() {
+  if (!session_->is_stepping() && !halted_ && !guard([this] { session_->sync_settings(); })) halted_ = true;
 }
 
 void Shell::draw_scene() {
   const hal::Trace::Span span("draw the scene");
-  around_.renderer->settings.wireframe = view[Show::wireframe];
+  render::Renderer& renderer = *around_.renderer;
+  render::Scene& scene = debugger.scene(*session_);
+  renderer.settings.wireframe = view.shows("wireframe");
   picture_ = {};
-  picture_ = around_.renderer->render(session_->scene, session_->camera, display_.width, display_.height);
+  if (!view.orthographic) {
+    picture_ = renderer.render(scene, session_->camera, display_.width, display_.height);
+    return;
+  }
+
+  // Shadows, haze and what hides a line all go by the distance from the camera.
+  const auto before = std::tuple(scene.sun.shadows, scene.sky.haze, scene.debug.surface_margin);
+  scene.sun.shadows = false;
+  scene.sky.haze = 0;
+  scene.debug.surface_margin /= long_lens_distance;
+  picture_ = renderer.render(scene, through_long_lens(session_->camera), display_.width, display_.height);
+  std::tie(scene.sun.shadows, scene.sky.haze, scene.debug.surface_margin) = before;
 }
 
 // The error can only be read over a scene that draws.
 void Shell::give_up_on_scene() {
-  if (!lost_) session_ = std::make_unique<Session>(nullptr, around_);
+  if (lost_) return;
+  debugger.release_devices();
+  session_ = std::make_unique<Session>(nullptr, around_);
 }
 
 void Shell::draw_panels() {
   const hal::Trace::Span span("draw the panels");
-  if (view.panels && !halted_ && (!platform_ || !panels_settled_ || since_measured_.seconds() > 0.5)) {
+  if (view.panels && !halted_ && !session_->is_stepping() &&
+      (!platform_ || !panels_settled_ || since_measured_.seconds() > 0.5)) {
     since_measured_.lap();
     if (!guard([this] { session_->measure_figures(); })) halted_ = true;
   }
 
-  const PanelContext context{
-      *gui_, *demo_, *session_, view, requests, timings_, !video_path_.empty(), platform_ != nullptr};
+  const PanelContext context{*gui_,
+                             demo_,
+                             name_,
+                             summary_,
+                             *session_,
+                             debugger,
+                             view,
+                             requests,
+                             timings_,
+                             !video_path_.empty(),
+                             platform_ != nullptr};
+  const auto build = [&] {
+    panels.build(context);
+    sync_settings();
+    if (view.panels && !halted_ && !guard([this] { gui_->lend([this](void* imgui) { session_->draw_guis(imgui); }); }))
+      halted_ = true;
+  };
+
   // ImGui sizes a window by what it held in the frame before, so a first picture needs some rehearsals.
   for (int rehearsal = std::exchange(panels_settled_, true) ? 0 : 3; rehearsal > 0; --rehearsal) {
-    panels.build(context);
+    build();
     gui_->end();
     gui_->begin(display_, 0, {});
   }
 
-  panels.build(context);
+  build();
   const ImDrawData& data = gui_->end();
   if (!painter_) painter_.emplace(around_.devices.render, gui_->font_atlas());
   painter_->paint(data, session_->thumbnails, picture_);
@@ -191,7 +212,7 @@ void Shell::present() {
 
 void Shell::capture(bool screenshot) {
   if (screenshot) {
-    const std::string path = unused_file_name(demo_->name, "png");
+    const std::string path = unused_file_name(file_stem(), "png");
     render::save_png(path, picture());
     offer_download(path);
     around_.notices.post(Notice::Level::news, fmt::format("Saved {}", path));

@@ -42,11 +42,29 @@ struct Options {
   std::string compute;
   std::string model;
   std::vector<std::string> set;   ///< Each is KEY=VALUE.
-  std::vector<std::string> show;  ///< Of wireframe, bounds, contacts, joints, centers and timings.
+  std::vector<std::string> show;  ///< Debug layers, wireframe and timings.
   std::optional<render::Quality> quality;
   Display display;  ///< Of a headless run, and the size that a window starts at.
   bool ui = true;
   bool validate = false;
+
+  // The debugger's.
+  std::string record{};   ///< A file to record to.
+  std::string replay{};   ///< A recording to play, in place of a demo.
+  std::string compare{};  ///< Another, to show over it.
+  bool record_details = false;
+  bool lockstep = false;  ///< In a window, each frame of a replay is the next one recorded, whatever the time.
+  std::optional<std::uint32_t> history_megabytes{};  ///< By default 128 in a window, 16 in a browser and 0 headless.
+  bool paused = false;
+  std::optional<std::uint64_t> run_to{};        ///< A step to pause at.
+  std::optional<std::array<Vec3, 2>> camera{};  ///< Its position and its target.
+  bool orthographic = false;
+  std::string select{};              ///< A body's number or name.
+  std::string shapes{};              ///< solid, wire or hidden-line.
+  std::string color_by{};            ///< sleep, island or speed.
+  std::vector<std::string> watch{};  ///< Each is speed[=LIMIT] or energy[=FACTOR].
+  bool threaded = false;             ///< Steps the engines on another thread.
+  std::string preferences{};         ///< A file that keeps what the user changes in the window. Empty keeps nothing.
 };
 
 class App;

@@ -7,9 +7,20 @@
 
 namespace gimbal::sandbox {
 
+class Stage;
+
 namespace detail {
 class Session;
-}
+/// See `on_imgui`.
+void add_gui(Stage& stage, int version, std::size_t io_size, std::function<void(void* context)> draw);
+}  // namespace detail
+
+/// A body that the user has clicked. It may since have left its world.
+struct Selection {
+  link::Mirror* mirror = nullptr;  ///< Null if there is none.
+  link::BodyId body{};
+  explicit operator bool() const { return mirror != nullptr; }
+};
 
 /// Where a demo's view starts. The user takes it from there.
 struct Camera : render::Camera {
@@ -47,6 +58,10 @@ public:
   const std::string& model_path() const;
   /// Simulated seconds since the start.
   double time() const;
+  /// The body that the inspector shows.
+  Selection selection() const;
+  /// With `--threaded`, whether the engines are in the middle of a step. Only `on_imgui` is called then.
+  bool is_stepping() const;
 
   /// These three return the value from `--set KEY=VALUE` or the panel, else the one given. A change restarts the demo.
   template <class T>
@@ -60,6 +75,9 @@ public:
   /// Puts a variable that the demo keeps under `--set` and the panel, which change it with no restart.
   void tune(std::string_view key, float& variable, float min, float max);
   void tune(std::string_view key, bool& variable);
+  void tune(std::string_view key, int& variable, int min, int max);
+  /// The variable is an index of `names`.
+  void tune(std::string_view key, int& variable, std::initializer_list<std::string_view> names);
   void button(std::string_view label, std::function<void()> action);
   /// A line for the panel, such as which keys to press.
   void hint(std::string_view text);
@@ -103,6 +121,7 @@ public:
 
 private:
   friend class detail::Session;
+  friend void detail::add_gui(Stage&, int, std::size_t, std::function<void(void*)>);
   explicit Stage(detail::Session& session) : session_(session) {}
   void hold(std::shared_ptr<void> object);
   void publish(hal::Sharing sharing, std::function<void()> action);
