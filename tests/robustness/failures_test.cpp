@@ -146,6 +146,7 @@ TEST_P(UnderTheSandbox, AWindowShowsTheCauseAndRunsAgainAfterARestart) {
     fake.fail_at = -1;
     driver->frames(1);
     driver->shell.requests.demo = &demo;
+    driver->shell.view.paused = false;  // A lost device pauses, and that outlasts the demo.
     driver->frames(2);
     driver->shell.session().measure_figures();
     EXPECT_EQ(driver->shell.session().scopes.back().figures.front().value, 2);
