@@ -86,40 +86,57 @@ template <class V> hal::View<float> view_or_empty(const std::optional<V>& option
   return optional ? optional->view() : stand_in.view().view(0, 0);
 }
 
-bool try_gemm_override(hal::Commands& commands, const Floats& c, const Floats& a, const Floats& b,
-                       const GemmOptions& options) {
-  using Kind = Activation::Kind;
-  using hal::detail::Access;
+/// Overrides know only the piecewise linear activations.
+bool is_rectifier(const Activation& activation) {
+  return activation.kind == Activation::Kind::relu || activation.kind == Activation::Kind::leaky_relu;
+}
+
+/// Empty if no override could take matrices with such strides.
+std::optional<hal::backend::GemmOverride> override_for(const Floats& c, const Floats& a, const Floats& b,
+                                                       const GemmOptions& options) {
   const Factor rows(a);
   const Factor columns(b.transposed());
   const auto by_rows = [](const Floats& matrix) { return matrix.column_stride() == 1 || matrix.columns() == 1; };
   if (!rows.has_unit_stride() || !columns.has_unit_stride() || !by_rows(c) || !by_rows(options.slope_at.value_or(c)))
-    return false;
+    return std::nullopt;
 
-  // Overrides know only the piecewise linear activations. The others follow as a pass of their own.
-  const Kind kind = options.activation.kind;
-  const bool fused = kind == Kind::relu || kind == Kind::leaky_relu;
+  const bool fused = is_rectifier(options.activation);
   const bool gated = fused && options.slope_at;
-  const float slope = !fused ? 1 : kind == Kind::relu ? 0 : options.activation.parameter;
-  const hal::backend::GemmOverride description{.rows = rows.for_override(),
-                                               .columns = columns.for_override(),
-                                               .depth = narrow(a.columns()),
-                                               .c_stride = narrow(c.row_stride()),
-                                               .gate_stride = gated ? narrow(options.slope_at->row_stride()) : 0,
-                                               .allow_tf32 = options.precision == Precision::tf32 ? 1U : 0U,
-                                               .alpha = options.alpha,
-                                               .beta = options.beta,
-                                               .slope = gated ? 1 : slope,
-                                               .gate_slope = gated ? slope : 1};
-  const std::array<hal::detail::OverrideView, 5> views{{{rows.floats},
-                                                        {columns.floats},
-                                                        {c.view(), Access::read_write},
-                                                        {options.bias ? options.bias->view() : hal::View<float>()},
-                                                        {gated ? options.slope_at->view() : hal::View<float>()}}};
-  if (!hal::detail::Internals::try_override(commands, description.operation, std::as_bytes(std::span(&description, 1)),
-                                            views))
+  const float slope = !fused ? 1 : options.activation.kind == Activation::Kind::relu ? 0 : options.activation.parameter;
+  return hal::backend::GemmOverride{.rows = rows.for_override(),
+                                    .columns = columns.for_override(),
+                                    .depth = narrow(a.columns()),
+                                    .c_stride = narrow(c.row_stride()),
+                                    .gate_stride = gated ? narrow(options.slope_at->row_stride()) : 0,
+                                    .allow_tf32 = options.precision == Precision::tf32 ? 1U : 0U,
+                                    .alpha = options.alpha,
+                                    .beta = options.beta,
+                                    .slope = gated ? 1 : slope,
+                                    .gate_slope = gated ? slope : 1};
+}
+
+/// The views are those of A, B, C, the bias and the gate.
+template <class Description>
+bool try_override(hal::Commands& commands, const Description& description, const std::array<hal::View<float>, 5>& all,
+                  const GemmOptions& options) {
+  const bool gated = is_rectifier(options.activation) && options.slope_at;
+  const std::array<hal::detail::OverrideView, 5> views{{{all[0]},
+                                                        {all[1]},
+                                                        {all[2], hal::detail::Access::read_write},
+                                                        {options.bias ? all[3] : hal::View<float>()},
+                                                        {gated ? all[4] : hal::View<float>()}}};
+  return hal::detail::Internals::try_override(commands, Description::operation,
+                                              std::as_bytes(std::span(&description, 1)), views);
+}
+
+bool try_gemm_override(hal::Commands& commands, const Floats& c, const Floats& a, const Floats& b,
+                       const GemmOptions& options) {
+  const std::optional<hal::backend::GemmOverride> description = override_for(c, a, b, options);
+  if (!description ||
+      !try_override(commands, *description,
+                    {a, b, c, view_or_empty(options.bias, c), view_or_empty(options.slope_at, c)}, options))
     return false;
-  if (!fused) detail::activate(commands, c, options.activation, options.slope_at);
+  if (!is_rectifier(options.activation)) detail::activate(commands, c, options.activation, options.slope_at);
   return true;
 }
 
@@ -174,17 +191,21 @@ std::optional<Twins> twins_of(const detail::Region& first, const detail::Region&
   return Twins{{{from.buffer, from.offset, apart + to.size}}, narrow(apart / sizeof(float))};
 }
 
-bool try_both_at_once(hal::Commands& commands, const detail::Product& first, const detail::Product& second) {
-  const hal::Device device = commands.device();
-  const hal::DeviceInfo& info = device.info();
+/// The matrices of two products. `extra` is the bias or the gate.
+struct TwinViews {
+  Twins a, b, c, extra;
+};
+
+/// Empty unless one kernel could make both.
+std::optional<TwinViews> twin_views(const detail::Product& first, const detail::Product& second) {
   const GemmOptions& options = first.options;
   const Ending ending = ending_of(first.c, options);
   const Ending second_ending = ending_of(second.c, second.options);
   const auto same = [&](auto... members) { return (... && (ending.*members == second_ending.*members)); };
-  if (!info.is_gpu() || square_side(info, first.c) != 32 || first.c.size() == 0 || first.a.size() == 0 ||
-      first.a.columns() > info.limits.loop_iterations / 16 || (options.bias && options.slope_at) ||
+  if (first.c.size() == 0 || first.a.size() == 0 || (options.bias && options.slope_at) ||
+      options.precision != second.options.precision ||
       !same(&Ending::alpha, &Ending::beta, &Ending::has_bias, &Ending::has_gate, &Ending::kind, &Ending::parameter))
-    return false;
+    return std::nullopt;
 
   const auto extra_of = [](const detail::Product& product) -> const detail::Region& {
     const GemmOptions& own = product.options;
@@ -194,22 +215,41 @@ bool try_both_at_once(hal::Commands& commands, const detail::Product& first, con
   const auto b = twins_of(first.b.region(), second.b.region());
   const auto c = twins_of(first.c.region(), second.c.region());
   const auto extra = twins_of(extra_of(first), extra_of(second));
-  if (!a || !b || !c || !extra) return false;
+  if (!a || !b || !c || !extra) return std::nullopt;
 
   const auto meets_c = [&](const Twins& input) {
     const hal::ByteView x = input.view, y = c->view;
     return x.buffer == y.buffer && x.offset < y.offset + y.size && y.offset < x.offset + x.size;
   };
-  if (meets_c(*a) || meets_c(*b) || meets_c(*extra)) return false;
+  if (meets_c(*a) || meets_c(*b) || meets_c(*extra)) return std::nullopt;
+  return TwinViews{*a, *b, *c, *extra};
+}
 
+bool try_pair_override(hal::Commands& commands, const detail::Product& first, const TwinViews& twins) {
+  const auto& [a, b, c, extra] = twins;
+  const Activation& activation = first.options.activation;
+  const std::optional<hal::backend::GemmOverride> one = override_for(first.c, first.a, first.b, first.options);
+  if (!one || (activation.kind != Activation::Kind::none && !is_rectifier(activation))) return false;
+  return try_override(commands, hal::backend::GemmPairOverride{*one, a.hop, b.hop, c.hop, extra.hop},
+                      {a.view, b.view, c.view, extra.view, extra.view}, first.options);
+}
+
+bool try_both_at_once(hal::Commands& commands, const detail::Product& first, const TwinViews& twins) {
+  const hal::Device device = commands.device();
+  const hal::DeviceInfo& info = device.info();
+  if (!info.is_gpu() || square_side(info, first.c) != 32 || first.a.columns() > info.limits.loop_iterations / 16)
+    return false;
+
+  const auto& [a, b, c, extra] = twins;
   const Factor rows(first.a);
   const Factor columns(first.b.transposed());
-  const auto quads = [](const Factor& factor, const Twins& twins) {
-    return factor.lines.aligned != 0 ? twins.view.as<float4>() : factor.quads;
+  const auto quads = [](const Factor& factor, const Twins& both) {
+    return factor.lines.aligned != 0 ? both.view.as<float4>() : factor.quads;
   };
-  commands.dispatch(gemm_kernels::multiply_32_twice, 2 * squares_in(first.c, 32), a->view, quads(rows, *a), b->view,
-                    quads(columns, *b), c->view, extra->view, extra->view, rows.lines, columns.lines, ending,
-                    narrow(first.a.columns()), uint4{a->hop, b->hop, c->hop, extra->hop});
+  commands.dispatch(gemm_kernels::multiply_32_twice, 2 * squares_in(first.c, 32), a.view, quads(rows, a), b.view,
+                    quads(columns, b), c.view, extra.view, extra.view, rows.lines, columns.lines,
+                    ending_of(first.c, first.options), narrow(first.a.columns()),
+                    uint4{a.hop, b.hop, c.hop, extra.hop});
   return true;
 }
 
@@ -217,9 +257,12 @@ bool try_both_at_once(hal::Commands& commands, const detail::Product& first, con
 
 void detail::gemm_pair(hal::Commands& commands, const Product& first, const Product& second) {
   for (const Product* each : {&first, &second}) check_product(commands, each->c, each->a, each->b, each->options);
+  const std::optional<TwinViews> twins = twin_views(first, second);
+  if (twins && try_pair_override(commands, first, *twins)) return;
+
   const bool overridden = first.c.size() != 0 && first.a.size() != 0 &&
                           try_gemm_override(commands, first.c, first.a, first.b, first.options);
-  if (!overridden && try_both_at_once(commands, first, second)) return;
+  if (!overridden && twins && try_both_at_once(commands, first, *twins)) return;
   if (!overridden) gemm(commands, first.c, first.a, first.b, first.options);
   gemm(commands, second.c, second.a, second.b, second.options);
 }

@@ -1,9 +1,10 @@
 // IDX: two zero bytes, a type, a number of dimensions, their big-endian sizes, and then the values.
+#include "idx.hpp"
+
 #include <gimbal/support/fail.hpp>
 #include <gimbal/support/paths.hpp>
 
 #include <zlib.h>
-#include <gimbal/ml/data.hpp>
 
 #include <cerrno>
 
@@ -49,27 +50,46 @@ public:
       if (read(word) != 4) fail(ErrorCode::bad_file, "{} is truncated within its header", path);
       const std::uint64_t size = std::uint64_t{word[0]} << 24 | word[1] << 16 | word[2] << 8 | word[3];
       (i == 0 ? rows : columns) *= size;
+      if (i != 0) sizes_.push_back(static_cast<std::uint32_t>(size));
       if (rows * columns == 0) fail(ErrorCode::bad_file, "{} is empty: one of its sizes is 0", path);
       if (columns > most_idx_values || rows * columns > most_idx_values)
         fail(ErrorCode::limit_exceeded, "{} claims more values than the limit of {}", path, most_idx_values);
     }
   }
 
-  /// Grows with what the file really holds, whatever its header claims.
-  std::vector<std::uint8_t> values() {
-    constexpr std::uint64_t piece = 1U << 20;
+  /// Images are HEIGHT by WIDTH, or that by up to four channels. Anything else counts as flat.
+  SampleShape shape() const {
+    if (sizes_.size() == 2) return {1, sizes_[0], sizes_[1]};
+    if (sizes_.size() == 3 && sizes_[2] <= 4) return {sizes_[2], sizes_[0], sizes_[1]};
+    return {static_cast<std::uint32_t>(columns)};
+  }
+
+  /// Throws if the file is too small for what its header claims, so that no memory is set aside for that.
+  void check_claim() {
+    constexpr std::uint64_t best_compression = 1032;
+    std::error_code error;
+    const std::uint64_t size = std::filesystem::file_size(utf8_path(path), error);
+    if (error || rows * columns <= size * (gzdirect(file_.get()) != 0 ? 1 : best_compression)) return;
+
+    std::vector<std::uint8_t> bytes(piece);
+    std::uint64_t held = 0;
+    while (const std::size_t got = read(bytes)) held += got;
+    truncated(held);
+  }
+
+  /// Whole rows at a time.
+  void read_rows(const std::function<void(std::span<const std::uint8_t>)>& take) {
     const std::uint64_t wanted = rows * columns;
-    std::vector<std::uint8_t> bytes;
-    for (std::size_t got = piece; got == piece && bytes.size() <= wanted;) {
-      bytes.resize(bytes.size() + piece);
-      got = read(std::span(bytes).last(piece));
-      bytes.resize(bytes.size() - piece + got);
+    std::vector<std::uint8_t> bytes(
+        static_cast<std::size_t>(std::min(std::max<std::uint64_t>(piece / columns, 1) * columns, wanted)));
+    for (std::uint64_t done = 0; done < wanted; done += bytes.size()) {
+      bytes.resize(static_cast<std::size_t>(std::min<std::uint64_t>(bytes.size(), wanted - done)));
+      if (const std::size_t got = read(bytes); got < bytes.size()) truncated(done + got);
+      take(bytes);
     }
 
-    if (bytes.size() < wanted)
-      fail(ErrorCode::bad_file, "{} is truncated: it has {} of its {} values", path, bytes.size(), wanted);
-    if (bytes.size() > wanted) fail(ErrorCode::bad_file, "{} is longer than the {} values of its header", path, wanted);
-    return bytes;
+    if (read(std::span(bytes).first(1)) != 0)
+      fail(ErrorCode::bad_file, "{} is longer than the {} values of its header", path, wanted);
   }
 
   const std::string path;
@@ -77,6 +97,12 @@ public:
   std::uint64_t columns = 1;
 
 private:
+  static constexpr std::size_t piece = 4U << 20;
+
+  [[noreturn]] void truncated(std::uint64_t held) const {
+    fail(ErrorCode::bad_file, "{} is truncated: it has {} of its {} values", path, held, rows * columns);
+  }
+
   std::size_t read(std::span<std::uint8_t> bytes) {
     const int got = gzread(file_.get(), bytes.data(), static_cast<unsigned>(bytes.size()));
     int code = Z_OK;
@@ -87,6 +113,7 @@ private:
   }
 
   std::unique_ptr<gzFile_s, int (*)(gzFile)> file_;
+  std::vector<std::uint32_t> sizes_;  // All but the first.
 };
 
 }  // namespace
@@ -95,7 +122,12 @@ std::array<std::string, 2> detail::idx_files(const std::string& folder, const st
   return {find_idx_file(folder, part + "-images", 3), find_idx_file(folder, part + "-labels", 1)};
 }
 
-Samples read_idx(const std::string& folder, const std::string& part, std::uint32_t classes) {
+SampleShape detail::idx_image_shape(const std::string& folder, const std::string& part) {
+  return IdxFile(idx_files(folder, part).front()).shape();
+}
+
+std::vector<float> stream_idx(const std::string& folder, const std::string& part, std::uint32_t classes,
+                              const ImageSink& sink) {
   const std::array<std::string, 2> paths = detail::idx_files(folder, part);
   IdxFile images(paths[0]);
   IdxFile labels(paths[1]);
@@ -105,17 +137,33 @@ Samples read_idx(const std::string& folder, const std::string& part, std::uint32
     fail(ErrorCode::bad_file, "{} has {} images, but {} has {} labels", images.path, images.rows, labels.path,
          labels.rows);
 
-  Samples samples{.input_columns = static_cast<std::uint32_t>(images.columns)};
-  for (const std::uint8_t label : labels.values()) {
-    if (label >= classes) {
-      fail(ErrorCode::bad_file, "{}: sample {} has label {}, which is out of range for {} classes", labels.path,
-           samples.targets.size(), label, classes);
+  std::vector<float> targets;
+  labels.read_rows([&](std::span<const std::uint8_t> bytes) {
+    for (const std::uint8_t label : bytes) {
+      if (label >= classes)
+        fail(ErrorCode::bad_file, "{}: sample {} has label {}, which is out of range for {} classes", labels.path,
+             targets.size(), label, classes);
+      targets.push_back(label);
     }
-    samples.targets.push_back(label);
-  }
+  });
 
-  const std::vector<std::uint8_t> pixels = images.values();
-  samples.inputs.assign(pixels.begin(), pixels.end());
+  images.check_claim();
+  sink.begin(images.rows, images.shape());
+  images.read_rows(sink.take);
+  return targets;
+}
+
+Samples read_idx(const std::string& folder, const std::string& part, std::uint32_t classes) {
+  Samples samples;
+  const auto begin = [&](std::uint64_t count, const SampleShape& shape) {
+    samples.input_columns = static_cast<std::uint32_t>(shape.size());
+    samples.inputs.reserve(static_cast<std::size_t>(count * shape.size()));
+  };
+  samples.targets =
+      stream_idx(folder, part, classes, {begin, [&](std::span<const std::uint8_t> pixels) {
+                                           samples.inputs.insert(samples.inputs.end(), pixels.begin(), pixels.end());
+                                         }});
+
   for (float& input : samples.inputs) input /= 255;
   return samples;
 }

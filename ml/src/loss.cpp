@@ -1,8 +1,11 @@
+#include "loss.hpp"
+
 #include <gimbal/compute/reduce.hpp>
-#include <gimbal/ml/loss.hpp>
 #include <gimbal/support/fail.hpp>
 
-#include "layers.kernel.hpp"
+#include <cmath>
+
+#include "row_layers.kernel.hpp"
 #include "shapes.hpp"
 
 namespace gimbal::ml {
@@ -19,6 +22,23 @@ void check_loss_views(const LossViews& views, std::uint64_t target_columns) {
     fail(ErrorCode::invalid_argument,
          "a loss needs outputs, one loss for each of their rows, and gradients of their shape");
 }
+
+constexpr std::string_view for_real_values = "for real values, choose squared_error() or huber()";
+
+struct CrossEntropy {
+  void operator()(hal::Commands& commands, const LossViews& views) const {
+    if (views.targets.columns() != 1) {
+      fail(ErrorCode::invalid_argument,
+           "cross_entropy, the default loss, takes one target, which is a class, and not {}; {}",
+           views.targets.columns(), for_real_values);
+    }
+    check_loss_views(views, 1);
+    commands.dispatch(row_kernels::cross_entropy, views.outputs.rows(), views.losses, views.gradients, views.outputs,
+                      views.targets,
+                      uint4{stride_of(views.gradients), stride_of(views.outputs), stride_of(views.targets), 0},
+                      columns_of(views.outputs));
+  }
+};
 
 }  // namespace
 
@@ -49,14 +69,19 @@ Loss huber(float delta) {
       [delta](const Formula& output, const Formula& target) { return clamp(output - target, -delta, delta); });
 }
 
-Loss cross_entropy() {
-  return [](hal::Commands& commands, const LossViews& views) {
-    check_loss_views(views, 1);
-    commands.dispatch(layer_kernels::cross_entropy, views.outputs.rows(), views.losses, views.gradients, views.outputs,
-                      views.targets,
-                      uint4{stride_of(views.gradients), stride_of(views.outputs), stride_of(views.targets), 0},
-                      static_cast<std::uint32_t>(views.outputs.columns()));
-  };
+Loss cross_entropy() { return CrossEntropy(); }
+
+void blame_targets(const Loss& loss, const Floats& targets, std::uint64_t classes) {
+  if (!loss.target<CrossEntropy>()) return;
+  const std::vector<float> values = targets.read();
+  for (std::size_t row = 0; row < values.size(); ++row) {
+    if (values[row] >= 0 && values[row] < static_cast<float>(classes) && values[row] == std::floor(values[row]))
+      continue;
+    fail(ErrorCode::not_finite,
+         "the target in row {} is {}, but cross_entropy, the default loss, needs that each label is a class, from 0 to "
+         "{}; {}",
+         row, values[row], classes - 1, for_real_values);
+  }
 }
 
 }  // namespace gimbal::ml

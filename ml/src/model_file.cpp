@@ -3,123 +3,92 @@
 
 #include <algorithm>
 
-#include "shapes.hpp"
+#include "torch_file.hpp"
 
 namespace gimbal::ml {
 namespace {
 
 std::string architecture_key(const std::string& prefix) { return "gimbal." + prefix + "architecture"; }
 
-std::uint32_t parse_width(std::string_view text) {
-  if (const auto width = parse_number<std::uint32_t>(text)) return *width;
-  fail(ErrorCode::bad_file, "'{:.100}' is not a width", text);
-}
-
-Layer parse_layer(std::string_view text, const std::vector<Layer>& customs) {
-  const std::string_view argument = text.substr(text.find(':') + 1);
-  if (text.starts_with("linear:")) return linear(parse_width(argument));
-  if (!text.starts_with("custom:")) return layer_named(text);
-  for (const Layer& layer : customs)
-    if (layer.custom && layer.custom->name == argument) return layer;
-  fail(ErrorCode::bad_file, "it uses the activation '{:.100}'; pass that in LoadOptions::custom", argument);
-}
-
-Architecture parse_architecture(std::string_view text, const std::vector<Layer>& customs) {
-  std::size_t comma = text.find(',');
-  Architecture architecture{parse_width(text.substr(0, comma)), {}};
-  while (comma != std::string_view::npos && architecture.layers.size() <= most_layers) {
-    const std::size_t start = comma + 1;
-    comma = text.find(',', start);
-    architecture.layers.push_back(parse_layer(text.substr(start, comma - start), customs));
-  }
-  return architecture;
-}
-
-/// The tensors of an nn.Sequential, which may be an attribute of another module, so that its names have a stem.
-struct Sequential {
-  std::string stem;
-  std::map<std::uint32_t, Shape> weights;
-};
-
-Sequential find_sequential(const TensorFile& file, const std::string& prefix) {
-  Sequential found;
-  std::optional<std::string> stem;
+std::vector<StoredModule> modules_of(const TensorFile& file, const std::string& prefix) {
+  std::map<std::string, StoredModule> by_stem;
   for (const auto& [name, tensor] : file.tensors) {
-    if (!name.starts_with(prefix)) continue;
-    const std::string_view module = std::string_view(name).substr(0, name.rfind('.'));
-    const std::size_t digits = module.rfind('.') + 1;
-    const auto index = parse_number<std::uint32_t>(module.substr(digits));
-    const bool weight = name.ends_with(".weight");
-    if (!index || *index >= most_layers || (!weight && !name.ends_with(".bias")) ||
-        module.substr(0, digits) != stem.value_or(name.substr(0, digits)))
-      fail(ErrorCode::bad_file, "tensor '{}' is not a weight or bias of one nn.Sequential, such as '0.weight'", name);
-    stem = name.substr(0, digits);
-    if (weight && (tensor.shape.empty() || tensor.shape.size() > 2 || std::ranges::max(tensor.shape) > widest_layer))
-      fail(ErrorCode::bad_file, "tensor '{}' has shape {}, so it is no Linear or LayerNorm", name,
-           shape_text(tensor.shape));
-    if (weight) found.weights[*index] = tensor.shape;
+    // BatchNorm needs its count only where its momentum is None.
+    if (!name.starts_with(prefix) || name.ends_with("num_batches_tracked")) continue;
+    const std::string stem = name.substr(0, name.rfind('.') + 1);
+    by_stem.try_emplace(stem, StoredModule{stem, {}}).first->second.tensors[name.substr(stem.size())] = tensor.shape;
   }
 
-  if (found.weights.empty()) fail(ErrorCode::bad_file, "it holds no weights");
-  found.stem = *stem;
-  return found;
+  if (by_stem.size() > most_layers)
+    fail(ErrorCode::bad_file, "it has over {} modules, which is the limit", most_layers);
+  std::vector<StoredModule> modules;
+  modules.reserve(by_stem.size());
+  for (auto& [stem, stored] : by_stem) modules.push_back(std::move(stored));
+  return modules;
 }
 
-Architecture infer_architecture(const Sequential& sequential, const std::vector<Layer>& given) {
-  const std::size_t count = sequential.weights.rbegin()->first + 1;
-  const std::size_t gaps = count - sequential.weights.size();
-  const bool repeat = given.size() == 1 && gaps > 0;
-  if (!repeat && given.size() < gaps) {
-    fail(ErrorCode::bad_file,
-         "it does not say what its {} modules without weights are, and {} were given; give its activations, as one for "
-         "all or one for each",
-         gaps, given.size());
-  }
-
-  Architecture architecture{static_cast<std::uint32_t>(sequential.weights.begin()->second.back()), {}};
-  auto next = given.begin();
-  for (std::uint32_t i = 0; i < count; ++i) {
-    if (const auto weight = sequential.weights.find(i); weight != sequential.weights.end()) {
-      const Shape& shape = weight->second;
-      architecture.layers.push_back(shape.size() == 2 ? linear(static_cast<std::uint32_t>(shape.front()))
-                                                      : layer_norm());
-    } else if (!repeat) {
-      architecture.layers.push_back(*next++);
-    } else {
-      // What else stands in a gap, such as Flatten or Dropout, does nothing when predicting.
-      architecture.layers.push_back(sequential.weights.contains(i - 1) ? given.front() : Layer{});
+/// Throws if the file has other shapes than the layer, or a tensor that the layer would drop.
+void check_module(const PlannedLayer& layer, const StoredModule& stored) {
+  for (const auto& [name, shape] : stored.tensors) {
+    const auto own = std::ranges::find(layer.plan.tensors, name, &TensorDesc::name);
+    if (own == layer.plan.tensors.end())
+      fail(ErrorCode::bad_file, "{} has no use for the tensor '{:.100}'", layer.title(), stored.stem + name);
+    if (own->shape != shape) {
+      fail(ErrorCode::bad_file, "{} gets {} and needs a {} of shape {}, but '{:.100}' has {}", layer.title(),
+           layer.input.text(), name, shape_text(own->shape), stored.stem + name, shape_text(shape));
     }
   }
-  if (!repeat) architecture.layers.insert(architecture.layers.end(), next, given.end());
-  return architecture;
+}
+
+Model read_foreign(const TensorFile& file, const LoadOptions& options) {
+  const std::vector<StoredModule> modules = modules_of(file, options.prefix);
+  const bool stated = !options.architecture.layers.empty();
+  if (modules.empty() && !stated) fail(ErrorCode::bad_file, "it holds no weights");
+  const Reading reading = stated ? match_modules(modules, options) : read_sequential(modules, options.activations);
+
+  Model model{reading.architecture, {}};
+  const PlannedLayers layers = plan_layers(model.architecture);
+  auto stored = reading.modules.begin();
+  for (const PlannedLayer* layer : leaves_of(layers)) {
+    if (layer->plan.tensors.empty()) continue;
+    if (stored == reading.modules.end()) fail(ErrorCode::bad_file, "it has no tensors for {}", layer->title());
+    check_module(*layer, *stored);
+
+    for (const TensorDesc& tensor : layer->plan.tensors) {
+      const bool there = stored->tensors.contains(tensor.name);
+      if (!there && (tensor.name != "bias" || tensor.shape.size() != 1))
+        fail(ErrorCode::bad_file, "it has no tensor '{:.100}', for {}", stored->stem + tensor.name, layer->title());
+      model.tensors[layer->tensor_name(tensor)] = there
+                                                      ? file.tensor(stored->stem + tensor.name, tensor.shape)
+                                                      : Tensor{tensor.shape, std::vector<float>(tensor.shape.front())};
+    }
+    ++stored;
+  }
+  return model;
+}
+
+template <class Read> auto naming_the_file(const TensorFile& file, const Read& read) {
+  try {
+    return read();
+  } catch (const Error& error) {
+    fail(ErrorCode::bad_file, "{}: {}", file.path, error.what());
+  }
 }
 
 }  // namespace
 
 Model Model::from(const TensorFile& file, const LoadOptions& options) {
-  const bool foreign = !file.metadata.contains(architecture_key(options.prefix));
-  Model model;
-  std::string prefix = options.prefix;
-  std::map<std::string, Shape> shapes;
-  try {
-    if (foreign) {
-      const Sequential sequential = find_sequential(file, prefix);
-      prefix = sequential.stem;
-      model.architecture = infer_architecture(sequential, options.activations);
-    } else {
-      model.architecture = parse_architecture(file.text(architecture_key(prefix)), options.custom);
-    }
-    shapes = parameter_shapes(model.architecture);
-  } catch (const Error& error) {
-    fail(ErrorCode::bad_file, "{}: {}", file.path, error.what());
-  }
+  const std::string key = architecture_key(options.prefix);
+  if (!file.metadata.contains(key)) return naming_the_file(file, [&] { return read_foreign(file, options); });
 
-  // Weights first: they are what shows that the file is as large as its architecture says.
-  for (auto each = shapes.rbegin(); each != shapes.rend(); ++each) {
-    const auto& [name, shape] = *each;
-    const bool without_bias = foreign && name.ends_with(".bias") && !file.tensors.contains(prefix + name);
-    model.tensors[name] =
-        without_bias ? Tensor{shape, std::vector<float>(shape.front())} : file.tensor(prefix + name, shape);
+  Model model{naming_the_file(file, [&] { return Architecture::parse(file.text(key), options.custom); }), {}};
+  const PlannedLayers layers = naming_the_file(file, [&] { return plan_layers(model.architecture); });
+  const std::vector<const PlannedLayer*> leaves = leaves_of(layers);
+  for (auto layer = leaves.rbegin(); layer != leaves.rend(); ++layer) {
+    for (const TensorDesc& tensor : (*layer)->plan.tensors) {
+      const std::string name = (*layer)->tensor_name(tensor);
+      model.tensors[name] = file.tensor(options.prefix + name, tensor.shape);
+    }
   }
   return model;
 }
@@ -127,7 +96,7 @@ Model Model::from(const TensorFile& file, const LoadOptions& options) {
 Model Model::load(const std::string& path, const LoadOptions& options) { return from(TensorFile::read(path), options); }
 
 void Model::add_to(TensorFile& file, const std::string& prefix) const {
-  check_model(*this);
+  plan_model(*this);
   file.metadata[architecture_key(prefix)] = architecture.text();
   for (const auto& [name, tensor] : tensors) file.tensors[prefix + name] = tensor;
 }

@@ -1,17 +1,23 @@
-// Parameters and networks on a device.
+// Parameters, networks and passes on a device.
 #include <gimbal/support/fail.hpp>
 #include <gimbal/support/rounding.hpp>
 
 #include <algorithm>
 
-#include "shapes.hpp"
+#include "chain.hpp"
 
 namespace gimbal::ml {
 namespace {
 
-const Tensors& checked_tensors(const Model& model) {
-  check_model(model);
-  return model.tensors;
+/// Those that an optimiser changes, or all the others.
+Tensors tensors_of(const Model& model, bool learned) {
+  const PlannedLayers layers = plan_model(model);
+  Tensors chosen;
+  for (const PlannedLayer* layer : leaves_of(layers))
+    for (const TensorDesc& tensor : layer->plan.tensors)
+      if ((tensor.gradient != TensorDesc::Gradient::none) == learned)
+        chosen.insert(*model.tensors.find(layer->tensor_name(tensor)));
+  return chosen;
 }
 
 }  // namespace
@@ -26,10 +32,11 @@ Floats aligned_matrix(const hal::Device& device, std::uint64_t rows, std::uint64
   return compute::Matrix<float>(device, rows, round_up(columns, 4), label).slice_columns(0, columns);
 }
 
-Parameters::Parameters(const hal::Device& device, const Tensors& initial) {
+Parameters::Parameters(const hal::Device& device, const Tensors& initial, bool by_first_index) {
   std::uint64_t size = 0;
   for (const auto& [name, tensor] : initial) {
-    const std::uint64_t columns = tensor.shape.empty() ? 1 : tensor.shape.back();
+    std::uint64_t columns = tensor.shape.empty() ? 1 : tensor.shape.back();
+    if (by_first_index && tensor.shape.size() > 2) columns = tensor.values.size() / tensor.shape.front();
     if (columns == 0 || tensor.values.empty()) fail(ErrorCode::invalid_argument, "parameter '{}' is empty", name);
     const Place& place =
         places_[name] = {tensor.shape, size, tensor.values.size() / columns, columns, round_up(columns, 4)};
@@ -77,13 +84,23 @@ void Parameters::write(const compute::ArrayView<float>& to, const TensorFile& fi
 }
 
 Network::Network(const hal::Device& device, const Model& model)
-    : architecture_(model.architecture), parameters_(device, checked_tensors(model)) {}
+    : architecture_(model.architecture),
+      parameters_(device, tensors_of(model, true), true),
+      statistics_(device, tensors_of(model, false), true) {}
+
+Model Network::model() const {
+  Model model{architecture_, parameters_.read(parameters_.values())};
+  model.tensors.merge(statistics_.read(statistics_.values()));
+  return model;
+}
 
 std::vector<float> Network::predict(const Floats& inputs) const {
   // Batches of a few million values keep the memory small whatever the data's size.
   std::uint64_t widest = architecture_.inputs;
-  for (const Layer& layer : architecture_.layers) widest = std::max<std::uint64_t>(widest, layer.outputs);
-  const std::uint64_t most_rows = std::max<std::uint64_t>((1U << 20) / widest, 1);
+  const PlannedLayers layers = plan_layers(architecture_);
+  for (const PlannedLayer* layer : leaves_of(layers)) widest = std::max(widest, layer->plan.output.size());
+  const std::uint64_t most_rows =
+      std::max<std::uint64_t>((architecture_.height != 0 ? 1U << 22 : 1U << 20) / widest, 1);
   const std::uint64_t batches = std::max<std::uint64_t>(divide_up(inputs.rows(), most_rows), 1);
   const Floats batch = aligned_matrix(device(), std::max<std::uint64_t>(divide_up(inputs.rows(), batches), 1),
                                       inputs.columns(), "batch");
@@ -102,6 +119,29 @@ std::vector<float> Network::predict(const Floats& inputs) const {
     outputs.insert(outputs.end(), part.begin(), part.end());
   }
   return outputs;
+}
+
+Pass::Pass(const Network& network, const Floats& inputs, const PassOptions& options)
+    : chain_(std::make_shared<const detail::Chain>(network, inputs, options)) {}
+
+void Pass::forward(hal::Commands& commands) const { detail::Chain::forward(commands, {chain_.get()}); }
+const Floats& Pass::outputs() const { return chain_->last.values; }
+const compute::Random& Pass::random() const { return chain_->random; }
+
+const Floats& Pass::output_gradients() const {
+  if (!chain_->options.training)
+    fail(ErrorCode::invalid_argument, "this pass has no gradients; make it with PassOptions::training");
+  return chain_->last.gradients;
+}
+
+const Floats& Pass::input_gradients() const {
+  output_gradients();
+  return chain_->first.gradients;
+}
+
+void Pass::backward(hal::Commands& commands, const BackwardOptions& options) const {
+  output_gradients();
+  chain_->backward(commands, options);
 }
 
 }  // namespace gimbal::ml

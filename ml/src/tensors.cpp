@@ -51,9 +51,10 @@ float from_half(const char* bytes) {
   return bits >> 15 != 0 ? -size : size;
 }
 
-constexpr std::array<Encoding, 4> encodings{{
+constexpr std::array<Encoding, 5> encodings{{
     {"F32", 4, read_value<float>},
     {"F64", 8, [](const char* bytes) { return static_cast<float>(read_value<double>(bytes)); }},
+    {"I64", 8, [](const char* bytes) { return static_cast<float>(read_value<std::int64_t>(bytes)); }},
     {"F16", 2, from_half},
     {"BF16", 2,
      [](const char* bytes) { return std::bit_cast<float>(std::uint32_t{read_value<std::uint16_t>(bytes)} << 16); }},
@@ -83,7 +84,7 @@ TensorReader::Stored describe_tensor(const std::string& name, const nlohmann::js
   const auto type = entry.at("dtype").get<std::string>();
   const auto encoding = std::ranges::find(encodings, type, &Encoding::name);
   if (encoding == encodings.end())
-    fail(ErrorCode::bad_file, "tensor '{}' is {}, but only F32, F64, F16 and BF16 can be read", name, type);
+    fail(ErrorCode::bad_file, "tensor '{}' is {}, but only F32, F64, F16, BF16 and I64 can be read", name, type);
 
   TensorReader::Stored stored{&*encoding, unsigned_list(entry.at("shape"), name),
                               unsigned_list(entry.at("data_offsets"), name)};

@@ -5,11 +5,14 @@
 #include <cmath>
 #include <limits>
 
+#include "images.hpp"
+#include "loss.hpp"
+
 namespace gimbal::ml {
 namespace {
 
 Dataset empty_batch(const Dataset& data, const TrainerDesc& desc) {
-  const std::uint64_t samples = data.inputs.rows();
+  const std::uint64_t samples = data.rows();
   if (samples == 0 || samples > std::numeric_limits<std::uint32_t>::max() || data.targets.rows() != samples) {
     fail(ErrorCode::invalid_argument,
          "training needs from 1 to 2^32 - 1 rows of inputs and as many of targets, not {} and {}", samples,
@@ -19,30 +22,66 @@ Dataset empty_batch(const Dataset& data, const TrainerDesc& desc) {
   if (desc.batch == 0 || !desc.loss)
     fail(ErrorCode::invalid_argument, "training needs a loss, and a batch of at least 1");
   const std::uint64_t rows = std::min<std::uint64_t>(desc.batch, samples);
-  const hal::Device& device = data.inputs.device();
-  return {aligned_matrix(device, rows, data.inputs.columns(), "batch"),
-          compute::Matrix<float>(device, rows, data.targets.columns(), "batch targets")};
+  const hal::Device& device = data.targets.device();
+  const compute::Matrix<float> targets(device, rows, data.targets.columns(), "batch targets");
+  if (data.holds_bytes())
+    return {{}, targets, data.shape, compute::Matrix<std::uint32_t>(device, rows, data.bytes.columns(), "batch")};
+  return {aligned_matrix(device, rows, data.input_columns(), "batch"), targets, data.shape};
+}
+
+bool changes_images(const Augmentation& augmentation) { return augmentation.shift != 0 || augmentation.flip; }
+
+/// Floats that do not say what image they are take the network's.
+Dataset with_image_shape(Dataset data, const Architecture& architecture, const Augmentation& augmentation) {
+  if (!data.holds_bytes() && !data.shape.is_image()) data.shape = architecture.input_shape();
+  if (architecture.height != 0 && data.shape.is_image() && data.shape != architecture.input_shape())
+    fail(ErrorCode::invalid_argument, "the network takes images of {}, but the data has {}",
+         architecture.input_shape().text(), data.shape.text());
+  if (!changes_images(augmentation)) return data;
+
+  if (!data.shape.is_image() || data.shape.size() != data.input_columns())
+    fail(ErrorCode::invalid_argument, "shifts and flips need images, and Dataset::shape makes none of {} inputs",
+         data.input_columns());
+  if (augmentation.shift >= std::max(data.shape.height, data.shape.width))
+    fail(ErrorCode::invalid_argument, "a shift of {} would leave nothing of an image of {}", augmentation.shift,
+         data.shape.text());
+  return data;
+}
+
+Floats network_inputs(const Dataset& batch, const Augmentation& augmentation) {
+  if (!batch.holds_bytes() && !changes_images(augmentation)) return batch.inputs;
+  return aligned_matrix(batch.targets.device(), batch.rows(), batch.input_columns(), "batch images");
 }
 
 }  // namespace
 
 Trainer::Trainer(const Network& network, const Dataset& data, const TrainerDesc& desc)
     : network_(network),
-      data_(data),
-      seed_(desc.seed),
-      batch_(empty_batch(data, desc)),
-      pass_(network, batch_.inputs, {.seed = desc.seed, .precision = desc.precision}),
+      data_(with_image_shape(data, network.architecture(), desc.augmentation)),
+      desc_(desc),
+      batch_(empty_batch(data_, desc)),
+      inputs_(network_inputs(batch_, desc.augmentation)),
+      augmenting_(network.device(), desc.seed),
+      pass_(network, inputs_, {.seed = desc.seed, .precision = desc.precision}),
       optimizer_(network.parameters(), desc.optimizer),
-      batches_(network.device(), data.inputs.rows(), batch_.inputs.rows(), desc.seed),
-      step_(network.device(), [&](hal::Commands& commands) { record_step(commands, desc.loss); }) {}
+      batches_(network.device(), data.rows(), batch_.rows(), desc.seed),
+      step_(network.device(), [&](hal::Commands& commands) { record_step(commands); }) {}
 
 // The next batch is chosen and fetched beside the backward pass and the update, so it adds nothing to the longest
 // chain.
-void Trainer::record_step(hal::Commands& commands, const Loss& loss) const {
-  compute::gather(commands, batch_.inputs, data_.inputs, batches_.indices);
+void Trainer::record_step(hal::Commands& commands) const {
+  const bool augmented = changes_images(desc_.augmentation);
+  if (data_.holds_bytes())
+    compute::gather(commands, batch_.bytes, data_.bytes, batches_.indices);
+  else
+    compute::gather(commands, batch_.inputs, data_.inputs, batches_.indices);
   compute::gather(commands, batch_.targets, data_.targets, batches_.indices);
+  if (augmented) augmenting_.advance(commands);
+  if (augmented || data_.holds_bytes())
+    prepare_images(commands, inputs_, batch_, desc_.augmentation, augmenting_.state());
+
   pass_.forward(commands);
-  loss(commands, {pass_.outputs(), batch_.targets, batches_.row_losses, pass_.output_gradients()});
+  desc_.loss(commands, {pass_.outputs(), batch_.targets, batches_.row_losses, pass_.output_gradients()});
   batches_.advance(commands);
   pass_.backward(commands);
   optimizer_.step(commands);
@@ -61,9 +100,8 @@ std::vector<float> Trainer::losses() const {
   std::vector<float> losses = batches_.losses.slice(0, steps_in_epoch(steps_)).read();
   for (std::size_t i = 0; i < losses.size(); ++i) {
     if (std::isfinite(losses[i])) continue;
-    fail(ErrorCode::not_finite,
-         "the loss is {} at step {}; lower the learning rate or clip the gradients, and check that each label is a "
-         "class",
+    blame_targets(desc_.loss, data_.targets, pass_.outputs().columns());
+    fail(ErrorCode::not_finite, "the loss is {} at step {}; lower the learning rate or clip the gradients",
          std::abs(losses[i]), steps_ - losses.size() + i + 1);
   }
   return losses;
@@ -75,9 +113,9 @@ TensorFile Trainer::checkpoint() const {
   network_.model().add_to(file);
   optimizer_.add_to(file);
   file.metadata["gimbal.trainer.steps"] = std::to_string(steps_);
-  file.metadata["gimbal.trainer.seed"] = std::to_string(seed_);
+  file.metadata["gimbal.trainer.seed"] = std::to_string(desc_.seed);
   file.metadata["gimbal.trainer.batch"] = std::to_string(batches_.indices.size());
-  file.metadata["gimbal.trainer.samples"] = std::to_string(data_.inputs.rows());
+  file.metadata["gimbal.trainer.samples"] = std::to_string(data_.rows());
   return file;
 }
 
@@ -91,18 +129,20 @@ void Trainer::restore(const TensorFile& checkpoint) {
          checkpoint.text("gimbal." + key), own);
   };
   expect("architecture", network_.architecture().text());
-  expect("trainer.seed", std::to_string(seed_));
+  expect("trainer.seed", std::to_string(desc_.seed));
   expect("trainer.batch", std::to_string(batches_.indices.size()));
-  expect("trainer.samples", std::to_string(data_.inputs.rows()));
+  expect("trainer.samples", std::to_string(data_.rows()));
   const std::uint64_t steps = checkpoint.integer("gimbal.trainer.steps");
   const Tensor& losses = checkpoint.tensor("trainer.losses", {steps_in_epoch(steps)});
 
   optimizer_.restore(checkpoint);
   network_.parameters().write(network_.parameters().values(), checkpoint);
+  network_.statistics().write(network_.statistics().values(), checkpoint);
   batches_.losses.slice(0, losses.values.size()).write(losses.values);
   steps_ = steps;
   batches_.seek(steps);
-  pass_.random().reset(seed_, steps);
+  pass_.random().reset(desc_.seed, steps);
+  augmenting_.reset(desc_.seed, steps);
 }
 
 }  // namespace gimbal::ml

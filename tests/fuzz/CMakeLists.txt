@@ -12,14 +12,6 @@ if(GIMBAL_FUZZ)
   target_link_libraries(fuzz_recording PRIVATE Gimbal::link_scene)
   target_include_directories(fuzz_recording PRIVATE ${PROJECT_SOURCE_DIR}/physics_link/scene/src)
 
-  # Only the readers, since instrumenting all the kernels that Gimbal::ml links takes many minutes.
-  set(readers support/src/console.cpp support/src/files.cpp support/src/system/posix.cpp ml/src/architecture.cpp ml/src/idx.cpp
-    ml/src/model_file.cpp ml/src/predictor.cpp ml/src/tensors.cpp)
-  list(TRANSFORM readers PREPEND ${PROJECT_SOURCE_DIR}/)
-  find_package(ZLIB REQUIRED)
-  add_library(fuzzed_readers STATIC ${readers})
-  target_include_directories(fuzzed_readers PUBLIC $<TARGET_PROPERTY:Gimbal::ml,INTERFACE_INCLUDE_DIRECTORIES>)
-  target_link_libraries(fuzzed_readers PRIVATE gimbal_headers fmt::fmt nlohmann_json::nlohmann_json ZLIB::ZLIB ${CMAKE_DL_LIBS})
-  target_link_libraries(fuzz_idx PRIVATE fuzzed_readers)
-  target_link_libraries(fuzz_safetensors PRIVATE fuzzed_readers)
+  target_link_libraries(fuzz_idx PRIVATE Gimbal::ml)
+  target_link_libraries(fuzz_safetensors PRIVATE Gimbal::ml)
 endif()

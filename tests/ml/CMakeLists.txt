@@ -1,7 +1,7 @@
 gimbal_test(ml LINK Gimbal::ml)
 target_compile_definitions(ml_tests PRIVATE ML_FIXTURES="${CMAKE_CURRENT_SOURCE_DIR}/fixtures")
 find_package(ZLIB REQUIRED)
-target_link_libraries(ml_tests PRIVATE ZLIB::ZLIB)
+target_link_libraries(ml_tests PRIVATE ZLIB::ZLIB fmt::fmt)
 if(TARGET gimbal)
   add_dependencies(ml_tests gimbal)
   target_compile_definitions(ml_tests PRIVATE GIMBAL_PROGRAM="$<TARGET_FILE:gimbal>")

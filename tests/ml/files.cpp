@@ -203,6 +203,8 @@ TEST_F(Weights, SurvivesFuzzing) {
   const auto load = [&] { Predictor{Model::load(path, {.activations = {relu()}})}; };
   Model::random({1, {linear(2), layer_norm(), elu(), linear(1)}}, 1).save(path);
   EXPECT_GT(fuzz(path, load), 1000);
+  Model::random(Architecture::parse("1x3x3,conv:1:2:1:1,residual(max_pool:1|batch_norm),flatten"), 1).save(path);
+  EXPECT_GT(fuzz(path, load), 1000);
   put_file(path, file_bytes(ML_FIXTURES "/torch_weights.safetensors"));
   EXPECT_GT(fuzz(path, load), 500);
 }

@@ -105,7 +105,9 @@ void run_libraries(const hal::Device& device) {
   run_primitives_on<std::uint32_t>(device);
   run_primitives_on<double>(device);
   run_products_and_formulas(device);
-  for (const auto job : {run_training, run_sac, run_ppo, run_ppo_on_choices, run_fluid, run_deformables}) job(device);
+  for (const auto job :
+       {run_training, run_convolutions, run_sac, run_ppo, run_ppo_on_choices, run_fluid, run_deformables})
+    job(device);
 }
 
 /// Those with kernels of their own.

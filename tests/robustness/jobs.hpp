@@ -10,6 +10,7 @@ using Numbers = std::vector<float>;
 
 Numbers run_arrays(const hal::Device& device);
 Numbers run_training(const hal::Device& device);
+Numbers run_convolutions(const hal::Device& device);
 Numbers run_sac(const hal::Device& device);
 Numbers run_ppo(const hal::Device& device);
 Numbers run_ppo_on_choices(const hal::Device& device);

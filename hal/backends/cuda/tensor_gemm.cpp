@@ -12,6 +12,7 @@ namespace gimbal::hal::cuda {
 namespace {
 
 using backend::GemmOverride;
+using backend::GemmPairOverride;
 
 constexpr std::uint32_t tensor_warps = 8;
 
@@ -37,16 +38,17 @@ Tiling choose_tiling(const GemmOverride& gemm, std::uint32_t multiprocessors) {
 
 class TensorGemm final : public Kernel {
 public:
-  TensorGemm(const Context& context, const Compiler& compiler, const GemmOverride& gemm)
-      : gemm_(gemm), module_(context) {
+  TensorGemm(const Context& context, const Compiler& compiler, const GemmPairOverride& pair, std::uint32_t products)
+      : pair_(pair), products_(products), module_(context) {
+    const GemmOverride& gemm = pair.gemm;
     const Tiling tiling = choose_tiling(gemm, attribute(context.device, CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT));
     groups_ = tiling.groups(gemm);
     const std::string text = fmt::format(
         "#define WARPS {}\n#define BLOCKS_DOWN {}\n#define BLOCKS_ACROSS {}\n#define WARPS_DOWN {}\n#define "
         "WARPS_ACROSS {}\n"
-        "#define A_BY_TERM {}\n#define B_BY_TERM {}\n{}",
+        "#define A_BY_TERM {}\n#define B_BY_TERM {}\n#define PRODUCTS {}\n{}",
         tensor_warps, tiling.blocks_down, tiling.blocks_across, tiling.warps_down, tiling.warps_across,
-        gemm.rows.along == 1, gemm.columns.along == 1, tensor_gemm_source);
+        gemm.rows.along == 1, gemm.columns.along == 1, products, tensor_gemm_source);
     const Binary binary = compiler.compile(text, "tensor_gemm", "tensor_gemm.cu", false);
     check(driver().cuModuleLoadData(module_.out(), binary.image.data()), "load the tensor-core GEMM");
     check(driver().cuModuleGetFunction(&function_, module_, binary.symbol.c_str()), "find the tensor-core GEMM");
@@ -60,14 +62,15 @@ public:
       arguments[i] = &views[i];
     }
 
-    arguments.back() = &gemm_;
-    check(driver().cuLaunchKernel(function_, groups_, 1, 1, 32 * tensor_warps, 1, 1, 0, stream, arguments.data(),
-                                  nullptr),
+    arguments.back() = &pair_;
+    check(driver().cuLaunchKernel(function_, groups_, products_, 1, 32 * tensor_warps, 1, 1, 0, stream,
+                                  arguments.data(), nullptr),
           "launch the tensor-core GEMM");
   }
 
 private:
-  GemmOverride gemm_;
+  GemmPairOverride pair_;
+  std::uint32_t products_;
   Held<CUmodule, &Driver::cuModuleUnload> module_;
   CUfunction function_ = nullptr;
   std::uint32_t groups_ = 0;
@@ -77,12 +80,15 @@ private:
 
 std::unique_ptr<Kernel> create_tensor_gemm(const Context& context, const Compiler& compiler, std::string_view operation,
                                            std::span<const std::byte> description) {
-  GemmOverride gemm;
-  if (operation != GemmOverride::operation || description.size() != sizeof gemm) return nullptr;
-  std::memcpy(&gemm, description.data(), sizeof gemm);
-  if (gemm.allow_tf32 == 0 || attribute(context.device, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR) < 8)
+  GemmPairOverride pair;
+  const bool one = operation == GemmOverride::operation && description.size() == sizeof pair.gemm;
+  const bool two = operation == GemmPairOverride::operation && description.size() == sizeof pair;
+  if (!one && !two) return nullptr;
+  std::memcpy(&pair, description.data(), description.size());
+
+  if (pair.gemm.allow_tf32 == 0 || attribute(context.device, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR) < 8)
     return nullptr;
-  return std::make_unique<TensorGemm>(context, compiler, gemm);
+  return std::make_unique<TensorGemm>(context, compiler, pair, two ? 2 : 1);
 }
 
 }  // namespace gimbal::hal::cuda

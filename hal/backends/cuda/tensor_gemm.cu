@@ -2,6 +2,7 @@
 //   BLOCKS_DOWN, BLOCKS_ACROSS  the 32 x 32 blocks of C that one warp sums
 //   WARPS_DOWN, WARPS_ACROSS    how the warps tile a group's part of C; the rest of WARPS share out the terms
 //   A_BY_TERM, B_BY_TERM        whether a line's terms follow each other in memory
+//   PRODUCTS                    1, or 2 for a pair
 //
 // Operands go from global memory straight to registers. A product does not care which rows or terms stand in which of
 // the instruction's slots, so each lane takes a 4 x 4 block that it can load as four vectors, whichever way memory
@@ -11,11 +12,12 @@ struct Lines {
   unsigned count, across, along, aligned;
 };
 
-// As hal::backend::GemmOverride.
+// As hal::backend::GemmPairOverride. blockIdx.y is the product.
 struct Gemm {
   Lines rows, columns;
   unsigned depth, c_stride, gate_stride, allow_tf32;
   float alpha, beta, slope, gate_slope;
+  unsigned a_hop, b_hop, c_hop, bias_or_gate_hop;
 };
 
 constexpr unsigned tiling_warps = WARPS_DOWN * WARPS_ACROSS;
@@ -107,6 +109,14 @@ struct Warp {
 extern "C" __global__ void __launch_bounds__(32 * WARPS)
     tensor_gemm(const float* __restrict__ a, const float* __restrict__ b, float* __restrict__ c,
                 const float* __restrict__ bias, const float* __restrict__ gate, const Gemm gemm) {
+  if (PRODUCTS == 2 && blockIdx.y == 1) {
+    a += gemm.a_hop;
+    b += gemm.b_hop;
+    c += gemm.c_hop;
+    if (bias) bias += gemm.bias_or_gate_hop;
+    if (gate) gate += gemm.bias_or_gate_hop;
+  }
+
   constexpr unsigned warp_rows = 32 * BLOCKS_DOWN;
   constexpr unsigned warp_columns = 32 * BLOCKS_ACROSS;
   const unsigned groups_across = (gemm.columns.count - 1) / (WARPS_ACROSS * warp_columns) + 1;

@@ -1,27 +1,34 @@
 #pragma once
 
 #include <gimbal/ml/detail/learner.hpp>
-#include <gimbal/ml/optimizer.hpp>
-
-#include "critics.kernel.hpp"
+#include <gimbal/ml/ml.hpp>
 
 namespace gimbal::rl::detail {
 
 /// SAC's two critics, their slowly moving targets, and its temperature.
 ///
-/// An update is bound by its number of kernels, and two ml::Networks would take twice as many as this does. Here each
-/// tensor holds both critics, one after the other: the first layers are then one product, the last layers are part of
-/// the loss's kernel, and one optimiser step serves all.
+/// An update is bound by its number of kernels, so the two critics are one network, side by side in every layer. Their
+/// last layer is part of the kernel of its loss.
 class Critics {
 public:
-  Critics(const hal::Device& device, const Columns& columns, const SacDesc& desc, std::uint64_t seed);
+  /// What each update reads.
+  struct Inputs {
+    ml::Floats batch;
+    ml::Floats drawn;                       ///< The observations, with actions drawn for them.
+    ml::Floats drawn_next;                  ///< The same for the next observations.
+    compute::ArrayView<float> log_chances;  ///< Of those actions, in that order.
+  };
 
-  /// One step on a batch of rows. `next_inputs` are the next observations with actions drawn for them. `log_chances`
-  /// are those of the actions drawn for the observations, and then of those for the next ones.
-  void learn(hal::Commands& commands, const ml::Floats& batch, const ml::Floats& next_inputs,
-             const compute::ArrayView<float>& log_chances) const;
-  /// The gradient of minus the mean of the lower value, by the actions in `inputs`.
-  void judge(hal::Commands& commands, const ml::Floats& by_actions, const ml::Floats& inputs) const;
+  Critics(const Inputs& inputs, const Columns& columns, const SacDesc& desc, std::uint64_t seed);
+  Critics(const Critics&) = delete;
+  Critics& operator=(const Critics&) = delete;
+
+  /// One step on the batch.
+  void learn(hal::Commands& commands) const;
+  /// Fills `by_actions`.
+  void judge(hal::Commands& commands) const;
+  /// The gradient of minus the mean of the lower value, by the actions in `drawn`.
+  ml::Floats by_actions() const { return judging_.input_gradients().slice_columns(columns_.observations); }
   /// As it was before the last step. One element.
   hal::View<float> temperature() const;
 
@@ -31,30 +38,21 @@ public:
   void restore(const ml::TensorFile& file);
 
 private:
-  using Layers = std::vector<ml::Floats>;
+  class Head;
 
-  Layers allocate_layers() const;
-  void allocate_terms();
-  ml::Floats side(const Layers& layers, std::size_t layer, std::uint32_t twin) const;
-  ml::Floats weights(const ml::Floats& both, std::uint32_t twin) const;
-  void forward(hal::Commands& commands, const ml::Parameters& parameters, const Layers& values,
-               const ml::Floats& inputs, std::size_t layer) const;
-  void backward(hal::Commands& commands, std::size_t layer) const;
+  ml::Model first_model(std::uint64_t seed) const;
+  std::string head() const { return std::to_string(2 * desc_.hidden.size()) + "."; }
 
+  Inputs inputs_;
   Columns columns_;
   SacDesc desc_;
-  compute::Precision precision_;
-  ml::Parameters parameters_;
-  ml::Parameters targets_;
+  ml::Network network_;
+  ml::Network targets_;
   ml::Optimizer optimizer_;
-  Layers values_;
-  Layers target_values_;
-  compute::ArrayView<float> terms_;  // Holds the next three, so that one dispatch can sum the columns of them all.
-  Layers gradients_;
-  ml::Floats weight_terms_;
-  ml::Floats row_terms_;
-  compute::ArrayView<uint4> column_sums_;
-  critic_kernels::Places places_{};
+  ml::Pass learning_;
+  ml::Pass judging_;
+  ml::Pass foreseeing_;
+  compute::Matrix<float> report_;  // For each row: its loss, its log chance and the temperature.
 };
 
 }  // namespace gimbal::rl::detail

@@ -3,6 +3,7 @@
 
 #include <cmath>
 
+#include "chain.hpp"
 #include "checkpoint.hpp"
 #include "critics.hpp"
 #include "sac.kernel.hpp"
@@ -26,10 +27,10 @@ public:
         next_(actor_, batch_.slice_columns(columns_.next, spaces.observations),
               {.training = false, .precision = precision_of(desc)}),
         optimizer_(actor_.parameters(), {.learning_rate = desc.learning_rate}),
-        critics_(device, columns_, desc, seed),
         drawn_(ml::aligned_matrix(device, 2 * desc.batch, spaces.observations + columns_.actions, "drawn actions")),
         log_chances_(device, 2 * desc.batch, "log chances"),
-        by_actions_(device, desc.batch, columns_.actions, "action gradients"),
+        critics_({batch_, drawn_.slice_rows(0, desc.batch), drawn_.slice_rows(desc.batch), log_chances_}, columns_,
+                 desc, seed),
         update_(device, [this](hal::Commands& commands) { record_update(commands); }) {}
 
   void learn(std::span<const float> rows) override {
@@ -81,15 +82,15 @@ private:
                                    .input_stride = ml::stride_of(drawn_)};
     const hal::View<uint4> state = replay_.random().state();
     replay_.sample(commands, batch_);
-    now_.forward(commands);
-    next_.forward(commands);
+    ml::detail::Chain::forward(commands, {&now_.chain(), &next_.chain()});
     commands.dispatch(sac_kernels::draw_actions, drawn_.rows(), drawn_, log_chances_, now_.outputs(), next_.outputs(),
                       batch_, state, sizes);
 
-    critics_.learn(commands, batch_, drawn_.slice_rows(desc_.batch), log_chances_);
+    critics_.learn(commands);
 
-    critics_.judge(commands, by_actions_, drawn_.slice_rows(0, desc_.batch));
-    commands.dispatch(sac_kernels::actor_gradients, by_actions_.size(), now_.output_gradients(), by_actions_,
+    critics_.judge(commands);
+    const ml::Floats by_actions = critics_.by_actions();
+    commands.dispatch(sac_kernels::actor_gradients, by_actions.size(), now_.output_gradients(), by_actions,
                       now_.outputs(), critics_.temperature(), state, sizes);
     now_.backward(commands);
     optimizer_.step(commands);
@@ -105,10 +106,9 @@ private:
   ml::Pass now_;
   ml::Pass next_;
   ml::Optimizer optimizer_;
-  Critics critics_;
   ml::Floats drawn_;  // The observations with actions drawn for them, and below them the next observations with theirs.
   compute::Array<float> log_chances_;
-  compute::Matrix<float> by_actions_;
+  Critics critics_;
   ml::detail::Repeated update_;
   std::uint64_t updates_ = 0;
 };

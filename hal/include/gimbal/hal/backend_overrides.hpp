@@ -34,6 +34,17 @@ struct GemmOverride {
   float gate_slope = 1;
 };
 
+/// Two products of one form. Each view spans both, and the second's part lies that many floats after the first's.
+struct GemmPairOverride {
+  static constexpr std::string_view operation = "gemm_pair";
+
+  GemmOverride gemm;
+  std::uint32_t a_hop = 0;
+  std::uint32_t b_hop = 0;
+  std::uint32_t c_hop = 0;
+  std::uint32_t bias_or_gate_hop = 0;
+};
+
 /// Sorts unsigned 32-bit keys in place, stably and ascending, by their low `bits` bits.
 struct SortOverride {
   static constexpr std::string_view operation = "sort";

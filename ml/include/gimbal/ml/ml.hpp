@@ -1,3 +1,4 @@
 #pragma once
 
+#include <gimbal/ml/module.hpp>
 #include <gimbal/ml/trainer.hpp>

@@ -9,11 +9,15 @@ namespace gimbal::ml {
 /// A batch on the device, with one row an example.
 using Floats = compute::MatrixView<float>;
 
+namespace detail {
+class Chain;
+}
+
 /// Named tensors on a device, in one array, with their gradients in another. Copies share both.
 class Parameters {
 public:
   /// Uploads the tensors.
-  Parameters(const hal::Device& device, const Tensors& initial);
+  Parameters(const hal::Device& device, const Tensors& initial) : Parameters(device, initial, false) {}
 
   /// Everything at once, with unused padding. Parameters of the same shapes have the same layout.
   const compute::ArrayView<float>& values() const { return values_; }
@@ -29,6 +33,10 @@ public:
   void write(const compute::ArrayView<float>& to, const TensorFile& file, const std::string& prefix = {}) const;
 
 private:
+  friend class Network;
+  /// With `by_first_index`, a tensor has a row for each first index, and else for each run of its last.
+  Parameters(const hal::Device& device, const Tensors& initial, bool by_first_index);
+
   struct Place {
     std::vector<std::uint64_t> shape;
     std::uint64_t offset, rows, columns, stride;
@@ -51,14 +59,17 @@ public:
   const Architecture& architecture() const { return architecture_; }
   /// Its weights and their gradients, for an Optimizer.
   const Parameters& parameters() const { return parameters_; }
+  /// Its tensors that are not learned, such as running means.
+  const Parameters& statistics() const { return statistics_; }
   /// Waits for the device.
-  Model model() const { return {architecture_, parameters_.read(parameters_.values())}; }
+  Model model() const;
   /// The outputs for any number of rows, row after row, with dropout off. Waits for the device.
   std::vector<float> predict(const Floats& inputs) const;
 
 private:
   Architecture architecture_;
   Parameters parameters_;
+  Parameters statistics_;
 };
 
 /// Zeros whose rows start at multiples of 16 bytes, which is what networks read fastest.
@@ -67,7 +78,7 @@ Floats aligned_matrix(const hal::Device& device, std::uint64_t rows, std::uint64
 
 /// What a Pass is for.
 struct PassOptions {
-  bool training = true;    ///< False turns dropout off and allows no `backward`.
+  bool training = true;    ///< False turns dropout off, uses running means, and allows no `backward`.
   std::uint64_t seed = 0;  ///< Of dropout.
   compute::Precision precision = compute::Precision::fp32;
 };
@@ -87,7 +98,7 @@ public:
   /// Records the way from the inputs to `outputs`.
   void forward(hal::Commands& commands) const;
   /// One row for each row of the inputs.
-  const Floats& outputs() const { return values_.back(); }
+  const Floats& outputs() const;
   /// Write the gradient of the loss here before `backward`, which may change it.
   const Floats& output_gradients() const;
   /// Records the way back from `output_gradients`. It needs the values of a `forward`.
@@ -95,26 +106,12 @@ public:
   /// Set by a `backward` that asks for them.
   const Floats& input_gradients() const;
   /// Dropout takes one draw for each `forward`.
-  const compute::Random& random() const { return random_; }
+  const compute::Random& random() const;
+  /// For Gimbal's own sources.
+  const detail::Chain& chain() const { return *chain_; }
 
 private:
-  void allocate_values();
-  void allocate_gradients();
-  bool fuses_with_linear_before(std::size_t layer) const;
-  bool fuses_with_linear_after(std::size_t layer) const;
-  bool passes_through(std::size_t layer) const;
-  void forward_layer(hal::Commands& commands, std::size_t layer) const;
-  void backward_layer(hal::Commands& commands, std::size_t layer) const;
-  void drop(hal::Commands& commands, std::size_t layer, const Floats& to, const Floats& from) const;
-
-  Network network_;
-  PassOptions options_;
-  compute::Random random_;
-  std::vector<Floats> values_;      // What goes into each layer, and then the outputs.
-  std::vector<Floats> gradients_;   // Of the loss by those.
-  std::vector<Floats> gain_terms_;  // For a layer norm: each row's share of its weight's gradient.
-  compute::ArrayView<float> gradient_memory_;
-  compute::ArrayView<uint4> column_sums_;  // Which columns of that memory add up to which parameter's gradient.
+  std::shared_ptr<const detail::Chain> chain_;
 };
 
 }  // namespace gimbal::ml

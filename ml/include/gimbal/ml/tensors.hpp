@@ -24,7 +24,7 @@ struct TensorFile {
   std::map<std::string, std::string> metadata;
   std::string path;  ///< Where it was read from, for messages.
 
-  /// F64, F16 and BF16 tensors become floats. A file of a later Gimbal format is refused.
+  /// F64, F16, BF16 and I64 tensors become floats. A file of a later Gimbal format is refused.
   static TensorFile read(const std::string& path);
   /// The same for a file's bytes, as when they are built into the program. `name` stands for the path.
   static TensorFile decode(std::span<const std::byte> bytes, const std::string& name);

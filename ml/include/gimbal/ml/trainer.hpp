@@ -8,13 +8,20 @@
 
 namespace gimbal::ml {
 
+/// Random changes to each training image, drawn anew for each batch.
+struct Augmentation {
+  std::uint32_t shift = 0;  ///< The most pixels that it moves along each axis. Zeros come in.
+  bool flip = false;        ///< Half of the images are mirrored, left for right.
+};
+
 /// How to train on a data set.
 struct TrainerDesc {
   std::uint32_t batch = 256;  ///< Cut to the size of the data.
   Loss loss = cross_entropy();
   OptimizerDesc optimizer;
-  std::uint64_t seed = 0;  ///< Of the shuffles and of dropout.
+  std::uint64_t seed = 0;  ///< Of the shuffles, dropout and `augmentation`.
   compute::Precision precision = compute::Precision::fp32;
+  Augmentation augmentation{};
 };
 
 /// Supervised training. Shuffling, batching, the passes, the loss and the update are one replayed recording.
@@ -41,13 +48,15 @@ public:
   void restore(const TensorFile& checkpoint);
 
 private:
-  void record_step(hal::Commands& commands, const Loss& loss) const;
+  void record_step(hal::Commands& commands) const;
   std::uint64_t steps_in_epoch(std::uint64_t steps) const;
 
   Network network_;
   Dataset data_;
-  std::uint64_t seed_;
-  Dataset batch_;
+  TrainerDesc desc_;
+  Dataset batch_;  // As the data has it.
+  Floats inputs_;  // As the network gets it.
+  compute::Random augmenting_;
   Pass pass_;
   Optimizer optimizer_;
   detail::Batches batches_;
