@@ -15,9 +15,9 @@ if(WIN32)
 endif()
 
 if(CMAKE_CXX_COMPILER_ID MATCHES "GNU|Clang")
-  # Optimising the flag parser takes a long time. Only the fingerprint of a data set is hot.
+  # Optimising the flag parser takes a long time. Only the reading of a data set is hot.
   target_compile_options(gimbal PRIVATE -O0)
-  set_source_files_properties(training_data.cpp PROPERTIES COMPILE_OPTIONS -O1)
+  set_source_files_properties(cell_numbers.cpp csv_rows.cpp table.cpp training_data.cpp PROPERTIES COMPILE_OPTIONS -O1)
 endif()
 
 # A command is left out with the library that it needs.
@@ -29,6 +29,18 @@ if(TARGET gimbal_bench)
   target_link_libraries(gimbal PRIVATE gimbal_bench)
 endif()
 if(TARGET Gimbal::ml)
-  target_sources(gimbal PRIVATE ml_commands.cpp training.cpp training_data.cpp rl_command.cpp)
+  target_sources(gimbal PRIVATE cell_numbers.cpp csv_rows.cpp evaluation.cpp ml_commands.cpp rl_command.cpp scores.cpp
+    table.cpp training.cpp training_data.cpp)
   target_link_libraries(gimbal PRIVATE Gimbal::ml)
+
+  find_path(CSV_INCLUDE_DIR csv.h)
+  find_library(CSV_LIBRARY csv)
+  if(CSV_INCLUDE_DIR AND CSV_LIBRARY)
+    set_source_files_properties(csv_rows.cpp PROPERTIES COMPILE_DEFINITIONS GIMBAL_HAS_CSV)
+    target_include_directories(gimbal SYSTEM PRIVATE ${CSV_INCLUDE_DIR})
+    target_link_libraries(gimbal PRIVATE ${CSV_LIBRARY})
+    gimbal_report("CSV tables" "built")
+  else()
+    gimbal_report("CSV tables" "left out: libcsv was not found")
+  endif()
 endif()

@@ -2,6 +2,8 @@
 
 #include <gimbal/ml/ml.hpp>
 
+#include "scores.hpp"
+
 // What `gimbal train` does once its flags are read.
 namespace gimbal::cli {
 
@@ -21,9 +23,18 @@ struct Recipe {
   float clip = 0;
   std::string schedule = "exponential";
   bool tf32 = false;
+  std::string layers;  ///< If not empty, it stands for `hidden` and the three after that.
+  std::uint32_t shift = 0;
+  bool flip = false;
+  float held_out = 0;
+  std::string targets;  ///< This and the next two are for a table, where `classes` is 0 unless it was given.
+  std::string inputs;
+  std::string decimal;
 
   /// Each flag's name and value, as a checkpoint stores them.
   std::map<std::string, std::string> flags() const;
+  /// The same for flags that a checkpoint may lack, which then have their defaults.
+  std::map<std::string, std::string> optional_flags() const;
 };
 
 inline const std::string recipe_prefix = "gimbal.train.";
@@ -31,7 +42,7 @@ inline const std::string recipe_prefix = "gimbal.train.";
 struct EpochReport {
   std::uint64_t epoch;
   double loss;
-  double test_accuracy;
+  Scores scores;
   double train_seconds;
 };
 
@@ -50,8 +61,7 @@ struct TrainingJob {
 /// Returns false if Ctrl-C cut it short.
 bool train(const TrainingJob& job);
 
-/// Reads the test images of `folder` for a network of this architecture.
-ml::Samples read_test_samples(const std::string& folder, const ml::Architecture& architecture,
-                              const std::string& owner);
+/// Throws, naming the layer, unless the layers fit these inputs. Images go in flat where the layers need that.
+ml::Architecture architecture_for(const ml::SampleShape& inputs, const std::string& layers);
 
 }  // namespace gimbal::cli

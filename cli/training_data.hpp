@@ -1,30 +1,47 @@
 #pragma once
 
+#include "table.hpp"
 #include "training.hpp"
 
-// How a resumed run of `gimbal train` finds its data again, and knows it for the same.
+// The samples of `gimbal train`, and how a resumed run finds them again and knows them for the same.
 namespace gimbal::cli {
 
-/// The folder that a checkpoint was trained on, or the default one if it does not say.
-std::string data_folder_of(const ml::TensorFile& checkpoint);
+/// The folder or table that a checkpoint was trained on, or the default folder if it does not say.
+std::string data_path_of(const ml::TensorFile& checkpoint);
+/// The columns that a file's network was trained on, if it was on a table.
+std::optional<TableColumns> columns_of(const ml::TensorFile& file);
 
-/// A job's training images on a device.
+/// Reads the test images of `folder`. Throws unless they fit the network, or other images, that `owner` names.
+ml::Dataset read_test_images(const hal::Device& device, const std::string& folder, const ml::SampleShape& shape,
+                             std::uint32_t classes, const std::string& owner);
+
+/// A job's samples on a device.
 class TrainingData {
 public:
-  /// If they are not the images of the job's checkpoint, it throws, or only warns where --data asked for them.
+  /// If they are not those of the job's checkpoint, it throws, or only warns where --data asked for them.
   TrainingData(const TrainingJob& job, const hal::Device& device);
 
-  const ml::Dataset& samples() const { return samples_; }
-  /// Adds the folder and a fingerprint of the images.
+  /// Adds the path and a fingerprint of the samples.
   void note_in(ml::TensorFile& checkpoint) const;
+  /// Adds a table's columns.
+  void note_columns_in(ml::TensorFile& file) const;
   /// For a checkpoint with no fingerprint, and no --data: throws if its network does far worse on these images than
   /// its last `losses` say that it did on its own.
   void check_against_losses(const TrainingJob& job, const ml::Network& network, std::span<const float> losses) const;
 
+  ml::Dataset train;
+  ml::Dataset test;
+  std::uint32_t outputs = 0;
+  std::optional<TableColumns> columns;
+  ml::Tensors input_moments;   ///< For a table: the tensors of `ml::standardize`, from the training rows alone.
+  ml::Tensors target_moments;  ///< The same, if the targets are real values.
+
 private:
-  std::string folder_;
+  void read_images(const TrainingJob& job, const hal::Device& device);
+  void read_rows(const TrainingJob& job, const hal::Device& device);
+
+  std::string path_;
   std::string fingerprint_;
-  ml::Dataset samples_;
 };
 
 }  // namespace gimbal::cli

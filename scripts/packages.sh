@@ -1,6 +1,6 @@
 # The Debian packages that Gimbal needs, and how they are installed. Sourced by ./run, .ci/run and scripts/cross.
 build_packages=(
-  g++ cmake ninja-build pkg-config libfmt-dev libcli11-dev nlohmann-json3-dev zlib1g-dev
+  g++ cmake ninja-build pkg-config libfmt-dev libcli11-dev nlohmann-json3-dev zlib1g-dev libcsv-dev
   python3-glad libegl-dev libegl-mesa0 libgl1-mesa-dri
   libvulkan-dev glslang-dev glslang-tools spirv-tools mesa-vulkan-drivers vulkan-validationlayers
   ocl-icd-opencl-dev opencl-headers pocl-opencl-icd libdnnl-dev

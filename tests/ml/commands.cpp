@@ -54,7 +54,7 @@ TEST_F(TrainCommand, DivergenceOrAFullDiskKeepsTheLastCheckpoint) {
 TEST_F(TrainCommand, WrongUsageIsTwoAndAFailureOne) {
   ASSERT_EQ(shell("gimbal" + toy + " --epochs 1 --save a --save-weights w"), 0) << errors;
   for (const std::string flags :
-       {"--batch 0", "--hidden 5,x", "--seed -1", "--activation gelu", "--compute glide", "--resume a --batch 8"})
+       {"--batch 0", "--hidden 5,x", "--seed -1", "--activation mish", "--compute glide", "--resume a --batch 8"})
     EXPECT_EQ(shell("gimbal train --data . " + flags), 2) << flags;
   EXPECT_TRUE(says("was trained with --batch 16"));
   for (const auto& [flags, words] : std::map<std::string, std::string>{{"--data nowhere", "nowhere is not a folder"},
@@ -80,6 +80,45 @@ TEST_F(TrainCommand, FormatVersion1StillOpens) {
   ASSERT_EQ(shell("gimbal train --json --data . --resume checkpoint_v1.safetensors --epochs 7"), 0) << errors;
   EXPECT_EQ(last_figure("epoch"), 7);
   EXPECT_LT(last_figure("loss"), 0.6);
+}
+
+const std::string convolutional =
+    " train --data . --classes 3 --batch 16 --learning-rate 0.02 --json --held-out 0.25 --layers "
+    "'conv:8:3,batch_norm,prelu,residual(conv:8:3)'";
+
+TEST_F(TrainCommand, TakesLayersAndEvalSaysWhatAFileIs) {
+  ASSERT_EQ(shell("gimbal" + convolutional + " --epochs 6 --save-weights w && gimbal eval --json --data . --weights w"),
+            0)
+      << errors;
+  const std::string architecture =
+      R"json("architecture":"1x1x5,conv:8:3,batch_norm,prelu,residual(conv:8:3),flatten,linear:3")json";
+  EXPECT_NE(output.find(architecture), std::string::npos) << output;
+  const double score = last_figure("test_accuracy");
+  EXPECT_GT(score, 0.85);
+
+  TensorFile{TensorFile::read(folder / "w").tensors, {}, {}}.write(folder / "foreign");
+  EXPECT_EQ(shell("gimbal eval --data . --weights foreign --activations relu"), 1);
+  EXPECT_TRUE(says("--layers"));
+  ASSERT_EQ(
+      shell("gimbal eval --json --data . --weights foreign --layers 'conv:8:3,batch_norm,prelu,residual(conv:8:3)'"), 0)
+      << errors;
+  EXPECT_NE(output.find(architecture), std::string::npos) << output;
+  EXPECT_EQ(last_figure("test_accuracy"), score);
+
+  EXPECT_EQ(shell("gimbal train --data . --layers conv:8:3,linear:4"), 1);
+  EXPECT_TRUE(says("layer 1 (linear:4)"));
+  for (const std::string flags : {"--layers conv:8", "--layers relu --hidden 3", "--targets a"})
+    EXPECT_EQ(shell("gimbal train --data . " + flags), 2) << flags;
+}
+
+// Written with the flags of `convolutional`, and --epochs 6; only the path of its data was then changed. Never
+// regenerate it.
+TEST_F(TrainCommand, AConvolutionalCheckpointStillResumesWithoutTheTestImages) {
+  std::filesystem::copy(ML_FIXTURES "/conv_checkpoint_v1.safetensors", folder / "old");
+  ASSERT_EQ(shell("rm t10k*; gimbal train --json --data . --resume old --epochs 7"), 0) << errors;
+  EXPECT_FALSE(says("warning"));
+  EXPECT_EQ(last_figure("epoch"), 7);
+  EXPECT_GT(last_figure("test_accuracy"), 0.85);
 }
 
 TEST_F(TrainCommand, TheDefaultsScore95PercentOnMnistAfterOneEpoch) {

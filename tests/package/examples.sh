@@ -34,6 +34,7 @@ from_package() {
   done
   moved/bin/gimbal demo --headless --frames 2 --size 160x90 --screenshot installed.png
   GIMBAL_COMPUTE=check out/compute/compute
+  out/own_layer/own_layer
   out/own_solver/own_solver --headless --frames 1 --size 160x90 --compute check
   test_robot
   test_kit
