@@ -37,7 +37,8 @@ def apply_layers(layers: Tree, x: Any) -> Any:
 
 
 def start_learning(weights: Tree) -> Learned:
-    return Learned(weights, *(jax.tree.map(jnp.zeros_like, weights) for _ in range(2)), jnp.float32(0))
+    first, second = (jax.tree.map(jnp.zeros_like, weights) for _ in range(2))
+    return Learned(weights, first, second, jnp.float32(0))
 
 
 def adam_step(state: Learned, gradients: Tree, rate: float) -> Learned:

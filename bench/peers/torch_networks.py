@@ -62,7 +62,8 @@ def main() -> None:
             torch.manual_seed(0)
             torch.backends.cudnn.allow_tf32 = torch.backends.cuda.matmul.allow_tf32 = tf32
             figures = measure(mlp(width) if width else conv(), x[:, None], y, steps_in_run(workload, on_gpu, len(x)))
-            report("PyTorch compile+graph" if on_gpu else "PyTorch eager", f"width {width} " if width else "", tf32, *figures)
+            peer = "PyTorch compile+graph" if on_gpu else "PyTorch eager"
+            report(peer, f"width {width} " if width else "", tf32, *figures)
 
 
 if __name__ == "__main__":

@@ -100,8 +100,8 @@ Layer built_in_layer(std::string_view text) {
   const std::string_view name = text.substr(0, text.find(':'));
   const auto found = std::ranges::find(named_layers, name, &NamedLayer::name);
   if (found == named_layers.end()) {
-    std::vector<std::string_view> names;
-    for (const NamedLayer& each : named_layers) names.push_back(each.name());
+    std::array<std::string_view, named_layers.size()> names;
+    std::ranges::transform(named_layers, names.begin(), &NamedLayer::name);
     fail(ErrorCode::invalid_argument, "'{:.100}' is not a layer; the choices are {} and residual(LAYERS)", text,
          fmt::join(names, ", "));
   }

@@ -228,6 +228,7 @@ TEST(Bullet, AWorldThatIsReadOnSeveralThreadsShowsEveryMoveAndChange) {
   demos::BulletWorld world;
   btCollisionShape& shape = world.box({1, 1, 1});
   std::vector<btRigidBody*> bodies;
+  bodies.reserve(33'001);
   for (int i = 0; i < 33'001; ++i) bodies.push_back(&world.add(shape, 0, {{3.F * (i * 7919 % 33'001), 0, 0}}));
   const std::unique_ptr<Link> link = bullet(world);
   const std::uint64_t revision = link->revision();

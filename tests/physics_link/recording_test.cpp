@@ -267,6 +267,7 @@ TEST_F(Recording, OneTinyImpulseIsFoundAtItsStepAndBodyInEveryEngine) {
       const std::unique_ptr<World> world = make({0, -9.81F, 0});
       world->add(plane(), 0, {});
       std::vector<Native> stack;
+      stack.reserve(6);
       for (int i = 0; i < 6; ++i) stack.push_back(world->add(box(), 1, {{0.05F * i, 0.5F + 1.02F * i, 0}}));
       const std::unique_ptr<Link> link = world->make_link();
 

@@ -14,7 +14,7 @@ class Debugging : public testing::Test {
 protected:
   void SetUp() override { GIMBAL_NEED_BACKEND("opengl"); }
 
-  Driver& open(sandbox::Options options = tiny("d")) {
+  Driver& open(const sandbox::Options& options = tiny("d")) {
     driver.reset();
     return driver.emplace(options, &platform);
   }

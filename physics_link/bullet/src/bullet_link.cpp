@@ -84,7 +84,8 @@ GIMBAL_LINK_PREFETCHER void prefetch_scanned(const btCollisionObject* object) {
 /// The same for a rigid body's velocities and inertia, which follow what all objects have.
 GIMBAL_LINK_PREFETCHER void prefetch_moving(const btCollisionObject* object) {
   prefetch_scanned(object);
-  for (const std::size_t line : {0, 1, 2, 3, 4, 5}) prefetch(object, sizeof(btCollisionObject) + 16 * sizeof(btScalar) * line);
+  for (const std::size_t line : {0, 1, 2, 3, 4, 5})
+    prefetch(object, sizeof(btCollisionObject) + 16 * sizeof(btScalar) * line);
 }
 
 bool is_fixed_base(const btCollisionObject& object) {

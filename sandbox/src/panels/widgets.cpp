@@ -1,5 +1,6 @@
 #include "widgets.hpp"
 
+#include <cmath>
 #include <cstdio>
 #include <numbers>
 
@@ -8,8 +9,10 @@ namespace {
 
 /// Whether the press that is held, or has just ended, moved far enough up or down to scroll the current window.
 bool is_scrolling() {
-  const ImVec2 farthest = ImGui::GetIO().MouseDragMaxDistanceAbs[0];
-  return ImGui::GetScrollMaxY() > 0 && farthest.y > em(0.6F) && farthest.y > farthest.x;
+  const ImGuiIO& io = ImGui::GetIO();
+  const bool upright =
+      std::abs(io.MousePos.y - io.MouseClickedPos[0].y) >= std::abs(io.MousePos.x - io.MouseClickedPos[0].x);
+  return ImGui::GetScrollMaxY() > 0 && std::sqrt(io.MouseDragMaxDistanceSqr[0]) > em(0.6F) && upright;
 }
 
 /// A button that a drag to scroll does not press.

@@ -97,8 +97,9 @@ private:
 
   void add_built_in(Side& side, spv::BuiltIn built_in, std::string_view type, std::string_view semantic) {
     const spv::StorageClass storage = side.is_output ? spv::StorageClassOutput : spv::StorageClassInput;
-    if (has_active_builtin(built_in, storage))
-      add(side, type, semantic, CompilerGLSL::builtin_to_glsl(built_in, storage));
+    if (!has_active_builtin(built_in, storage)) return;
+    // NOLINTNEXTLINE(bugprone-parent-virtual-call): the variable has the name that GLSL gives it.
+    add(side, type, semantic, CompilerGLSL::builtin_to_glsl(built_in, storage));
   }
 
   void add_variable(Side& side, const spirv_cross::Resource& variable) {

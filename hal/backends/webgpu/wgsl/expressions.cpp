@@ -115,7 +115,7 @@ std::string Writer::binary(const Expression& expression) {
 
 std::string Writer::prefix(const Expression& expression) {
   if (expression.text.size() == 2) return change(expression, true);
-  const std::string operand = operands_at_run_time(expression)[0];
+  std::string operand = operands_at_run_time(expression)[0];
   if (expression.text == "+") return operand;
 
   const bool from_zero = expression.text == "-" && expression.type.scalar == Scalar::uint32;

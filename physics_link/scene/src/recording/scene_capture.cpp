@@ -165,6 +165,7 @@ void SceneCapture::take_particles(const render::Scene& scene, const hal::Device&
 std::string unrecorded_parts(const render::Scene& scene) {
   const SceneData& data = SceneData::of(scene);
   std::vector<std::string> parts;
+  parts.reserve(scene.passes.size());
   for (const render::Pass& pass : scene.passes) parts.push_back(fmt::format("the pass \"{}\"", pass.name));
   if (data.materials.any_of([](const auto& entry) { return entry.material.shader != nullptr; }))
     parts.emplace_back("materials' own shaders");
