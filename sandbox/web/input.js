@@ -56,6 +56,7 @@ export class Input {
 
     // When a finger comes or goes the pointer jumps, so no button may be down.
     const changed = event.type !== "pointermove";
+    if (changed && this.#fingers.size === 2) this.#press("Mouse2", true); // So that the first finger was no tap.
     if (changed) for (const code of ["Mouse0", "Mouse2"]) this.#press(code, false);
     const [first, second] = this.#fingers.values();
     if (!first) return this.#pointAt(-1000, -1000); // So that nothing stays hovered.

@@ -56,6 +56,9 @@ void Controls::press(const KeyEvent& event) {
   const bool for_demo = mode != CameraMode::fly || !flies(event.key);
   input_.down_[index] = event.down && for_demo;
   if (fresh && for_demo) pressed_for_step_[index] = pressed_for_frame_[index] = true;
+  // A second button, or a second finger, makes the press no click.
+  if (event.down && pressed_at_ && (event.key == Key::mouse_right || event.key == Key::mouse_middle))
+    pointer_use.dragged = true;
   if (event.key != Key::mouse_left) return;
 
   if (std::exchange(pressed_at_, {})) pointer_use.released = true;
