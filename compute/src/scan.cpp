@@ -1,11 +1,13 @@
+#include "scan.hpp"
+
 #include "scan.kernel.hpp"
 #include "tile_sums.hpp"
 
 #include <gimbal/compute/primitives.hpp>
 #include <gimbal/hal/backend_overrides.hpp>
 #include <gimbal/support/fail.hpp>
+#include <gimbal/support/rounding.hpp>
 
-// Reduce, then scan: no group ever waits for another, which no API promises would end.
 namespace gimbal::compute::detail {
 namespace {
 
@@ -22,6 +24,7 @@ void dispatch_scan(hal::Commands& commands, const Apart& apart, const InPlace& i
   }
 }
 
+/// Sums each tile, and then scans: no group waits for another, and floats add up in a fixed order.
 void scan_portably(hal::Commands& commands, const Region& to, const Region& from, bool inclusive) {
   const Region sums = from.size() > sum_tile ? tile_sums(commands, from) : temporary(commands, from.format, 1, 1);
   const bool many = sums.size() > most_unscanned_tiles;
@@ -51,7 +54,28 @@ bool scan_by_override(hal::Commands& commands, const Region& to, const Region& f
                                               std::as_bytes(std::span(&description, 1)), views);
 }
 
+/// A smaller input is still in the cache when it is read again. In place, a tile that is waited for in vain may already
+/// be overwritten.
+bool suits_one_pass(const hal::DeviceInfo& info, const Region& to, const Region& from) {
+  const bool in_vectors = from.size() % 4 == 0 && from.bytes().offset % 16 == 0 && to.bytes().offset % 16 == 0;
+  return info.is_gpu() && in_vectors && from.format.type != Type::float32 && !same_elements(to, from) &&
+         from.size() > (1U << 22);
+}
+
 }  // namespace
+
+void scan_in_one_pass(hal::Commands& commands, const Region& to, const Region& from, bool inclusive,
+                      std::uint32_t patience) {
+  constexpr std::uint64_t tile_words = 4096;  // This and the next are as in scan.kernel.
+  constexpr std::uint64_t block_tiles = 32;
+  const std::uint64_t tiles = divide_up(from.size(), tile_words);
+  const auto board =
+      commands.scratch<std::uint32_t>(2 * (1 + (block_tiles + 2) * divide_up(tiles, block_tiles)), "scan board");
+  commands.fill(board);
+  commands.dispatch(kernels::scan_uint_once, tiles, view_of<uint4>(to), view_of<std::uint32_t>(from),
+                    view_of<uint4>(from), board,
+                    kernels::Scan{.count = narrow(from.size()), .inclusive = inclusive ? 1U : 0U}, patience);
+}
 
 void scan(hal::Commands& commands, const Region& to, const Region& from, bool inclusive) {
   single_run("scan", commands, to);
@@ -60,7 +84,11 @@ void scan(hal::Commands& commands, const Region& to, const Region& from, bool in
   const Region target = to.flat();
   const Region source = from.flat();
   if (!same_elements(target, source)) check_apart("scan", to, from);
-  if (from.size() != 0 && !scan_by_override(commands, target, source, inclusive))
+  if (from.size() == 0 || scan_by_override(commands, target, source, inclusive)) return;
+
+  if (suits_one_pass(commands.device().info(), target, source))
+    scan_in_one_pass(commands, target, source, inclusive);
+  else
     scan_portably(commands, target, source, inclusive);
 }
 

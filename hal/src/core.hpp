@@ -114,4 +114,7 @@ private:
 /// Throws unless it has the handles that its window system needs.
 void check_surface(const SurfaceDesc& desc);
 
+/// As memcpy. One core moves less than a bus does, so a large copy is shared among a few.
+void copy_on_host(std::byte* to, const std::byte* from, std::size_t size);
+
 }  // namespace gimbal::hal::detail

@@ -85,7 +85,7 @@ void Device::write_bytes(ByteView view, std::span<const std::byte> data) const {
 
 void Device::read_bytes(ByteView view, std::span<std::byte> data) const {
   core().read(start_of(core(), view, data.size(), "read"), [&](std::uint64_t offset, std::span<const std::byte> piece) {
-    std::memcpy(data.data() + offset, piece.data(), piece.size());
+    detail::copy_on_host(data.data() + offset, piece.data(), piece.size());
   });
 }
 

@@ -1,5 +1,6 @@
 // Moves bytes between the host and a device, through a ring of mapped staging chunks.
 #include <gimbal/support/fail.hpp>
+#include <gimbal/support/parallel.hpp>
 #include <gimbal/support/rounding.hpp>
 
 #include <cstring>
@@ -14,6 +15,13 @@ constexpr std::size_t chunk_count = 6;
 constexpr std::uint32_t most_waiting_transfers = 1024;
 
 }  // namespace
+
+void copy_on_host(std::byte* to, const std::byte* from, std::size_t size) {
+  constexpr std::size_t unit = 64;  // So that threads are woken from 2 MiB on.
+  gimbal::detail::for_ranges(divide_up(size, unit), [=](std::size_t begin, std::size_t end) {
+    std::memcpy(to + begin * unit, from + begin * unit, std::min(end * unit, size) - begin * unit);
+  });
+}
 
 Slot& Core::internal_buffer(std::uint64_t size, bool mapped, std::string_view label) {
   auto buffer = allocate([&] { return backend_->create_buffer(size, mapped, label); },
@@ -74,14 +82,14 @@ void Core::write(Extent to, const std::byte* data) {
   if (to.size == 0) return;
   const Trace::Span span("write");
   if (to.range().buffer->mappable && finished(to.slot->last_use)) {
-    std::memcpy(map(to), data, to.size);
+    copy_on_host(map(to), data, to.size);
     return;
   }
 
   wait_for_peer(*to.slot, true);
   for (std::uint64_t done = 0; done < to.size; done += chunk_bytes) {
     const auto [staging, bytes] = stage(std::min(chunk_bytes, to.size - done));
-    std::memcpy(bytes, data + done, staging.size);
+    copy_on_host(bytes, data + done, staging.size);
     add_copy(staging, to.part(done, staging.size));
   }
 }

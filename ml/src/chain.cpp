@@ -5,6 +5,7 @@
 
 #include <algorithm>
 
+#include "layers/built_in.hpp"
 #include "row_layers.kernel.hpp"
 
 namespace gimbal::ml::detail {
@@ -187,7 +188,7 @@ Chain::Batch Chain::add_layer(const PlannedLayer& layer, const Batch& input, con
   for (const std::uint64_t size : layer.definition->workspace(*views))
     views->workspace.push_back(compute::Array<float>(network.device(), size, "workspace").slice(0));
 
-  Step step{.learns = !views->gradients.empty()};
+  Step step{.learns = !views->gradients.empty(), .dense = dense_of(*layer.definition, *views), .views = views};
   const std::shared_ptr<const Module> definition = layer.definition;
   if (!applied_before) step.forward = [=](hal::Commands& commands) { definition->forward(commands, *views); };
   if (!undone_after)
@@ -205,17 +206,40 @@ void Chain::forward(hal::Commands& commands, std::initializer_list<const Chain*>
   std::size_t longest = 0;
   for (const Chain* chain : chains) longest = std::max(longest, chain->steps_.size());
 
-  for (std::size_t i = 0; i < longest; ++i)
-    for (const Chain* chain : chains)
-      if (i < chain->steps_.size() && chain->steps_[i].forward) chain->steps_[i].forward(commands);
+  for (std::size_t i = 0; i < longest; ++i) {
+    std::vector<compute::detail::Dense> linears;
+    for (const Chain* chain : chains) {
+      if (i >= chain->steps_.size()) continue;
+      if (const Step& step = chain->steps_[i]; step.dense)
+        linears.push_back(*step.dense);
+      else if (step.forward)
+        step.forward(commands);
+    }
+    compute::detail::dense_forward(commands, linears);
+  }
 }
 
-void Chain::backward(hal::Commands& commands, const BackwardOptions& asked) const {
+const LayerViews* Chain::head() const {
+  if (steps_.empty()) return nullptr;
+  const Step& step = steps_.back();
+  return step.dense && step.dense->twins == 1 ? step.views.get() : nullptr;
+}
+
+void Chain::forward_to_head(hal::Commands& commands) const {
+  for (const Step& step : std::span(steps_).first(steps_.size() - 1))
+    if (step.forward) step.forward(commands);
+}
+
+void Chain::backward(hal::Commands& commands, const BackwardOptions& asked) const { go_back(commands, asked, false); }
+void Chain::backward_from_head(hal::Commands& commands) const { go_back(commands, {}, true); }
+
+void Chain::go_back(hal::Commands& commands, const BackwardOptions& asked, bool from_head) const {
   // Before the first layer that learns, gradients only serve the caller.
   const auto first_learner = static_cast<std::size_t>(std::ranges::find(steps_, true, &Step::learns) - steps_.begin());
   for (std::size_t i = steps_.size(); i-- > 0;) {
+    const bool done_by_loss = from_head && i + 1 == steps_.size();
     const BackwardOptions wanted{.parameters = asked.parameters && steps_[i].learns,
-                                 .inputs = asked.inputs || (asked.parameters && i > first_learner)};
+                                 .inputs = !done_by_loss && (asked.inputs || (asked.parameters && i > first_learner))};
     if (steps_[i].backward && (wanted.parameters || wanted.inputs)) steps_[i].backward(commands, wanted);
   }
 

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <gimbal/compute/detail/dense.hpp>
+
 #include "plan.hpp"
 
 namespace gimbal::ml::detail {
@@ -12,13 +14,21 @@ public:
     std::function<void(hal::Commands&)> forward;  ///< Either may be empty.
     std::function<void(hal::Commands&, const BackwardOptions&)> backward;
     bool learns = false;
+    std::optional<compute::detail::Dense> dense{};  ///< What `forward` does, if it is a linear layer.
+    std::shared_ptr<const LayerViews> views{};
   };
 
   Chain(const Network& network, const Floats& inputs, const PassOptions& options);
 
-  /// Several passes that do not need each other go step by step together, so that their kernels share barriers.
+  /// Several passes that do not need each other go step by step together, and share kernels and barriers.
   static void forward(hal::Commands& commands, std::initializer_list<const Chain*> chains);
   void backward(hal::Commands& commands, const BackwardOptions& options) const;
+
+  /// The last layer, if it is a plain linear one. A loss may then do its `forward`, and the gradients of its inputs.
+  const LayerViews* head() const;
+  /// All that such a loss leaves, before it and after it.
+  void forward_to_head(hal::Commands& commands) const;
+  void backward_from_head(hal::Commands& commands) const;
 
   /// Values and their gradients, between two layers.
   struct Batch {
@@ -33,6 +43,7 @@ public:
   Batch last;
 
 private:
+  void go_back(hal::Commands& commands, const BackwardOptions& asked, bool from_head) const;
   Batch add_layers(const PlannedLayers& layers, Batch batch);
   Batch add_block(const PlannedLayer& block, const Batch& input);
   Batch add_layer(const PlannedLayer& layer, const Batch& input, const PlannedLayer* before, const PlannedLayer* after);

@@ -5,8 +5,9 @@
 
 #include <cmath>
 
+#include "chain.hpp"
+#include "layers/built_in.hpp"
 #include "row_layers.kernel.hpp"
-#include "shapes.hpp"
 
 namespace gimbal::ml {
 namespace {
@@ -40,7 +41,37 @@ struct CrossEntropy {
   }
 };
 
+bool suits_loss_kernel(const LayerViews& head) {
+  using Kind = compute::Activation::Kind;
+  const Floats& x = head.inputs;
+  const bool whole_vectors = x.columns() % 4 == 0 && x.region().dense() && x.view().bytes.offset % sizeof(float4) == 0;
+  const Kind before = head.activation_before.kind;
+  return x.device().info().is_gpu() && whole_vectors && x.columns() <= 4096 && head.outputs.columns() <= 16 &&
+         (before == Kind::none || before == Kind::relu || before == Kind::leaky_relu);
+}
+
 }  // namespace
+
+void record_passes(hal::Commands& commands, const Pass& pass, const Loss& loss, const Floats& targets,
+                   const compute::ArrayView<float>& losses, const std::function<void()>& between) {
+  const LayerViews* head = pass.chain().head();
+  if (!loss.target<CrossEntropy>() || targets.columns() != 1 || !head || !suits_loss_kernel(*head)) {
+    pass.forward(commands);
+    loss(commands, {pass.outputs(), targets, losses, pass.output_gradients()});
+    between();
+    return pass.backward(commands);
+  }
+
+  const auto quads = [](const Floats& matrix) { return matrix.view().as<float4>(); };
+  const row_kernels::Head sizes{columns_of(head->inputs) / 4, columns_of(head->outputs), stride_of(targets),
+                                negative_slope(head->activation_before)};
+  pass.chain().forward_to_head(commands);
+  commands.dispatch(row_kernels::classify_rows, targets.rows(), losses, head->outputs, head->output_gradients,
+                    quads(head->input_gradients), quads(head->inputs), quads(head->tensors.at("weight")),
+                    head->tensors.at("bias"), targets, sizes);
+  between();
+  pass.chain().backward_from_head(commands);
+}
 
 Loss elementwise_loss(const std::function<Formula(const Formula&, const Formula&)>& value,
                       const std::function<Formula(const Formula&, const Formula&)>& slope) {

@@ -43,6 +43,7 @@ Parameters::Parameters(const hal::Device& device, const Tensors& initial, bool b
     size += round_up(place.rows * place.stride, part_alignment);
   }
 
+  size = round_up(size, parameter_block);
   if (size * sizeof(float) > device.info().limits.view_bytes) {
     fail(ErrorCode::limit_exceeded, "the parameters take {} bytes, but the limit on {} is {} (limits.view_bytes)",
          size * sizeof(float), device.info().backend, device.info().limits.view_bytes);

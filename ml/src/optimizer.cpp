@@ -5,6 +5,7 @@
 #include <limits>
 
 #include "optimizer.kernel.hpp"
+#include "shapes.hpp"
 
 namespace gimbal::ml {
 namespace {
@@ -43,19 +44,21 @@ Optimizer::Optimizer(const Parameters& parameters, const OptimizerDesc& desc)
       first_moments_(parameters.values().device(), parameters.values().size(), "first moments"),
       second_moments_(parameters.values().device(), desc.method == Method::sgd ? 0 : parameters.values().size(),
                       "second moments"),
-      steps_(parameters.values().device(), 1, "optimiser steps") {}
+      steps_(parameters.values().device(), std::max<std::uint64_t>(parameters.values().size() / parameter_block, 1),
+             "optimiser steps") {}
 
 void Optimizer::set_learning_rate(float rate) {
   check_setting("learning rate", rate);
   learning_rate_.set(rate);
 }
 
-void Optimizer::step(hal::Commands& commands) const {
-  const std::uint64_t count = parameters_.values().size();
-  const auto quads = static_cast<std::uint32_t>(count / 4);
+void Optimizer::step(hal::Commands& commands) const { step(commands, {parameters_.values().slice(0, 0), 0}); }
+
+void Optimizer::step(hal::Commands& commands, const detail::Followers& followers) const {
+  const std::uint64_t groups = parameters_.values().size() / parameter_block;
+  const auto quads = static_cast<std::uint32_t>(parameters_.values().size() / 4);
   const std::uint32_t square_count = desc_.clip_norm != 0 ? std::min(quads / 1024 + 1, 256U) : 0;
   const auto squares = commands.scratch<float>(square_count, "squared gradients");
-  const auto factors = commands.scratch<float4>(1, "step factors");
   if (square_count != 0)
     commands.dispatch(optimizer_kernels::sum_squares, square_count, squares,
                       parameters_.gradients().view().as<float4>(), quads);
@@ -67,18 +70,19 @@ void Optimizer::step(hal::Commands& commands) const {
                                      schedule.final_factor,
                                      log_of_beta(desc_.momentum),
                                      log_of_beta(desc_.beta2),
-                                     desc_.clip_norm};
-  commands.dispatch(optimizer_kernels::begin_step, 1, factors, steps_, squares, square_count, plan, learning_rate_);
+                                     desc_.clip_norm,
+                                     square_count,
+                                     followers.rate};
   if (desc_.method == Method::sgd) {
-    commands.dispatch(optimizer_kernels::sgd, count, parameters_.values(), first_moments_, parameters_.gradients(),
-                      factors, desc_.momentum, desc_.weight_decay);
-    return;
+    return commands.dispatch(optimizer_kernels::sgd, groups, parameters_.values(), first_moments_, steps_,
+                             followers.values, parameters_.gradients(), squares, plan, learning_rate_, desc_.momentum,
+                             desc_.weight_decay);
   }
 
   const float2 decay = desc_.method == Method::adam ? float2{desc_.weight_decay, 0} : float2{0, desc_.weight_decay};
-  commands.dispatch(optimizer_kernels::adam, count, parameters_.values(), first_moments_, second_moments_,
-                    parameters_.gradients(), factors, float2{1 - desc_.momentum, 1 - desc_.beta2}, decay,
-                    desc_.epsilon);
+  commands.dispatch(optimizer_kernels::adam, groups, parameters_.values(), first_moments_, second_moments_, steps_,
+                    followers.values, parameters_.gradients(), squares, plan, learning_rate_,
+                    float2{1 - desc_.momentum, 1 - desc_.beta2}, decay, desc_.epsilon);
 }
 
 void Optimizer::add_to(TensorFile& file, const std::string& prefix) const {
@@ -95,8 +99,9 @@ void Optimizer::restore(const TensorFile& file, const std::string& prefix) {
   parameters_.write(first_moments_, file, prefix + "first.");
   if (desc_.method != Method::sgd) parameters_.write(second_moments_, file, prefix + "second.");
   // The count stops at its largest value, long after it has ceased to matter.
-  steps_.write(std::array{
-      static_cast<std::uint32_t>(std::min<std::uint64_t>(steps, std::numeric_limits<std::uint32_t>::max()))});
+  const auto count =
+      static_cast<std::uint32_t>(std::min<std::uint64_t>(steps, std::numeric_limits<std::uint32_t>::max()));
+  steps_.write(std::vector(steps_.size(), count));
 }
 
 }  // namespace gimbal::ml

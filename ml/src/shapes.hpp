@@ -20,6 +20,8 @@ inline std::string bias_name(std::size_t layer) { return std::to_string(layer) +
 
 /// Parts of one array start at multiples of this many floats, so that no API binds a part together with its neighbour.
 inline constexpr std::uint64_t part_alignment = 64;
+/// Parameters are padded to a multiple of this many floats, which one group of an optimiser's kernel takes.
+inline constexpr std::uint64_t parameter_block = 1024;
 
 /// For kernels, which take a matrix whose columns are neighbours as a view and this.
 std::uint32_t stride_of(const Floats& matrix);

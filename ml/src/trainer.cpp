@@ -65,29 +65,35 @@ Trainer::Trainer(const Network& network, const Dataset& data, const TrainerDesc&
       pass_(network, inputs_, {.seed = desc.seed, .precision = desc.precision}),
       optimizer_(network.parameters(), desc.optimizer),
       batches_(network.device(), data.rows(), batch_.rows(), desc.seed),
-      step_(network.device(), [&](hal::Commands& commands) { record_step(commands); }) {}
+      step_(network.device(), [&](hal::Commands& commands) { record_step(commands); }),
+      fetch_(network.device().record()) {
+  record_fetch(fetch_);
+}
 
-// The next batch is chosen and fetched beside the backward pass and the update, so it adds nothing to the longest
-// chain.
-void Trainer::record_step(hal::Commands& commands) const {
-  const bool augmented = changes_images(desc_.augmentation);
+void Trainer::record_fetch(hal::Commands& commands) const {
   if (data_.holds_bytes())
     compute::gather(commands, batch_.bytes, data_.bytes, batches_.indices);
   else
     compute::gather(commands, batch_.inputs, data_.inputs, batches_.indices);
   compute::gather(commands, batch_.targets, data_.targets, batches_.indices);
-  if (augmented) augmenting_.advance(commands);
-  if (augmented || data_.holds_bytes())
+  if (changes_images(desc_.augmentation) || data_.holds_bytes())
     prepare_images(commands, inputs_, batch_, desc_.augmentation, augmenting_.state());
+}
 
-  pass_.forward(commands);
-  desc_.loss(commands, {pass_.outputs(), batch_.targets, batches_.row_losses, pass_.output_gradients()});
-  batches_.advance(commands);
-  pass_.backward(commands);
+// The next batch is chosen beside the backward pass and fetched beside the update, so it adds nothing to the longest
+// chain.
+void Trainer::record_step(hal::Commands& commands) const {
+  record_passes(commands, pass_, desc_.loss, batch_.targets, batches_.row_losses, [&] {
+    batches_.advance(commands);
+    if (changes_images(desc_.augmentation)) augmenting_.advance(commands);
+  });
   optimizer_.step(commands);
+  record_fetch(commands);
 }
 
 void Trainer::train(std::uint64_t steps) {
+  // The last step fetched this batch already, but the data may have changed since.
+  network_.device().submit(fetch_);
   step_.submit(steps);
   steps_ += steps;
 }

@@ -71,7 +71,7 @@ protected:
       return sum * (activated(inputs[i] + 1e-7, options.activation) - activated(inputs[i] - 1e-7, options.activation)) /
              2e-7;
     };
-    const double unit = options.precision == Precision::tf32 ? 1e-3 : 2e-6;
+    const double unit = options.precision != Precision::fp32 ? 1e-3 : 2e-6;
     testing::AssertionResult result = matches(c.view.read(), expected, unit * (4 + std::sqrt(k)));
     c.view.write(c.values);
     if (c.whole.read() != before) result = testing::AssertionFailure() << "it wrote outside c";
@@ -130,6 +130,18 @@ TEST_P(Gemm, ASumLongerThanADriversLoopLimit) {
   both_ways([&] {
     EXPECT_TRUE(is_right({2, 3, 70001, 0, 0, {.beta = 1, .activation = {Kind::leaky_relu, 0.5F}}, true}));
   });
+}
+
+// The libraries and the matrix units take only products of a billion sums or more.
+TEST_P(Gemm, LargeOnesInEachPrecision) {
+  if (!device.info().is_gpu()) GTEST_SKIP() << "it needs a GPU";
+  unsigned transposes = 0;
+  for (const Precision precision : {Precision::fp32, Precision::tf32, Precision::fp16}) {
+    EXPECT_TRUE(is_right({1100, 1028, 1004, transposes++ % 4, 4, {.alpha = 0.5F, .beta = 2, .precision = precision}}));
+    EXPECT_TRUE(
+        is_right({1028, 1100, 1004, transposes++ % 4, 0, {.activation = {Kind::relu}, .precision = precision}, true}));
+  }
+  EXPECT_TRUE(is_right({1101, 1028, 1003, 3, 0, {.precision = Precision::fp16}, true}));
 }
 
 TEST_P(Gemm, IgnoresNanInItsResultAndItsPadding) {

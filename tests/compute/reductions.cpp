@@ -1,4 +1,5 @@
 #include "fixture.hpp"
+#include "scan.hpp"
 
 #include <algorithm>
 #include <climits>
@@ -135,6 +136,24 @@ TEST_P(Reductions, ScansOfSeveralLevels) {
   if (GetParam() == "check") GTEST_SKIP() << "too slow with every access checked";
   device = open({.overrides = false});
   check_scans(3840 * 1024 + 7);
+}
+
+// With no patience, every tile sums all the earlier ones itself, as it would if their groups had stalled.
+TEST_P(Reductions, ScanInOnePassWhetherOrNotTilesWait) {
+  const bool gpu = device.info().is_gpu();
+  for (const auto& [tiles, patience] :
+       {std::pair{gpu ? 9000U : 600U, 200U}, {gpu ? 40U : 4U, 0U}, {gpu ? 3000U : 2U, 1U}}) {
+    std::vector<std::uint32_t> words(std::size_t{4096} * tiles - 76);
+    std::ranges::generate(words, engine);
+    const Array<std::uint32_t> x(device, words), y(device, words.size());
+    const std::uint32_t tries = patience;
+    for (int again = 0; again < 2; ++again)
+      run([&](hal::Commands& commands) {
+        detail::scan_in_one_pass(commands, y.region(), x.region(), again == 0, tries);
+      });
+    std::exclusive_scan(words.begin(), words.end(), words.begin(), 0U);
+    EXPECT_TRUE(y.read() == words) << tiles << " tiles";
+  }
 }
 
 TEST_P(Reductions, AgreeWithoutSubgroups) {

@@ -5,6 +5,8 @@ if(LINUX AND TARGET gimbal_bench AND TARGET Gimbal::sandbox)
   target_include_directories(robustness_tests PRIVATE ${PROJECT_SOURCE_DIR}/hal/src ${PROJECT_SOURCE_DIR}/sandbox/src
     ${PROJECT_SOURCE_DIR}/physics_link/scene/src
     ${PROJECT_SOURCE_DIR}/tests/sandbox)
+  target_include_directories(robustness_tests PRIVATE ${PROJECT_SOURCE_DIR}
+    ${PROJECT_BINARY_DIR}/compute/gimbal_compute_kernels)
   target_sources(robustness_tests PRIVATE ../sandbox/fixtures.cpp)
   add_dependencies(robustness_tests gimbal)
   set_source_files_properties(checked_test.cpp PROPERTIES

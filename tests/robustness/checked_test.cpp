@@ -1,12 +1,15 @@
 // Every kernel of the libraries, demos and benchmarks runs clean on the back end "check". A trace shows which ran.
 #include <gimbal/compute/compute.hpp>
-#include <gimbal/compute/detail/gemm_pair.hpp>
+#include <gimbal/compute/detail/dense.hpp>
 #include <gimbal/hal/trace.hpp>
+#include <gimbal/ml/network.hpp>
 
 #include <set>
 
+#include "compute/src/scan.hpp"
 #include "fake_backend.hpp"
 #include "fixtures.hpp"
+#include "gemm.kernel.hpp"
 #include "harness.hpp"
 #include "jobs.hpp"
 #include "project_kernels.hpp"
@@ -89,14 +92,22 @@ void run_products_and_formulas(const hal::Device& device) {
     }
     compute::detail::activate(commands, c, {compute::Activation::Kind::tanh}, {});
   }
+  compute::detail::scan_in_one_pass(commands, y.slice(0, 9004).region(), x.slice(0, 9004).region(), true);
   device.submit(commands);
 }
 
-/// Only one that fills a laptop's chip takes the largest tiles there.
-void run_a_wide_product(const hal::Device& device) {
+/// A laptop's chip takes the largest tiles for a product that fills it, and spans for a long one that does not.
+void run_wide_and_long_products(const hal::Device& device) {
   const compute::Matrix<float> a(device, 509, 19), c(device, 509, 509);
   hal::Commands commands = device.record();
   compute::gemm(commands, c, a, a.transposed());
+  const auto long_rows = c.flat().slice(0, 3300).as_matrix(3, 1100);
+  compute::gemm(commands, a.block(0, 0, 3, 3), long_rows, long_rows.transposed());
+
+  // Only a GPU's override takes halves, so nothing else here would make them.
+  const auto halves = commands.scratch<half4>(512 * 8);
+  for (const compute::gemm_kernels::Lines side : {compute::gemm_kernels::Lines{509, 19, 1, 0}, {509, 1, 509, 0}})
+    commands.dispatch(compute::gemm_kernels::round_to_halves, 512 * 8, halves, a, side, 19U, 8U);
   device.submit(commands);
 }
 
@@ -128,37 +139,55 @@ void run_benchmarks_and_demos() {
   EXPECT_EQ(ran.status, 0) << ran.err;
 }
 
-// Only a GPU joins the two, so this poses as one.
-TEST(APairOfProducts, GivesTheBitsOfTwo) {
-  using compute::detail::Product;
-  const hal::Device device = open_checker_as(Kind::discrete_gpu);
-  const compute::Random random(device, 1);
-  const compute::Matrix<float> a(device, 37, 2 * 20), b(device, 2 * 36, 20), bias(device, 1, 2 * 36);
-  const compute::Matrix<float> gate(device, 2 * 37, 36), paired(device, 2 * 37, 36), apart(device, 2 * 37, 36);
-  for (const bool gated : {false, true}) {
-    hal::Commands commands = device.record();
-    for (const auto* matrix : {&a, &b, &bias, &gate}) random.normal(commands, *matrix);
-    const auto product = [&](const compute::Matrix<float>& c, std::uint64_t twin) {
-      compute::GemmOptions options{.activation = {compute::Activation::Kind::relu}};
-      if (gated) options.slope_at.emplace(gate.slice_rows(twin * 37, 37));
-      if (!gated) options.bias.emplace(bias.flat().slice(twin * 36, 36));
-      return Product{c.slice_rows(twin * 37, 37), a.slice_columns(twin * 20, 20),
-                     b.slice_rows(twin * 36, 36).transposed(), options};
-    };
-    compute::detail::gemm_pair(commands, product(paired, 0), product(paired, 1));
-    for (const Product& one : {product(apart, 0), product(apart, 1)})
-      compute::gemm(commands, one.c, one.a, one.b, one.options);
-    device.submit(commands);
-    EXPECT_EQ(paired.read(), apart.read());
-    EXPECT_GT(compute::max(paired.slice_rows(37)), 1);
+/// The outputs, and the gradients of the inputs, weights and biases, of two layers on the same inputs.
+std::vector<float> run_dense(const hal::Device& device, std::uint32_t inputs, std::uint32_t outputs,
+                             std::uint32_t twins) {
+  const auto matrix = [&](std::uint32_t rows, std::uint32_t columns) {
+    return ml::aligned_matrix(device, rows, columns);
+  };
+  const ml::Floats x = matrix(37, twins * inputs), dx = matrix(37, twins * inputs), y = matrix(2 * 37, twins * outputs);
+  const ml::Floats weights = matrix(twins * outputs, inputs), dw = matrix(twins * outputs, inputs);
+  const ml::Floats biases = matrix(1, twins * outputs), db = matrix(1, twins * outputs);
+  for (const ml::Floats& given : {x, weights, biases}) {
+    std::vector<float> values(given.size());
+    for (std::size_t i = 0; i < values.size(); ++i) values[i] = std::sin(static_cast<float>(i * i % 1009));
+    given.write(values);
   }
+
+  const compute::Activation leaky{compute::Activation::Kind::leaky_relu, 0.5F};
+  const std::array<compute::detail::Dense, 2> layers{{{y.slice_rows(0, 37), x, weights, biases.flat(), leaky, twins},
+                                                      {y.slice_rows(37), x, weights, biases.flat(), {}, twins}}};
+  hal::Commands commands = device.record();
+  compute::detail::dense_forward(commands, layers);
+  compute::detail::dense_backward(commands, layers[0], {y.slice_rows(37), dx, dw, db.flat(), leaky});
+  device.submit(commands);
+
+  std::vector<float> all;
+  for (const ml::Floats& result : {y, dx, dw, db}) std::ranges::copy(result.read(), std::back_inserter(all));
+  return all;
+}
+
+void expect_near(const std::vector<float>& found, const std::vector<float>& wanted) {
+  ASSERT_EQ(found.size(), wanted.size());
+  for (std::size_t i = 0; i < found.size(); ++i)
+    ASSERT_NEAR(found[i], wanted[i], 1e-4 * (1 + std::abs(wanted[i]))) << i;
+}
+
+// Only a GPU joins kernels, so the checker poses as one. The processor's separate ones have references of their own.
+TEST(KernelsThatAGpuJoins, AgreeWithSeparateOnes) {
+  const hal::Device joined = open_checker_as(Kind::integrated_gpu);
+  const hal::Device apart = hal::Device::open({.backend = "cpu"});
+  for (const auto& [inputs, outputs, twins] :
+       {std::array{20U, 36U, 2U}, {67U, 133U, 1U}, {7U, 33U, 2U}, {1100U, 3U, 1U}})
+    expect_near(run_dense(joined, inputs, outputs, twins), run_dense(apart, inputs, outputs, twins));
+  for (const auto job : {run_convolutions, run_sac}) expect_near(job(joined), job(apart));
 }
 
 TEST(EveryKernel, RunsCleanWhenChecked) {
   const TemporaryFolder folder;
   hal::Trace trace(folder / "trace.json");
   for (const Kind kind : {Kind::discrete_gpu, Kind::cpu, Kind::software}) run_libraries(open_checker_as(kind));
-  run_a_wide_product(open_checker_as(Kind::integrated_gpu));
+  run_wide_and_long_products(open_checker_as(Kind::integrated_gpu));
   run_benchmarks_and_demos();
   trace.finish();
 

@@ -92,7 +92,8 @@ Numbers run_convolutions(const hal::Device& device) {
   for (std::size_t i = 0; i < pixels.size(); ++i) pixels[i] = static_cast<std::uint8_t>(i * 37);
   const ml::Dataset data = ml::Dataset::upload_bytes(device, {3, 7, 5}, pixels, std::array{0.0F, 1.0F, 2.0F, 1.0F});
   const ml::Architecture architecture = ml::Architecture::parse(
-      "3x7x5,conv:5:3,batch_norm,relu,max_pool:2,conv:36:3:2,prelu:36,avg_pool:2:1:1,flatten,linear:3");
+      "3x7x5,conv:5:3,batch_norm,relu,max_pool:2,conv:36:3:2,prelu:36,max_pool:1,conv:36:2,conv:4:2,avg_pool:2:1:1,"
+      "flatten,linear:3");
   const ml::Network network(device, ml::Model::random(architecture, 1));
   ml::Trainer(network, data, {.batch = 3, .augmentation = {1, true}}).train(1);
   return ml::predict(network, data);

@@ -48,6 +48,7 @@ public:
 
 #ifdef GIMBAL_HAS_ONEDNN
   std::unique_ptr<Kernel> create_override(std::string_view operation, std::span<const std::byte> description) override {
+    if (auto convolution = create_onednn_convolution(operation, description)) return convolution;
     return create_onednn_gemm(operation, description);
   }
 #endif

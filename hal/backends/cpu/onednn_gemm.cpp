@@ -70,24 +70,11 @@ private:
     const float* const bias = floats(GemmOverride::bias);
     const float* const gate = floats(GemmOverride::gate);
     for (dnnl_dim_t row = 0; row < rows; ++row) {
-      finish_row({c + row * gemm_.c_stride, static_cast<std::size_t>(columns)},
+      finish_row(gemm_.slope, gemm_.gate_slope, {c + row * gemm_.c_stride, static_cast<std::size_t>(columns)},
                  bias != nullptr ? bias + first_column : nullptr,
                  gate != nullptr ? gate + (first_row + row) * gemm_.gate_stride + first_column : nullptr);
     }
     return true;
-  }
-
-  void finish_row(std::span<float> values, const float* bias, const float* gate) const {
-    const float slope = gemm_.slope;
-    const float gate_slope = gemm_.gate_slope;
-    if (bias != nullptr)
-      for (std::size_t i = 0; i < values.size(); ++i) values[i] += bias[i];
-    if (slope == 0)
-      for (float& value : values) value = value < 0 ? 0 : value;
-    else if (slope != 1)
-      for (float& value : values) value *= value < 0 ? slope : 1;
-    if (gate != nullptr)
-      for (std::size_t i = 0; i < values.size(); ++i) values[i] *= gate[i] > 0 ? 1 : gate_slope;
   }
 
   GemmOverride gemm_;
@@ -96,6 +83,17 @@ private:
 };
 
 }  // namespace
+
+void finish_row(float slope, float gate_slope, std::span<float> values, const float* bias, const float* gate) {
+  if (bias != nullptr)
+    for (std::size_t i = 0; i < values.size(); ++i) values[i] += bias[i];
+  if (slope == 0)
+    for (float& value : values) value = value < 0 ? 0 : value;
+  else if (slope != 1)
+    for (float& value : values) value *= value < 0 ? slope : 1;
+  if (gate != nullptr)
+    for (std::size_t i = 0; i < values.size(); ++i) values[i] *= gate[i] > 0 ? 1 : gate_slope;
+}
 
 std::unique_ptr<HostOverride> create_onednn_gemm(std::string_view operation, std::span<const std::byte> description) {
   GemmOverride gemm;

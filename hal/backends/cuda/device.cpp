@@ -1,6 +1,7 @@
 #include "commands.hpp"
 #include "cub/cub_overrides.hpp"
 #include "kernel.hpp"
+#include "library_gemm.hpp"
 #include "memory.hpp"
 #include "tensor_gemm.hpp"
 
@@ -107,6 +108,9 @@ public:
     const Current current(context_);
 #ifdef GIMBAL_HAS_CUB
     if (auto kernel = create_cub_override(operation, description)) return kernel;
+#endif
+#ifdef GIMBAL_HAS_CUBLAS
+    if (auto kernel = create_library_gemm(context_, operation, description)) return kernel;
 #endif
     return create_tensor_gemm(context_, compiler_, operation, description);
   }

@@ -57,6 +57,10 @@ public:
   std::unique_ptr<backend::Kernel> create_kernel(const KernelSource& source) override {
     return std::make_unique<Kernel>(gpu_, source);
   }
+  std::unique_ptr<backend::Kernel> create_override(std::string_view operation,
+                                                   std::span<const std::byte> description) override {
+    return create_half_gemm(gpu_, operation, description);
+  }
   std::unique_ptr<backend::Replay> create_replay(const CommandList& list) override {
     return std::make_unique<Replay>(context_, list);
   }

@@ -127,6 +127,16 @@ void read_capabilities(const Api& vk, Chip& chip) {
   chip.shares_only_dedicated = sharing & VK_EXTERNAL_MEMORY_FEATURE_DEDICATED_ONLY_BIT;
 }
 
+/// By NVIDIA's extension, since the common one needs a newer glslang than Debian 12 has. Every chip with it has that
+/// shape, and subgroups of 32.
+bool multiplies_halves(const Api& vk, const Chip& chip) {
+  return chip.has(VK_NV_COOPERATIVE_MATRIX_EXTENSION_NAME) && chip.has(VK_KHR_VULKAN_MEMORY_MODEL_EXTENSION_NAME) &&
+         chip.has(VK_KHR_SHADER_FLOAT16_INT8_EXTENSION_NAME) && chip.info.limits.view_alignment <= 16 &&
+         query_features<VkPhysicalDeviceCooperativeMatrixFeaturesNV>(
+             vk, chip, VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_COOPERATIVE_MATRIX_FEATURES_NV)
+             .cooperativeMatrix;
+}
+
 void read_identity(const Api& vk, Chip& chip) {
   const auto id =
       query_properties<VkPhysicalDeviceIDProperties>(vk, chip, VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_ID_PROPERTIES);
@@ -160,6 +170,7 @@ const char* examine(const Api& vk, Chip& chip) {
   read_capabilities(vk, chip);
   chip.info.capabilities.few_registers = properties.vendorID == intel_vendor;
   chip.info.capabilities.only_small_points = chip.features.largePoints == VK_FALSE;
+  chip.multiplies_halves = multiplies_halves(vk, chip);
   read_identity(vk, chip);
   if (chip.info.limits.lanes < Limits{}.lanes) return "groups of 256 lanes";
   return chip.info.limits.views < Limits{}.views ? "8 storage buffers in one kernel" : nullptr;
@@ -237,6 +248,23 @@ Gpu::Gpu(const Options& options)
   if (chip.info.capabilities.subgroup_lanes != 0) {
     extensions.push_back(VK_EXT_SUBGROUP_SIZE_CONTROL_EXTENSION_NAME);
     chain(info, subgroups);
+  }
+
+  VkPhysicalDeviceCooperativeMatrixFeaturesNV matrices{
+      .sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_COOPERATIVE_MATRIX_FEATURES_NV, .cooperativeMatrix = VK_TRUE};
+  VkPhysicalDeviceVulkanMemoryModelFeatures memory_model{
+      .sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_MEMORY_MODEL_FEATURES,
+      .vulkanMemoryModel = VK_TRUE,
+      .vulkanMemoryModelDeviceScope = VK_TRUE};
+  VkPhysicalDeviceShaderFloat16Int8Features halves{
+      .sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SHADER_FLOAT16_INT8_FEATURES, .shaderFloat16 = VK_TRUE};
+  if (chip.multiplies_halves) {
+    extensions.insert(extensions.end(),
+                      {VK_NV_COOPERATIVE_MATRIX_EXTENSION_NAME, VK_KHR_VULKAN_MEMORY_MODEL_EXTENSION_NAME,
+                       VK_KHR_SHADER_FLOAT16_INT8_EXTENSION_NAME});
+    chain(info, matrices);
+    chain(info, memory_model);
+    chain(info, halves);
   }
 
   // Of what the subset leaves out, the hal offers only comparing samplers.

@@ -18,6 +18,7 @@ struct Chip {
   /// The widest subgroup, where the driver can also choose narrower ones for a kernel. Else 0.
   std::uint32_t widest_chosen_subgroup = 0;
   bool shares_only_dedicated = false;
+  bool multiplies_halves = false;  ///< With cooperative matrices of 16 x 16, into floats.
   std::array<std::uint8_t, 16> driver_uuid{};
 
   bool has(std::string_view extension) const { return has_extension(extensions, extension); }

@@ -132,11 +132,21 @@ Kernel::Kernel(const Gpu& gpu, const KernelSource& source) {
   const bool native = !source.native_language.empty();
   const std::uint32_t width = gpu.chip.info.capabilities.subgroup_lanes;
   const bool subgroups = source.uses_collectives && width != 0 && lanes % width == 0;
-  const std::vector<std::uint32_t> words =
-      cached_spirv(native ? std::string(source.body)
-                          : kit::glsl_kernel(source, {.vulkan = true, .subgroups = subgroups, .item_lanes = lanes}));
+  const std::vector<std::uint32_t> words = cached_spirv(
+      native ? std::string(source.body)
+             : kit::glsl_kernel(source, {.vulkan = true,
+                                         .subgroups = subgroups,
+                                         .item_lanes = lanes,
+                                         .subgroup_lanes = gpu.chip.widest_chosen_subgroup == 0 ? width : 0}));
   if (native) check_signature(source, read_bindings(spirv::Declarations(words), gpu.chip.info), true);
   build_compute(gpu, program, words, subgroups ? subgroup_flags(gpu.chip, lanes) : 0, source.name);
+}
+
+Kernel::Kernel(const Gpu& gpu, const std::string& text, std::uint32_t views, std::uint32_t groups)
+    : own_groups(groups) {
+  for (std::uint32_t binding = 0; binding < views; ++binding)
+    program.bindings.push_back({binding, VK_DESCRIPTOR_TYPE_STORAGE_BUFFER, 1, VK_SHADER_STAGE_COMPUTE_BIT});
+  build_compute(gpu, program, cached_spirv(text), 0, "override");
 }
 
 Program make_copier(const Gpu& gpu) {

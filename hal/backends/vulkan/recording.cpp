@@ -126,7 +126,8 @@ public:
         descriptor.buffer = {buffer_of(view).handle, view.offset, view.size};
       }
     });
-    vk_.CmdDispatch(commands_, dispatch.groups, 1, 1);
+    const std::uint32_t own_groups = static_cast<const Kernel&>(*dispatch.kernel).own_groups;
+    vk_.CmdDispatch(commands_, own_groups != 0 ? own_groups : dispatch.groups, 1, 1);
   }
 
   void operator()(const Copy& copy) {

@@ -89,8 +89,15 @@ Unique<VkShaderModule> make_shader(const Gpu& gpu, std::span<const std::uint32_t
 
 struct Kernel final : backend::Kernel {
   Kernel(const Gpu& gpu, const KernelSource& source);
+  /// An override, which takes only views and always runs that many groups.
+  Kernel(const Gpu& gpu, const std::string& text, std::uint32_t views, std::uint32_t groups);
   Program program;
+  std::uint32_t own_groups = 0;
 };
+
+/// The override for large products of halves. Null for any other operation, and on a chip that cannot.
+std::unique_ptr<Kernel> create_half_gemm(const Gpu& gpu, std::string_view operation,
+                                         std::span<const std::byte> description);
 
 struct Pipeline final : backend::Pipeline {
   /// By default, for the hal's passes into the targets that `desc` names.

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <gimbal/compute/detail/dense.hpp>
 #include <gimbal/ml/module.hpp>
 #include <gimbal/support/fail.hpp>
 
@@ -22,6 +23,9 @@ Definition define_custom(const CustomActivation* custom);
 Definition define_dropout(float probability);
 Definition define_layer_norm(float epsilon);
 Definition define_softmax();
+
+/// What a linear layer does, for kernels that take on more than one layer. Empty for any other.
+std::optional<compute::detail::Dense> dense_of(const Module& definition, const LayerViews& views);
 
 /// Each input adds its row of weights to the outputs: that vectorises in a fixed order, and skips what ReLU zeroed.
 void add_weighted_rows(std::span<float> outputs, std::span<const float> inputs, const float* weights);

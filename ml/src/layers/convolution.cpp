@@ -1,4 +1,5 @@
 // The convolutional layer.
+#include <gimbal/hal/backend_overrides.hpp>
 #include <gimbal/support/rounding.hpp>
 
 #include <algorithm>
@@ -42,23 +43,65 @@ struct Tiling {
   std::uint32_t deepest;  ///< The most terms that one group may sum.
 };
 
+/// How windows move over the images that they read.
+struct Walk {
+  std::uint32_t size;
+  std::uint32_t stride;
+  std::int32_t padding;
+  std::uint32_t spread;
+};
+
+Windows windows_of(const Floats& source, const SampleShape& from, const SampleShape& to, const Walk& walk) {
+  const auto per_sample = static_cast<std::uint32_t>(to.pixels());
+  return {.channels = from.channels,
+          .height = from.height,
+          .width = from.width,
+          .sample_stride = stride_of(source),
+          .size = walk.size,
+          .stride = walk.stride,
+          .padding = walk.padding,
+          .spread = walk.spread,
+          .across = to.width,
+          .per_sample = per_sample,
+          .count = rows_of(source) * per_sample,
+          .terms = from.channels * walk.size * walk.size,
+          .by_channels = reciprocal_of(from.channels),
+          .by_size = reciprocal_of(walk.size),
+          .by_spread = reciprocal_of(walk.spread),
+          .by_across = reciprocal_of(to.width),
+          .by_per_sample = reciprocal_of(per_sample)};
+}
+
 /// One way through the layer: the windows of a batch, times the filters, give an image of `result`.
 struct Sweep {
-  Sweep(const Floats& source, const SampleShape& from, const SampleShape& to, std::uint32_t size)
-      : result(to),
-        tiling(source.device().info(), to.channels),
-        windows{.channels = from.channels,
-                .height = from.height,
-                .width = from.width,
-                .sample_stride = stride_of(source),
-                .size = size,
-                .stride = 1,
-                .padding = 0,
-                .spread = 1,
-                .across = to.width,
-                .per_sample = static_cast<std::uint32_t>(to.pixels()),
-                .count = static_cast<std::uint32_t>(source.rows() * to.pixels()),
-                .terms = from.channels * size * size} {}
+  Sweep(const Floats& source, const SampleShape& from, const SampleShape& to, const Walk& walk)
+      : result(to), tiling(source.device().info(), to.channels), windows(windows_of(source, from, to, walk)) {}
+
+  /// Offers the product to the back end. The views are in the order of ConvolutionOverride::View.
+  bool offer(hal::Commands& commands, const std::array<hal::ByteView, 4>& views, std::uint32_t span, float slope = 1,
+             float gate_slope = 1) const {
+    const Windows& w = windows;
+    const hal::backend::ConvolutionOverride job{w.channels,
+                                                w.height,
+                                                w.width,
+                                                w.sample_stride,
+                                                w.size,
+                                                w.stride,
+                                                w.padding,
+                                                w.spread,
+                                                w.across,
+                                                w.per_sample,
+                                                w.count,
+                                                4 * quads(),
+                                                span != 0 ? 4 * quads() : packed_extent().x,
+                                                bias_row(),
+                                                span,
+                                                slope,
+                                                gate_slope};
+    const std::array<hal::detail::OverrideView, 4> used{
+        {{views[0]}, {views[1]}, {views[2], hal::detail::Access::read_write}, {views[3]}}};
+    return hal::detail::Internals::try_override(commands, job.operation, std::as_bytes(std::span(&job, 1)), used);
+  }
 
   std::uint32_t bias_row() const { return count_of(windows.terms, tile_depth) * tile_depth; }
   hal::Size3 packed_extent() const { return {tiling.across * tiling.width, bias_row() + 1}; }
@@ -78,14 +121,22 @@ struct Sweep {
 
 /// How the windows are shared out among groups, for the gradients of the filters.
 struct Spans {
-  Spans(const Sweep& sweep, const hal::DeviceInfo& info) : down(count_of(sweep.windows.terms + 1, tile_rows)) {
-    const std::uint32_t wanted = std::max(groups_to_fill(info) / (down * sweep.tiling.across), 1U);
-    length = std::min(std::max(count_of(count_of(sweep.windows.count, wanted), tile_depth), 4U) * tile_depth,
-                      sweep.tiling.deepest);
+  Spans(const Sweep& sweep, const hal::DeviceInfo& info)
+      : few(sweep.windows.terms < 64),
+        across(few ? count_of(sweep.quads(), 8) : sweep.tiling.across),
+        down(count_of(sweep.windows.terms + 1, few ? 16 : tile_rows)) {
+    // A processor's own way takes each span whole.
+    const std::uint32_t wanted =
+        std::max(groups_to_fill(info) * (few ? 2 : 1) / (info.is_gpu() ? down * across : 1), 1U);
+    const std::uint32_t step = few ? 128 : tile_depth;
+    length = std::min(std::max(count_of(count_of(sweep.windows.count, wanted), step) * step, 64U),
+                      sweep.tiling.deepest / step * step);
     count = count_of(sweep.windows.count, length);
   }
 
-  std::uint32_t down;  ///< The tiles of terms.
+  bool few;              ///< It has few terms, and so a kernel of its own.
+  std::uint32_t across;  ///< The tiles of outputs.
+  std::uint32_t down;    ///< The tiles of terms.
   std::uint32_t length = 0;
   std::uint32_t count = 0;
 };
@@ -154,18 +205,18 @@ private:
   std::uint32_t taps() const { return sliding_.size * sliding_.size; }
 
   Sweep sweep_there(const LayerViews& views) const {
-    Sweep sweep(views.inputs, views.input_shape, views.output_shape, sliding_.size);
-    sweep.windows.stride = sliding_.stride;
-    sweep.windows.padding = static_cast<std::int32_t>(sliding_.before);
-    return sweep;
+    return {views.inputs,
+            views.input_shape,
+            views.output_shape,
+            {sliding_.size, sliding_.stride, static_cast<std::int32_t>(sliding_.before), 1}};
   }
 
   /// The gradients of the inputs are a convolution of those of the outputs (Dumoulin and Visin, 2016, chapter 4).
   Sweep sweep_back(const LayerViews& views) const {
-    Sweep sweep(views.output_gradients, views.output_shape, views.input_shape, sliding_.size);
-    sweep.windows.spread = sliding_.stride;
-    sweep.windows.padding = static_cast<std::int32_t>(sliding_.size) - 1 - static_cast<std::int32_t>(sliding_.before);
-    return sweep;
+    const std::int32_t padding =
+        static_cast<std::int32_t>(sliding_.size) - 1 - static_cast<std::int32_t>(sliding_.before);
+    return {
+        views.output_gradients, views.output_shape, views.input_shape, {sliding_.size, 1, padding, sliding_.stride}};
   }
 
   void convolve(hal::Commands& commands, const LayerViews& views, bool back) const {
@@ -179,11 +230,15 @@ private:
     const Floats& to = back ? views.input_gradients : views.outputs;
     const hal::View<float> results =
         sweep.is_padded() ? views.workspace[back ? padded_inputs : padded_outputs].view() : to.view();
-    for (std::uint32_t first = 0; first < sweep.bias_row(); first += sweep.tiling.deepest) {
-      kernels::Run run{
-          first, std::min(first + sweep.tiling.deepest, sweep.bias_row()), sweep.bias_row(), sweep.quads(), 1, 1};
-      if (run.end_term == run.bias_row)
-        (back ? run.gate_slope : run.slope) = negative_slope(back ? views.activation_before : views.activation_after);
+    const float slope = back ? 1 : negative_slope(views.activation_after);
+    const float gate_slope = back ? negative_slope(views.activation_before) : 1;
+    const bool taken =
+        sweep.offer(commands, {from, packed, results, gate_slope != 1 ? views.inputs.view().bytes : hal::ByteView()}, 0,
+                    slope, gate_slope);
+    for (std::uint32_t first = 0; first < sweep.bias_row() && !taken; first += sweep.tiling.deepest) {
+      const std::uint32_t end = std::min(first + sweep.tiling.deepest, sweep.bias_row());
+      const bool last = end == sweep.bias_row();
+      const kernels::Run run{first, end, sweep.bias_row(), sweep.quads(), last ? slope : 1, last ? gate_slope : 1};
       commands.dispatch(sweep.tiling.convolve(), {sweep.tiling.across, count_of(sweep.windows.count, tile_rows)},
                         results.as<float4>(), from, quads_of(from), packed.as<float4>(), quads_of(views.inputs),
                         sweep.windows, run);
@@ -205,9 +260,11 @@ private:
 
     const Spans spans(sweep, commands.device().info());
     const hal::View<float> partial = views.workspace[products];
-    commands.dispatch(sweep.tiling.correlate(), {sweep.tiling.across, spans.down, spans.count}, partial.as<float4>(),
-                      views.inputs, quads_of(views.inputs), dy.as<float4>(), sweep.windows, sweep.quads(),
-                      spans.length);
+    if (!sweep.offer(commands, {views.inputs.view(), dy, partial, {}}, spans.length)) {
+      commands.dispatch(spans.few ? kernels::correlate_few : sweep.tiling.correlate(),
+                        {spans.across, spans.down, spans.count}, partial.as<float4>(), views.inputs,
+                        quads_of(views.inputs), dy.as<float4>(), sweep.windows, sweep.quads(), spans.length);
+    }
 
     const Floats& weights = views.gradients.at("weight");
     commands.dispatch(kernels::sum_filter_gradients, {count_of(outputs_, 16), sweep.windows.terms + 1}, weights,

@@ -1,14 +1,10 @@
 // The linear layer.
-#include <gimbal/compute/detail/gemm_pair.hpp>
-
 #include <algorithm>
 
 #include "built_in.hpp"
 
 namespace gimbal::ml {
 namespace {
-
-using compute::detail::Product;
 
 /// With two groups it is two layers side by side: each half of the outputs sees one half of the inputs.
 class Linear final : public Module {
@@ -22,42 +18,34 @@ public:
     const std::uint32_t terms = input.channels / groups_;
     const float bound = 1 / std::sqrt(static_cast<float>(terms));
     return {.output = {outputs_},
-            .tensors = {{"weight", {outputs_, terms}, 0, bound},
-                        {"bias", {outputs_}, 0, bound, TensorDesc::Gradient::from_outputs}},
+            .tensors = {{"weight", {outputs_, terms}, 0, bound}, {"bias", {outputs_}, 0, bound}},
             .any_strides = true,
             .fuses_after = LayerPlan::Fuses::all,
             .fuses_before = LayerPlan::Fuses::all};
   }
 
-  void forward(hal::Commands& commands, const LayerViews& views) const override {
-    multiply(commands, [&](std::uint32_t group) {
-      return Product{columns(views.outputs, group),
-                     columns(views.inputs, group),
-                     rows(views.tensors.at("weight"), group).transposed(),
-                     {.bias = columns(views.tensors.at("bias"), group).flat(),
-                      .activation = views.activation_after,
-                      .precision = views.precision}};
-    });
+  compute::detail::Dense dense(const LayerViews& views) const {
+    return {views.outputs,
+            views.inputs,
+            views.tensors.at("weight"),
+            views.tensors.at("bias").flat(),
+            views.activation_after,
+            groups_,
+            views.precision};
   }
 
-  // Neither product needs the other, so the two run side by side.
-  void backward(hal::Commands& commands, const LayerViews& views, const BackwardOptions& wanted) const override {
-    const auto by_inputs = [&](std::uint32_t group) {
-      compute::GemmOptions options{.activation = views.activation_before, .precision = views.precision};
-      if (options.activation.kind != compute::Activation::Kind::none)
-        options.slope_at.emplace(columns(views.inputs, group));
-      return Product{columns(views.input_gradients, group), columns(views.output_gradients, group),
-                     rows(views.tensors.at("weight"), group), options};
-    };
-    const auto by_weights = [&](std::uint32_t group) {
-      return Product{rows(views.gradients.at("weight"), group),
-                     columns(views.output_gradients, group).transposed(),
-                     columns(views.inputs, group),
-                     {.precision = views.precision}};
-    };
+  void forward(hal::Commands& commands, const LayerViews& views) const override {
+    compute::detail::dense_forward(commands, std::array{dense(views)});
+  }
 
-    if (wanted.inputs) multiply(commands, by_inputs);
-    if (wanted.parameters) multiply(commands, by_weights);
+  void backward(hal::Commands& commands, const LayerViews& views, const BackwardOptions& wanted) const override {
+    compute::detail::dense_backward(
+        commands, dense(views),
+        {.y = views.output_gradients,
+         .x = wanted.inputs ? views.input_gradients : Floats(),
+         .weights = wanted.parameters ? views.gradients.at("weight") : Floats(),
+         .biases = wanted.parameters ? views.gradients.at("bias").flat() : compute::ArrayView<float>(),
+         .before = views.activation_before});
   }
 
   HostFunction on_host(const SampleShape& input, const Tensors& tensors) const override {
@@ -79,21 +67,6 @@ public:
   }
 
 private:
-  Floats columns(const Floats& all, std::uint32_t group) const {
-    return all.slice_columns(group * all.columns() / groups_, all.columns() / groups_);
-  }
-  Floats rows(const Floats& all, std::uint32_t group) const {
-    return all.slice_rows(group * all.rows() / groups_, all.rows() / groups_);
-  }
-
-  void multiply(hal::Commands& commands, const std::function<Product(std::uint32_t group)>& product_of) const {
-    const Product first = product_of(0);
-    if (groups_ == 1)
-      compute::gemm(commands, first.c, first.a, first.b, first.options);
-    else
-      compute::detail::gemm_pair(commands, first, product_of(1));
-  }
-
   std::uint32_t outputs_;
   std::uint32_t groups_;
 };
@@ -106,6 +79,11 @@ void add_weighted_rows(std::span<float> outputs, std::span<const float> inputs, 
       for (std::size_t i = 0; i < outputs.size(); ++i) outputs[i] += input * weights[i];
     weights += outputs.size();
   }
+}
+
+std::optional<compute::detail::Dense> dense_of(const Module& definition, const LayerViews& views) {
+  const auto* linear = dynamic_cast<const Linear*>(&definition);
+  return linear ? std::optional(linear->dense(views)) : std::nullopt;
 }
 
 Definition define_linear(std::uint32_t outputs, std::uint32_t groups) {

@@ -8,9 +8,29 @@
 namespace gimbal::ml {
 namespace {
 
-pooling_kernels::Images images_of(const SampleShape& shape, const Floats& batch) {
-  return {shape.channels, shape.height, shape.width, stride_of(batch)};
+pooling_kernels::Images images_of(const SampleShape& shape, const Floats& batch, std::uint32_t unit = 1) {
+  return {shape.channels / unit,
+          shape.height,
+          shape.width,
+          stride_of(batch) / unit,
+          reciprocal_of(shape.channels / unit),
+          reciprocal_of(shape.height),
+          reciprocal_of(shape.width)};
 }
+
+/// Max pooling's images, in units of that many floats. On a processor an item is a whole pixel, which saves divisions.
+struct Sides {
+  Sides(const LayerViews& views, std::uint32_t unit)
+      : from(images_of(views.input_shape, views.inputs, unit)),
+        to(images_of(views.output_shape, views.outputs, unit)),
+        run(views.inputs.device().info().kind == hal::DeviceKind::cpu ? from.channels : 1),
+        floats_an_item(run * unit) {}
+
+  pooling_kernels::Images from;
+  pooling_kernels::Images to;
+  std::uint32_t run;
+  std::uint32_t floats_an_item;
+};
 
 /// One lane walks a whole window, and some drivers cut long loops short.
 void check_window(const LayerViews& views, const pooling_kernels::Window& window) {
@@ -50,21 +70,23 @@ public:
 
   std::vector<std::uint64_t> workspace(const LayerViews& views) const override {
     check_window(views, window());
-    return {largest_ && views.training ? views.outputs.rows() * views.outputs.row_stride() : 1};
+    return {largest_ && views.training ? views.outputs.rows() * views.outputs.row_stride() : 4};
   }
 
   void forward(hal::Commands& commands, const LayerViews& views) const override {
     if (!largest_) return average(commands, views, window());
-    commands.dispatch(pooling_kernels::max_pool, views.outputs.size(), views.outputs, winners(views), views.inputs,
-                      images_of(views.input_shape, views.inputs), images_of(views.output_shape, views.outputs),
-                      window(), views.training ? 1U : 0U);
+    if (views.input_shape.channels % 4 == 0)
+      keep_largest<float4>(commands, pooling_kernels::max_pool_vectors, views);
+    else
+      keep_largest<float>(commands, pooling_kernels::max_pool, views);
   }
 
   void backward(hal::Commands& commands, const LayerViews& views, const BackwardOptions& /*wanted*/) const override {
     if (!largest_) return spread_back(commands, views, window());
-    commands.dispatch(pooling_kernels::max_pool_backward, views.inputs.size(), views.input_gradients,
-                      views.output_gradients, views.outputs, winners(views), images_of(views.input_shape, views.inputs),
-                      images_of(views.output_shape, views.outputs), window(), negative_slope(views.activation_before));
+    if (views.input_shape.channels % 4 == 0)
+      reward_winners<float4>(commands, pooling_kernels::max_pool_vectors_backward, views);
+    else
+      reward_winners<float>(commands, pooling_kernels::max_pool_backward, views);
   }
 
   HostFunction on_host(const SampleShape& input, const Tensors& /*tensors*/) const override {
@@ -84,9 +106,25 @@ public:
   }
 
 private:
-  pooling_kernels::Window window() const { return {sliding_.size, sliding_.size, sliding_.stride, sliding_.before}; }
-  static hal::View<std::uint32_t> winners(const LayerViews& views) {
-    return views.workspace.front().view().as<std::uint32_t>();
+  pooling_kernels::Window window() const {
+    return {sliding_.size, sliding_.size, sliding_.stride, sliding_.before, reciprocal_of(sliding_.stride)};
+  }
+
+  template <class T, class Kernel>
+  void keep_largest(hal::Commands& commands, const Kernel& kernel, const LayerViews& views) const {
+    const Sides sides(views, sizeof(T) / sizeof(float));
+    commands.dispatch(kernel, views.outputs.size() / sides.floats_an_item, views.outputs.view().as<T>(),
+                      views.workspace.front().view().as<T>(), views.inputs.view().as<T>(), sides.from, sides.to,
+                      window(), sides.run, views.training ? 1U : 0U);
+  }
+
+  template <class T, class Kernel>
+  void reward_winners(hal::Commands& commands, const Kernel& kernel, const LayerViews& views) const {
+    const Sides sides(views, sizeof(T) / sizeof(float));
+    commands.dispatch(kernel, views.inputs.size() / sides.floats_an_item, views.input_gradients.view().as<T>(),
+                      views.output_gradients.view().as<T>(), views.outputs.view().as<T>(),
+                      views.workspace.front().view().as<T>(), sides.from, sides.to, window(), sides.run,
+                      negative_slope(views.activation_before));
   }
 
   bool largest_;
@@ -126,7 +164,7 @@ public:
 
 private:
   static pooling_kernels::Window whole(const LayerViews& views) {
-    return {views.input_shape.height, views.input_shape.width, 1, 0};
+    return {views.input_shape.height, views.input_shape.width, 1, 0, reciprocal_of(1)};
   }
 };
 

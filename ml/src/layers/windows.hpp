@@ -1,8 +1,15 @@
 #pragma once
 
+#include <bit>
+
 #include "built_in.hpp"
 
 namespace gimbal::ml {
+
+/// What the kernels multiply by, in place of dividing.
+inline std::uint32_t reciprocal_of(std::uint32_t divisor) {
+  return static_cast<std::uint32_t>((std::uint64_t{1} << (31 + std::bit_width(divisor - 1))) / divisor + 1);
+}
 
 /// How a convolution or a pooling slides over an image.
 struct Sliding {

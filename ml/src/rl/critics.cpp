@@ -12,8 +12,8 @@ namespace {
 
 using ml::Floats;
 
-/// As critics.kernel writes them.
-enum ReportColumn : std::uint8_t { loss_column, log_chance_column, temperature_column, report_columns };
+/// The rows of the ledger, as critics.kernel has them. Each has a value for every row of the batch.
+enum LedgerRow : std::uint8_t { chance_row, next_chance_row, loss_row, temperature_row, ledger_rows };
 
 /// In a checkpoint, each of these comes before a copy of all the tensors' names.
 const std::array<std::string, 4> stored_sets{"critics.", "targets.", "critics.optimizer.first.",
@@ -43,11 +43,12 @@ public:
 
   void backward(hal::Commands& commands, const ml::LayerViews& views,
                 const ml::BackwardOptions& wanted) const override {
-    // One view spans the gradients and the rows' shares, which follow each other in the pass's memory.
+    // One view spans the rows' shares, which follow each other in the pass's memory.
+    const Floats& weight_terms = views.gradients.at("weight");
     const auto share = [&](const char* name) {
-      return ml::offset_of(views.gradients.at(name)) - ml::offset_of(views.input_gradients);
+      return ml::offset_of(views.gradients.at(name)) - ml::offset_of(weight_terms);
     };
-    hal::View<float> terms = views.input_gradients;
+    hal::View<float> terms = weight_terms;
     terms.bytes.size =
         share("log_temperature") * sizeof(float) + views.gradients.at("log_temperature").view().bytes.size;
 
@@ -57,7 +58,6 @@ public:
                                         .weights = place("weight"),
                                         .biases = place("bias"),
                                         .log_temperature = place("log_temperature"),
-                                        .weight_terms = share("weight"),
                                         .bias_terms = share("bias"),
                                         .temperature_terms = share("log_temperature")};
     const compute::ArrayView<float>& parameters = critics_.network_.parameters().values();
@@ -70,9 +70,9 @@ public:
     const critic_kernels::Lesson lesson{ml::stride_of(inputs.batch), columns.reward, columns.terminated,
                                         critics_.desc_.discount,
                                         critics_.desc_.target_entropy * static_cast<float>(columns.actions)};
-    commands.dispatch(critic_kernels::critic_loss, views.inputs.rows(), terms, critics_.report_, views.inputs,
-                      critics_.foreseeing_.outputs(), parameters, critics_.targets_.parameters().values(), inputs.batch,
-                      inputs.log_chances, places, lesson);
+    commands.dispatch(critic_kernels::critic_loss, views.inputs.rows(), views.input_gradients, terms, critics_.ledger_,
+                      views.inputs, critics_.foreseeing_.outputs(), parameters, critics_.targets_.parameters().values(),
+                      inputs.batch, places, lesson);
   }
 
   ml::HostFunction on_host(const ml::SampleShape& /*input*/, const ml::Tensors& /*tensors*/) const override {
@@ -93,7 +93,7 @@ Critics::Critics(const Inputs& inputs, const Columns& columns, const SacDesc& de
       learning_(network_, inputs.batch.slice_columns(0, inputs.drawn.columns()), {.precision = precision_of(desc)}),
       judging_(network_, inputs.drawn, {.precision = precision_of(desc)}),
       foreseeing_(targets_, inputs.drawn_next, {.training = false, .precision = precision_of(desc)}),
-      report_(inputs.batch.device(), desc.batch, report_columns, "critic report") {}
+      ledger_(inputs.batch.device(), ledger_rows, desc.batch, "critic ledger") {}
 
 /// Each tensor holds the first critic's and then the second's.
 ml::Model Critics::first_model(std::uint64_t seed) const {
@@ -120,10 +120,7 @@ ml::Model Critics::first_model(std::uint64_t seed) const {
 void Critics::learn(hal::Commands& commands) const {
   ml::detail::Chain::forward(commands, {&foreseeing_.chain(), &learning_.chain()});
   learning_.backward(commands);
-  optimizer_.step(commands);
-
-  const compute::ArrayView<float>& slow = targets_.parameters().values();
-  compute::assign(commands, slow, slow + desc_.target_rate * (network_.parameters().values() - slow));
+  optimizer_.step(commands, {targets_.parameters().values(), desc_.target_rate});
 }
 
 void Critics::judge(hal::Commands& commands) const {
@@ -131,14 +128,15 @@ void Critics::judge(hal::Commands& commands) const {
   judging_.backward(commands, {.parameters = false, .inputs = true});
 }
 
-hal::View<float> Critics::temperature() const { return report_.block(0, temperature_column, 1, 1); }
+hal::View<float> Critics::log_chances() const { return ledger_.slice_rows(chance_row, 2); }
+hal::View<float> Critics::temperature() const { return ledger_.block(temperature_row, 0, 1, 1); }
 
 Progress Critics::progress() const {
-  const std::vector<float> report = report_.read();
+  const std::vector<float> ledger = ledger_.read();
   Progress progress;
   for (std::size_t row = 0; row < desc_.batch; ++row) {
-    progress.critic_loss += double{report[row * report_columns + loss_column]} / desc_.batch;
-    progress.entropy -= double{report[row * report_columns + log_chance_column]} / desc_.batch;
+    progress.critic_loss += double{ledger[loss_row * std::size_t{desc_.batch} + row]} / desc_.batch;
+    progress.entropy -= double{ledger[chance_row * std::size_t{desc_.batch} + row]} / desc_.batch;
   }
   return progress;
 }

@@ -14,15 +14,16 @@ public:
   /// What each update reads.
   struct Inputs {
     ml::Floats batch;
-    ml::Floats drawn;                       ///< The observations, with actions drawn for them.
-    ml::Floats drawn_next;                  ///< The same for the next observations.
-    compute::ArrayView<float> log_chances;  ///< Of those actions, in that order.
+    ml::Floats drawn;       ///< The observations, with actions drawn for them.
+    ml::Floats drawn_next;  ///< The same for the next observations.
   };
 
   Critics(const Inputs& inputs, const Columns& columns, const SacDesc& desc, std::uint64_t seed);
   Critics(const Critics&) = delete;
   Critics& operator=(const Critics&) = delete;
 
+  /// For the caller to fill before `learn`: those of the actions in `drawn`, and then in `drawn_next`.
+  hal::View<float> log_chances() const;
   /// One step on the batch.
   void learn(hal::Commands& commands) const;
   /// Fills `by_actions`.
@@ -52,7 +53,7 @@ private:
   ml::Pass learning_;
   ml::Pass judging_;
   ml::Pass foreseeing_;
-  compute::Matrix<float> report_;  // For each row: its loss, its log chance and the temperature.
+  compute::Matrix<float> ledger_;  // The log chances, the losses and the temperature.
 };
 
 }  // namespace gimbal::rl::detail

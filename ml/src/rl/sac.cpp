@@ -28,9 +28,7 @@ public:
               {.training = false, .precision = precision_of(desc)}),
         optimizer_(actor_.parameters(), {.learning_rate = desc.learning_rate}),
         drawn_(ml::aligned_matrix(device, 2 * desc.batch, spaces.observations + columns_.actions, "drawn actions")),
-        log_chances_(device, 2 * desc.batch, "log chances"),
-        critics_({batch_, drawn_.slice_rows(0, desc.batch), drawn_.slice_rows(desc.batch), log_chances_}, columns_,
-                 desc, seed),
+        critics_({batch_, drawn_.slice_rows(0, desc.batch), drawn_.slice_rows(desc.batch)}, columns_, desc, seed),
         update_(device, [this](hal::Commands& commands) { record_update(commands); }) {}
 
   void learn(std::span<const float> rows) override {
@@ -83,8 +81,8 @@ private:
     const hal::View<uint4> state = replay_.random().state();
     replay_.sample(commands, batch_);
     ml::detail::Chain::forward(commands, {&now_.chain(), &next_.chain()});
-    commands.dispatch(sac_kernels::draw_actions, drawn_.rows(), drawn_, log_chances_, now_.outputs(), next_.outputs(),
-                      batch_, state, sizes);
+    commands.dispatch(sac_kernels::draw_actions, drawn_.rows(), drawn_, critics_.log_chances(), now_.outputs(),
+                      next_.outputs(), batch_, state, sizes);
 
     critics_.learn(commands);
 
@@ -107,7 +105,6 @@ private:
   ml::Pass next_;
   ml::Optimizer optimizer_;
   ml::Floats drawn_;  // The observations with actions drawn for them, and below them the next observations with theirs.
-  compute::Array<float> log_chances_;
   Critics critics_;
   ml::detail::Repeated update_;
   std::uint64_t updates_ = 0;

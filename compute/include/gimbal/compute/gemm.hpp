@@ -10,6 +10,7 @@ namespace gimbal::compute {
 enum class Precision : std::uint8_t {
   fp32,
   tf32,  ///< Lets a back end round the inputs to 10 bits of mantissa. Sums stay FP32.
+  fp16,  ///< As `tf32`, and a large product may round its inputs to halves, which must then be within 65,504.
 };
 
 /// A function of each element of the result, applied in the same kernel.

@@ -11,9 +11,15 @@
 #define K_SCRATCH_PARAMETER
 
 #if K_SUBGROUPS
-#define K_WIDTH min(gl_SubgroupSize, K_LANES)
+// With a width that is known only at run time, a collective has real divisions and loops.
+#if !defined(K_SUBGROUP_LANES) && defined(GL_NV_shader_thread_group) && !defined(VULKAN)
+#define K_SUBGROUP_LANES 32u
+#elif !defined(K_SUBGROUP_LANES)
+#define K_SUBGROUP_LANES gl_SubgroupSize
+#endif
+#define K_WIDTH min(K_SUBGROUP_LANES, K_LANES)
 // No rule ties subgroups to gl_LocalInvocationID, so they define the lane.
-#define K_LANE (gl_SubgroupID * gl_SubgroupSize + gl_SubgroupInvocationID)
+#define K_LANE (gl_SubgroupID * K_SUBGROUP_LANES + gl_SubgroupInvocationID)
 #define k_shuffle subgroupShuffle
 #define k_count_lower(flag) subgroupBallotExclusiveBitCount(subgroupBallot(flag))
 #else

@@ -22,6 +22,7 @@ public:
         dialect_.subgroups && !kernel_.needs.collectives.empty() && (std::has_single_bit(lanes_) || lanes_ % 128 == 0);
 
     std::string text = header(subgroups) + settings(subgroups);
+    if (dialect_.subgroup_lanes != 0) text += fmt::format("#define K_SUBGROUP_LANES {}u\n", dialect_.subgroup_lanes);
     text += fmt::format("layout(local_size_x = {}) in;\n{}", lanes_, prelude("glsl"));
     text += definitions(kernel_.needs);
     text += shared_variables("shared");

@@ -45,6 +45,49 @@ struct GemmPairOverride {
   std::uint32_t bias_or_gate_hop = 0;
 };
 
+/// A product that is worth a vendor's library. It has no gate, and every view and stride is aligned to 16 bytes.
+struct LargeGemmOverride {
+  static constexpr std::string_view operation = "large_gemm";
+  static constexpr std::uint32_t half_tile = 128;
+
+  GemmOverride gemm;
+  std::uint32_t has_bias = 0;
+  /// `a` and `b` hold halves, line after line, and their strides count those. Zeros pad the lines and the depth to
+  /// multiples of `half_tile`.
+  std::uint32_t halves = 0;
+};
+
+/// A product whose left side is the windows of some images: a row for each window, and a column for each channel of
+/// each of its pixels. Images have the channels of a pixel together. The right side and the result have `columns`.
+///
+/// With a `span` of 0, the right side is filters, with biases in `bias_row`, and the slopes apply as in a GemmOverride.
+/// Otherwise the left side is transposed and gains a last row of ones, the right has a row for each window, and each
+/// `span` of windows makes a result of its own.
+struct ConvolutionOverride {
+  static constexpr std::string_view operation = "convolution";
+  /// `gate` may be null.
+  enum View : std::uint8_t { images, right, results, gate };
+
+  std::uint32_t channels = 0;
+  std::uint32_t height = 0;
+  std::uint32_t width = 0;
+  std::uint32_t sample_stride = 0;
+  std::uint32_t size = 0;  ///< The side of a window.
+  std::uint32_t stride = 0;
+  std::int32_t padding = 0;  ///< The zeros above and to the left.
+  std::uint32_t spread = 0;  ///< The images count as having their pixels this far apart, with zeros between.
+  std::uint32_t across = 0;  ///< The windows in a row. The next two count those of a sample, and all.
+  std::uint32_t per_sample = 0;
+  std::uint32_t count = 0;
+
+  std::uint32_t columns = 0;
+  std::uint32_t right_stride = 0;
+  std::uint32_t bias_row = 0;
+  std::uint32_t span = 0;
+  float slope = 1;
+  float gate_slope = 1;
+};
+
 /// Sorts unsigned 32-bit keys in place, stably and ascending, by their low `bits` bits.
 struct SortOverride {
   static constexpr std::string_view operation = "sort";

@@ -29,6 +29,14 @@ struct OptimizerDesc {
   Schedule schedule;
 };
 
+namespace detail {
+/// Laid out as the parameters are. Each step moves them that share of the way to the new values.
+struct Followers {
+  compute::ArrayView<float> values;
+  float rate;
+};
+}  // namespace detail
+
 /// Updates parameters from their gradients. It counts steps on the device, so one recorded step can be replayed. It
 /// must outlive what it records.
 class Optimizer {
@@ -38,6 +46,8 @@ public:
 
   /// Records one update of the values from their gradients.
   void step(hal::Commands& commands) const;
+  /// For Gimbal's own sources.
+  void step(hal::Commands& commands, const detail::Followers& followers) const;
   /// From the next submit on. The schedule still applies.
   void set_learning_rate(float rate);
 
@@ -52,7 +62,7 @@ private:
   hal::Value<float> learning_rate_;
   compute::Array<float> first_moments_;
   compute::Array<float> second_moments_;
-  compute::Array<std::uint32_t> steps_;
+  compute::Array<std::uint32_t> steps_;  // One count for each group of the kernel.
 };
 
 }  // namespace gimbal::ml

@@ -48,6 +48,7 @@ public:
   void restore(const TensorFile& checkpoint);
 
 private:
+  void record_fetch(hal::Commands& commands) const;
   void record_step(hal::Commands& commands) const;
   std::uint64_t steps_in_epoch(std::uint64_t steps) const;
 
@@ -61,6 +62,7 @@ private:
   Optimizer optimizer_;
   detail::Batches batches_;
   detail::Repeated step_;
+  hal::Commands fetch_;
   std::uint64_t steps_ = 0;
 };
 

@@ -12,6 +12,7 @@ struct GlslDialect {
   bool es = false;
   bool subgroups = false;          ///< Needs KHR_shader_subgroup's basic, ballot and shuffle parts, in full subgroups.
   std::uint32_t item_lanes = 256;  ///< The group size of a kernel that states none.
+  std::uint32_t subgroup_lanes = 0;  ///< The width of a subgroup, if it is certain.
 };
 
 /// A compute shader, dispatched as `groups` x 1 x 1. View i is the std430 storage block at binding i.
