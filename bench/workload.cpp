@@ -61,6 +61,13 @@ double wall_seconds(const std::function<void()>& action) {
   return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
 }
 
+std::optional<Peer> Trial::framework_peer(const std::string& name, const std::vector<std::string>& arguments,
+                                          const std::string& key, bool higher_is_better) {
+  const std::optional<Peer> jax = peer("jax_" + name + ".py", arguments, key);
+  const std::optional<Peer> torch = peer("torch_" + name + ".py", arguments, key);
+  return !jax || (torch && (torch->value > jax->value) == higher_is_better) ? torch : jax;
+}
+
 double median(std::vector<double> values) {
   std::ranges::sort(values);
   return (values[(values.size() - 1) / 2] + values[values.size() / 2]) / 2;

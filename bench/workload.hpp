@@ -80,6 +80,9 @@ public:
   /// run, it leaves a note that says why and returns nothing.
   virtual std::optional<Peer> peer(const std::string& program, const std::vector<std::string>& arguments,
                                    const std::string& key) = 0;
+  /// The best figure of a framework's script for each of JAX and PyTorch: jax_NAME.py and torch_NAME.py.
+  std::optional<Peer> framework_peer(const std::string& name, const std::vector<std::string>& arguments,
+                                     const std::string& key, bool higher_is_better);
   /// The value that `--set key=value` gave, or `fallback`. The key must be among the workload's `settings`.
   virtual std::string setting(const std::string& key, const std::string& fallback) const = 0;
   virtual void report(Result result) = 0;

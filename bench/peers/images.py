@@ -25,7 +25,7 @@ def read_images(folder: str) -> tuple[Any, Any]:
 
 def steps_in_run(workload: str, on_gpu: bool, samples: int) -> int:
     """An epoch, unless that would take a processor a minute."""
-    return samples // BATCH if on_gpu or workload == "mlp" else 16
+    return samples // BATCH if on_gpu or workload == "mlp" else 8
 
 
 def median_seconds(run: Callable[[], object]) -> float:

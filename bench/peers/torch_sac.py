@@ -16,7 +16,7 @@ from torch import Tensor, nn
 from torch_graph import captured
 
 OBSERVATIONS, ACTIONS, WIDTH, BATCH, CAPACITY = 24, 8, 256, 256, 100_000
-GPU_MODES = ("graph", "compile+graph", "compile+graph+tf32")
+GPU_MODES = ("compile+graph", "compile+graph+tf32")
 
 
 class Critics(nn.Module):

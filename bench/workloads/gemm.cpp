@@ -35,22 +35,26 @@ void run_gemm(Trial& trial) {
   const compute::Matrix<float> c(trial.device, side, side);
   const double flops = 2 * std::pow(side, 3);
 
-  std::vector<float> exact;
-  for (const bool tf32 : {false, true}) {
-    const compute::GemmOptions options{.precision = tf32 ? compute::Precision::tf32 : compute::Precision::fp32};
-    if (tf32 && (trial.portable || !trial.on_gpu())) return;
-    const Timing timing = trial.time([&](hal::Commands& commands) { compute::gemm(commands, c, a, b, options); });
+  using compute::Precision;
+  std::vector<float> last;
+  for (const auto& [precision, variant] :
+       {std::pair{Precision::fp32, "FP32"}, {Precision::tf32, "TF32"}, {Precision::fp16, "FP16"}}) {
+    const bool exact = precision == Precision::fp32;
+    if (!exact && (trial.portable || !trial.on_gpu())) return;
+    const compute::GemmOptions options{.precision = precision};
+    const Timing timing =
+        trial.time([&](hal::Commands& commands) { compute::gemm(commands, c, a, b, options); }, trial.on_gpu() ? 4 : 1);
     std::vector<float> product = c.read();
-    if (product == exact) return;  // The back end makes no use of TF32.
-    const std::string variant = tf32 ? "TF32" : "FP32";
+    if (product == last) continue;  // The back end makes no use of this precision.
+
     trial.report({.variant = variant,
                   .value = flops / timing.device * 1e-12,
-                  .verified = product_is_right(a_values, b_values, product, side, tf32 ? 1e-4 : 1e-6),
+                  .verified = product_is_right(a_values, b_values, product, side, exact ? 1e-6 : 1e-4),
                   .timing = timing,
-                  .flops = tf32 ? 0 : flops,
+                  .flops = exact ? flops : 0,
                   .peer = trial.on_gpu() ? trial.peer("cublas_gemm", {std::to_string(side)}, variant) : std::nullopt,
                   .figures = {{"side", side}}});
-    exact = std::move(product);
+    last = std::move(product);
   }
 }
 

@@ -78,11 +78,23 @@ void transfer(Trial& trial) {
     device.read(buffer, std::span(received).first(1));
   });
 
+  const bool arrived = received == sent;
+
+  // Data that is made in mapped memory needs no copy on the host.
+  const auto mapped =
+      device.own(device.create_buffer<std::uint32_t>({.count = sent.size(), .mapped = true, .label = "mapped"}));
+  std::ranges::reverse_copy(sent, device.map(mapped).begin());
+  const Timing from_mapped = trial.time([&](hal::Commands& commands) { commands.copy(mapped, buffer); });
+  device.read(buffer, received);
+
   const double gigabytes = 4e-9 * static_cast<double>(sent.size());
   trial.report({.value = gigabytes / write.wall,
-                .verified = received == sent,
+                .verified = arrived && std::equal(sent.rbegin(), sent.rend(), received.begin()),
                 .timing = write,
-                .figures = {{"read", gigabytes / read.wall}, {"round_trip_us", round_trip.wall * 1e6}}});
+                .peer = trial.on_gpu() && !trial.small ? trial.peer("cuda_transfer", {}, "write") : std::nullopt,
+                .figures = {{"read", gigabytes / read.wall},
+                            {"round_trip_us", round_trip.wall * 1e6},
+                            {"mapped", gigabytes / from_mapped.wall}}});
 }
 
 const Registration bandwidth_entry{{.name = "bandwidth",

@@ -59,10 +59,7 @@ public:
 
 private:
   std::optional<Peer> fastest_peer(const std::string& workload, const std::string& variant) const {
-    const std::vector<std::string> arguments{workload, folder_, trial_.on_gpu() ? "gpu" : "cpu"};
-    const std::optional<Peer> jax = trial_.peer("jax_networks.py", arguments, variant);
-    const std::optional<Peer> torch = trial_.peer("torch_networks.py", arguments, variant);
-    return !jax || (torch && torch->value < jax->value) ? torch : jax;
+    return trial_.framework_peer("networks", {workload, folder_, trial_.on_gpu() ? "gpu" : "cpu"}, variant, false);
   }
 
   Trial& trial_;

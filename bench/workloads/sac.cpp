@@ -65,12 +65,13 @@ void run_sac(Trial& trial) {
     const double error = action_error(rl::detail::Actor::policy_of(learner->actor()));
 
     const std::string variant = tf32 ? "TF32" : "FP32";
-    trial.report({.variant = full ? variant : "small",
-                  .value = 1 / timing.wall,
-                  .verified = full ? error < 0.15 : learner->progress().critic_loss < first_loss / 4,
-                  .timing = timing,
-                  .peer = full ? trial.peer("torch_sac.py", {trial.on_gpu() ? "gpu" : "cpu"}, variant) : std::nullopt,
-                  .figures = {{"action_error", error}}});
+    trial.report(
+        {.variant = full ? variant : "small",
+         .value = 1 / timing.wall,
+         .verified = full ? error < 0.15 : learner->progress().critic_loss < first_loss / 4,
+         .timing = timing,
+         .peer = full ? trial.framework_peer("sac", {trial.on_gpu() ? "gpu" : "cpu"}, variant, true) : std::nullopt,
+         .figures = {{"action_error", error}}});
   }
 }
 
