@@ -17,6 +17,8 @@ target_include_directories(gimbal_spirv PUBLIC ${CMAKE_CURRENT_SOURCE_DIR} ${PRO
 target_link_libraries(gimbal_spirv PRIVATE glslang::SPIRV glslang::glslang glslang::glslang-default-resource-limits)
 if(CMAKE_SYSTEM_NAME MATCHES "Linux|Android")
   # Drivers and validation layers carry their own copies of these libraries.
-  target_link_options(gimbal_spirv INTERFACE LINKER:--exclude-libs,ALL)
+  # Not in a program, where it would also hide the allocator of Clang's sanitizers.
+  target_link_options(gimbal_spirv INTERFACE
+    "$<$<NOT:$<STREQUAL:$<TARGET_PROPERTY:TYPE>,EXECUTABLE>>:LINKER:--exclude-libs,ALL>")
 endif()
 gimbal_build_settings(gimbal_spirv)
