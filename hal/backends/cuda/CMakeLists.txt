@@ -10,6 +10,8 @@ list(FILTER sources EXCLUDE REGEX "/library_gemm\\.cpp$")
 gimbal_backend(cuda SOURCES ${sources} LINK gimbal_backend_common ${CUDA_nvrtc_LIBRARY} ${CMAKE_DL_LIBS})
 target_include_directories(gimbal_backend_cuda SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
 
+add_subdirectory(cub)
+
 # Only its header is needed to build.
 find_path(GIMBAL_CUBLAS_INCLUDE_DIR cublasLt.h HINTS ${CUDAToolkit_INCLUDE_DIRS} NO_DEFAULT_PATH)
 if(GIMBAL_CUBLAS_INCLUDE_DIR)
@@ -26,5 +28,3 @@ file(CONFIGURE OUTPUT tensor_gemm_source.hpp
   CONTENT "#pragma once\nconstexpr const char* tensor_gemm_source = R\"cuda(@text@)cuda\";\n" @ONLY)
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS tensor_gemm.cu)
 target_include_directories(gimbal_backend_cuda PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
-
-add_subdirectory(cub)
