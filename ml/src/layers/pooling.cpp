@@ -112,7 +112,7 @@ private:
 
   template <class T, class Kernel>
   void keep_largest(hal::Commands& commands, const Kernel& kernel, const LayerViews& views) const {
-    const Sides sides(views, sizeof(T) / sizeof(float));
+    const Sides sides(views, std::is_same_v<T, float4> ? 4 : 1);
     commands.dispatch(kernel, views.outputs.size() / sides.floats_an_item, views.outputs.view().as<T>(),
                       views.workspace.front().view().as<T>(), views.inputs.view().as<T>(), sides.from, sides.to,
                       window(), sides.run, views.training ? 1U : 0U);
@@ -120,7 +120,7 @@ private:
 
   template <class T, class Kernel>
   void reward_winners(hal::Commands& commands, const Kernel& kernel, const LayerViews& views) const {
-    const Sides sides(views, sizeof(T) / sizeof(float));
+    const Sides sides(views, std::is_same_v<T, float4> ? 4 : 1);
     commands.dispatch(kernel, views.inputs.size() / sides.floats_an_item, views.input_gradients.view().as<T>(),
                       views.output_gradients.view().as<T>(), views.outputs.view().as<T>(),
                       views.workspace.front().view().as<T>(), sides.from, sides.to, window(), sides.run,
