@@ -16,7 +16,6 @@ inline constexpr std::uint64_t most_parameters = 1U << 28;
 std::string shape_text(const Shape& shape);
 
 inline std::string weight_name(std::size_t layer) { return std::to_string(layer) + ".weight"; }
-inline std::string bias_name(std::size_t layer) { return std::to_string(layer) + ".bias"; }
 
 /// Parts of one array start at multiples of this many floats, so that no API binds a part together with its neighbour.
 inline constexpr std::uint64_t part_alignment = 64;
