@@ -22,11 +22,21 @@ void enqueue_one(const backend::CommandList& list, const backend::Command& comma
   }
 }
 
-/// Makes the next captured node follow exactly these.
-void follow(CUstream stream, std::vector<CUgraphNode>& nodes) {
+bool starts_early(const backend::Command& command) {
+  const auto* dispatch = std::get_if<backend::Dispatch>(&command.operation);
+  return dispatch && static_cast<const Kernel*>(dispatch->kernel)->starts_early;
+}
+
+/// Makes the next captured node follow exactly these. If `early`, it is started while they end, which hides a part of
+/// the cost of a launch.
+void follow(CUstream stream, std::vector<CUgraphNode>& nodes, [[maybe_unused]] bool early) {
+#if CUDA_VERSION >= 13000
+  const std::vector edges(nodes.size(), CUgraphEdgeData{.from_port = CU_GRAPH_KERNEL_NODE_PORT_PROGRAMMATIC,
+                                                        .type = CU_GRAPH_DEPENDENCY_TYPE_PROGRAMMATIC});
+#endif
   check(driver().cuStreamUpdateCaptureDependencies(stream, nodes.data(),
 #if CUDA_VERSION >= 13000
-                                                   nullptr,
+                                                   early ? edges.data() : nullptr,
 #endif
                                                    nodes.size(), CU_STREAM_SET_CAPTURE_DEPENDENCIES),
         "order a graph");
@@ -72,9 +82,13 @@ void Graph::capture(const backend::CommandList& list, CUstream idle) {
   std::vector<CUgraphNode> before;
   for (const backend::Command& command : list.commands) {
     before.clear();
-    for (const std::uint32_t earlier : list.dependencies.subspan(command.after.offset, command.after.size))
+    bool early = starts_early(command);
+    for (const std::uint32_t earlier : list.dependencies.subspan(command.after.offset, command.after.size)) {
       before.insert(before.end(), last_nodes_[earlier].begin(), last_nodes_[earlier].end());
-    follow(idle, before);
+      early = early && starts_early(list.commands[earlier]);
+    }
+
+    follow(idle, before, early);
     enqueue_one(list, command, idle, true);
     last_nodes_.push_back(capture_front(idle));
   }

@@ -1,5 +1,6 @@
 #include "compiler.hpp"
 
+#include <cuda.h>
 #include <nvrtc.h>
 #include <gimbal/support/fail.hpp>
 
@@ -51,6 +52,12 @@ private:
   nvrtcProgram handle_ = nullptr;
 };
 
+// The compiler takes read-only views for constants, whose loads may move anywhere but above a return. No multiprocessor
+// has that number.
+constexpr const char* await_earlier_kernels = R"(-DK_ON_ENTRY={ unsigned k_unit; asm volatile(")"
+                                              R"(griddepcontrol.wait; mov.u32 %0, %%smid;)"
+                                              R"(" : "=r"(k_unit) : : "memory"); if (k_unit == ~0u) return; })";
+
 std::string compiler_version() {
   int major = 0;
   int minor = 0;
@@ -74,6 +81,9 @@ Compiler::Compiler(int capability, bool line_info) {
   to_ptx_ = nearest != capability;
   options_ = {fmt::format("--gpu-architecture={}_{}", to_ptx_ ? "compute" : "sm", nearest), "--std=c++17"};
   if (line_info) options_.emplace_back("--generate-line-info");
+
+  awaits_on_entry_ = CUDA_VERSION >= 13000 && nearest >= 90;
+  if (awaits_on_entry_) options_.emplace_back(await_earlier_kernels);
 }
 
 Binary Compiler::compile(const std::string& text, const std::string& entry, std::string_view name,

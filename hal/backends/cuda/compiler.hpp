@@ -16,10 +16,13 @@ public:
   Compiler(int capability, bool line_info);
   /// Goes through the cache on disk. `entry` may have C or C++ linkage.
   Binary compile(const std::string& text, const std::string& entry, std::string_view name, bool fast_math) const;
+  /// Whether a kernel that starts with the macro K_ON_ENTRY waits there for the kernels before it.
+  bool awaits_on_entry() const { return awaits_on_entry_; }
 
 private:
   std::vector<std::string> options_;
   bool to_ptx_ = false;
+  bool awaits_on_entry_ = false;
 };
 
 }  // namespace gimbal::hal::cuda

@@ -13,6 +13,7 @@ CompiledKernel::CompiledKernel(const Context& context, const Compiler& compiler,
     : name_(source.name), module_(context) {
   if (source.lanes != 0) lanes = source.lanes;
   const bool native = !source.native_language.empty();
+  starts_early = !native && compiler.awaits_on_entry();
   const std::string text =
       native ? std::string(source.body) : kit::cuda_kernel(source, {.subgroups = subgroups, .item_lanes = lanes});
   const Binary binary = compiler.compile(text, native ? name_ : "gimbal_" + name_, name_, source.fast_math);

@@ -10,6 +10,9 @@ namespace gimbal::hal::cuda {
 struct Kernel : backend::Kernel {
   /// Enqueues the work on `stream` and nowhere else. The stream may be capturing, so this must not wait for it.
   virtual void launch(const backend::CommandList& list, const backend::Dispatch& dispatch, CUstream stream) = 0;
+
+  /// It is one node, which waits by itself for the kernels before it, and so may be started before they end.
+  bool starts_early = false;
 };
 
 /// A kernel made from text. It is the only kind that takes plain arguments, and captures as exactly one node.

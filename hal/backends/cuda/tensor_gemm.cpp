@@ -43,6 +43,7 @@ public:
     const GemmOverride& gemm = pair.gemm;
     const Tiling tiling = choose_tiling(gemm, attribute(context.device, CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT));
     groups_ = tiling.groups(gemm);
+    starts_early = compiler.awaits_on_entry();
     const std::string text = fmt::format(
         "#define WARPS {}\n#define BLOCKS_DOWN {}\n#define BLOCKS_ACROSS {}\n#define WARPS_DOWN {}\n#define "
         "WARPS_ACROSS {}\n"

@@ -109,6 +109,9 @@ struct Warp {
 extern "C" __global__ void __launch_bounds__(32 * WARPS)
     tensor_gemm(const float* __restrict__ a, const float* __restrict__ b, float* __restrict__ c,
                 const float* __restrict__ bias, const float* __restrict__ gate, const Gemm gemm) {
+#ifdef K_ON_ENTRY
+  K_ON_ENTRY
+#endif
   if (PRODUCTS == 2 && blockIdx.y == 1) {
     a += gemm.a_hop;
     b += gemm.b_hop;

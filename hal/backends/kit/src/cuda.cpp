@@ -19,7 +19,7 @@ public:
                   : fmt::format("{}* {}{}, ", element_type(*each), is_private(*each) ? "__restrict__ " : "",
                                 name_of(*each));
     }
-    return program("cuda", subgroups, head, "");
+    return program("cuda", subgroups, head, "#ifdef K_ON_ENTRY\nK_ON_ENTRY\n#endif\n");
   }
 
 private:

@@ -27,7 +27,8 @@ struct CDialect {
   std::uint32_t item_lanes = 256;  ///< The group size of a kernel that states none.
 };
 
-/// CUDA that needs no headers. A view is a pointer to its first element.
+/// CUDA that needs no headers. A view is a pointer to its first element. If the macro K_ON_ENTRY is defined, the
+/// kernel starts with it.
 std::string cuda_kernel(const KernelSource& source, const CDialect& dialect);
 /// OpenCL C 1.2. A view is a pointer followed by a ulong offset in bytes.
 std::string opencl_kernel(const KernelSource& source, const CDialect& dialect);
