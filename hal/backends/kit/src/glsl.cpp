@@ -42,6 +42,7 @@ private:
       text += fmt::format("#extension GL_{} : require\n", extension);
     };
     if (dialect_.vulkan) need("EXT_control_flow_attributes");
+    if (dialect_.vulkan) need("KHR_memory_scope_semantics");
     if (kernel_.needs.int64) need("ARB_gpu_shader_int64");
     if (subgroups)
       for (const char* part : {"basic", "ballot", "shuffle"}) need(fmt::format("KHR_shader_subgroup_{}", part));
@@ -135,8 +136,16 @@ private:
   }
 
   std::string function_prefix() override { return ""; }
+
+  // GLSL promises no order for views that are only written. On NVIDIA's Vulkan, groupMemoryBarrier() costs a scan a
+  // fifth of its speed, so there the barrier names just the memory that kernels have.
   std::string barrier(Barrier kind) override {
-    return kind == Barrier::views ? "groupMemoryBarrier(); K_SHARED_BARRIER();" : "K_SHARED_BARRIER();";
+    if (kind != Barrier::views || std::ranges::count(views_, Access::read_write, &Variable::access) == 0)
+      return "K_SHARED_BARRIER();";
+    if (!dialect_.vulkan) return "groupMemoryBarrier(); K_SHARED_BARRIER();";
+    return "controlBarrier(gl_ScopeWorkgroup, gl_ScopeWorkgroup, gl_StorageSemanticsBuffer | "
+           "gl_StorageSemanticsShared, "
+           "gl_SemanticsAcquireRelease);";
   }
 
   void write_unroll(const Statement& loop) override {
