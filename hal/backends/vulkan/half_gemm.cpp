@@ -15,7 +15,9 @@ std::unique_ptr<Kernel> create_half_gemm(const Gpu& gpu, std::string_view operat
   LargeGemmOverride large;
   if (operation != LargeGemmOverride::operation || description.size() != sizeof large) return nullptr;
   std::memcpy(&large, description.data(), sizeof large);
-  if (large.halves == 0 || !gpu.chip.multiplies_halves) return nullptr;
+  constexpr std::uint32_t shared_bytes = 44 * 1024;  // As half_gemm.comp declares.
+  if (large.halves == 0 || !gpu.chip.multiplies_halves || gpu.chip.info.limits.shared_bytes < shared_bytes)
+    return nullptr;
 
   const GemmOverride& gemm = large.gemm;
   std::string text = "#version 450\n";
