@@ -68,19 +68,12 @@ bool suit_shared_kernel(const hal::Commands& commands, const Twins& products) {
   if (products.empty()) return true;
 
   const Product& product = products.front();
-  hal::Commands rehearsal = device.record();
   return info.is_gpu() && square_side(info, product.c) <= 64 && spans_for(info, product) == 1 &&
-         !try_gemm_override(rehearsal, product);
+         !may_be_overridden(commands, product);
 }
 
 std::uint32_t groups_for(const Twins& products) {
   return products.empty() ? 0 : narrow(products.size() * squares_in(products.front().c, 32));
-}
-
-/// With the rest of the last vector.
-hal::View<float4> vectors_of(hal::ByteView bytes) {
-  bytes.size = round_up(bytes.size, sizeof(float4));
-  return {bytes};
 }
 
 /// Whether each twin's part of each row starts on a vector, and the last vector of x lies within its buffer.
@@ -128,6 +121,11 @@ void backward_together(hal::Commands& commands, const Dense& layer, const DenseG
 }
 
 }  // namespace
+
+hal::View<float4> vectors_of(hal::ByteView bytes) {
+  bytes.size = round_up(bytes.size, sizeof(float4));
+  return {bytes};
+}
 
 void dense_forward(hal::Commands& commands, std::span<const Dense> layers) {
   std::vector<const Dense*> sharing;

@@ -1,4 +1,5 @@
 // Offers products to a back end that has a faster way of its own.
+#include <gimbal/compute/detail/dense.hpp>
 #include <gimbal/hal/backend_overrides.hpp>
 #include <gimbal/support/rounding.hpp>
 
@@ -11,11 +12,12 @@ using hal::backend::GemmOverride;
 using hal::backend::LargeGemmOverride;
 using Views = std::array<hal::ByteView, 5>;
 
-/// Overrides know only the piecewise linear activations.
-bool is_rectifier(const Activation& activation) {
-  return activation.kind == Activation::Kind::relu || activation.kind == Activation::Kind::leaky_relu;
+/// Whether it is worth a vendor's library.
+bool is_large(const Product& product) {
+  return static_cast<double>(product.c.size()) * static_cast<double>(product.a.columns()) >= 0x1p30;
 }
 
+/// Overrides know only the rectifiers.
 bool is_gated(const GemmOptions& options) { return is_rectifier(options.activation) && options.slope_at; }
 
 /// Empty if no override could take matrices with such strides.
@@ -57,6 +59,11 @@ Views views_of(const Product& product) {
           options.slope_at && is_gated(options) ? options.slope_at->view().bytes : hal::ByteView()};
 }
 
+template <class Description> bool is_known(const hal::Commands& commands, const Description& description) {
+  return hal::detail::Internals::has_override(commands, Description::operation,
+                                              std::as_bytes(std::span(&description, 1)));
+}
+
 template <class Description> bool offer(hal::Commands& commands, const Description& description, const Views& views) {
   const std::array<hal::detail::OverrideView, 5> used{
       {{views[0]}, {views[1]}, {views[2], hal::detail::Access::read_write}, {views[3]}, {views[4]}}};
@@ -72,10 +79,8 @@ bool offer_as_halves(hal::Commands& commands, const Product& product, LargeGemmO
   large.halves = 1;
 
   const auto quads_for = [&](std::uint64_t lines) { return round_up(lines, LargeGemmOverride::half_tile) * depth / 4; };
-  const hal::Device device = commands.device();
-  hal::Commands rehearsal = device.record();
   const std::uint64_t largest = quads_for(std::max(product.c.rows(), product.c.columns())) * sizeof(half4);
-  if (largest > device.info().limits.view_bytes || !offer(rehearsal, large, {})) return false;
+  if (largest > commands.device().info().limits.view_bytes || !is_known(commands, large)) return false;
 
   const auto rounded = [&](const MatrixView<float>& matrix) {
     const Factor factor(matrix);
@@ -91,12 +96,10 @@ bool offer_as_halves(hal::Commands& commands, const Product& product, LargeGemmO
 }
 
 bool offer_as_large(hal::Commands& commands, const Product& product, const GemmOverride& gemm) {
-  constexpr double least_sums = 0x1p30;
   const Views views = views_of(product);
   const bool aligned =
       gemm.c_stride % 4 == 0 && views[GemmOverride::c].offset % 16 == 0 && views[GemmOverride::bias].offset % 16 == 0;
-  if (static_cast<double>(product.c.size()) * gemm.depth < least_sums || !aligned || views[GemmOverride::gate])
-    return false;
+  if (!is_large(product) || !aligned || views[GemmOverride::gate]) return false;
 
   const LargeGemmOverride large{gemm, product.options.bias ? 1U : 0U};
   if (product.options.precision == Precision::fp16 && offer_as_halves(commands, product, large)) return true;
@@ -104,6 +107,11 @@ bool offer_as_large(hal::Commands& commands, const Product& product, const GemmO
 }
 
 }  // namespace
+
+bool may_be_overridden(const hal::Commands& commands, const Product& product) {
+  const std::optional<GemmOverride> gemm = description_of(product);
+  return gemm && (is_large(product) || is_known(commands, *gemm));
+}
 
 bool try_gemm_override(hal::Commands& commands, const Product& product) {
   const std::optional<GemmOverride> gemm = description_of(product);

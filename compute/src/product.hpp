@@ -33,6 +33,8 @@ std::uint64_t square_side(const hal::DeviceInfo& info, const MatrixView<float>& 
 /// Into how many spans of terms a product is best cut. 1 unless its sums are long and few.
 std::uint64_t spans_for(const hal::DeviceInfo& info, const Product& product);
 
+/// Whether the back end has a way of its own, or the product is so large that it should be asked.
+bool may_be_overridden(const hal::Commands& commands, const Product& product);
 /// These two return false, having recorded nothing, unless the back end has a way of its own.
 bool try_gemm_override(hal::Commands& commands, const Product& product);
 /// The second has the first's form and options, and lies further on in the same arrays. It has a bias or a gate, not

@@ -155,6 +155,11 @@ std::uint64_t Commands::count_of(Size3 size) {
   return layer * size.z;
 }
 
+bool Internals::has_override(const Commands& commands, std::string_view operation,
+                             std::span<const std::byte> description) {
+  return commands.recording().core->find_override(operation, description) != nullptr;
+}
+
 bool Internals::try_override(Commands& commands, std::string_view operation, std::span<const std::byte> description,
                              std::span<const OverrideView> views) {
   Recording& state = commands.recording();

@@ -110,6 +110,9 @@ struct Internals {
   /// description or overrides are off.
   static bool try_override(Commands& commands, std::string_view operation, std::span<const std::byte> description,
                            std::span<const OverrideView> views);
+  /// Whether `try_override` would succeed.
+  static bool has_override(const Commands& commands, std::string_view operation,
+                           std::span<const std::byte> description);
 };
 
 }  // namespace detail

@@ -6,6 +6,14 @@
 // The rows of every matrix but x start on vectors of four floats, and own the padding up to the next one.
 namespace gimbal::compute::detail {
 
+/// Whether it is piecewise linear, which is all that some fused kernels know.
+inline bool is_rectifier(const Activation& activation) {
+  return activation.kind == Activation::Kind::relu || activation.kind == Activation::Kind::leaky_relu;
+}
+
+/// Such a matrix as vectors, with the rest of its last one.
+hal::View<float4> vectors_of(hal::ByteView bytes);
+
 /// y = activation(x * transpose(weights) + biases). With `twins` of 2 it is two layers side by side: each half of the
 /// columns of `y` takes one half of those of `x`, and one half of the rows of `weights`.
 struct Dense {
