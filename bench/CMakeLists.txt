@@ -13,7 +13,7 @@ add_library(gimbal_bench OBJECT ${sources})
 target_include_directories(gimbal_bench PUBLIC . PRIVATE ../physics_link/scene/src)
 target_link_libraries(gimbal_bench PUBLIC Gimbal::hal PRIVATE CLI11::CLI11 nlohmann_json::nlohmann_json fmt::fmt
   $<TARGET_NAME_IF_EXISTS:Gimbal::compute> $<TARGET_NAME_IF_EXISTS:Gimbal::ml> $<TARGET_NAME_IF_EXISTS:Gimbal::particles>)
-target_link_libraries(gimbal_bench PRIVATE ${scene_libraries})
+target_link_libraries(gimbal_bench PRIVATE ${scene_libraries} $<TARGET_NAME_IF_EXISTS:gimbal_device_pendulum>)
 gimbal_add_kernels(gimbal_bench FILES ${kernels})
 gimbal_build_settings(gimbal_bench)
 if(CMAKE_CXX_COMPILER_ID MATCHES "GNU|Clang")

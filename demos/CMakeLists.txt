@@ -40,7 +40,9 @@ gimbal_demos(cloth.cpp dam_break.cpp floating.cpp matter.cpp soft_body.cpp NEEDS
 gimbal_demos(ode_stack.cpp NEEDS sandbox link_ode)
 gimbal_demos(jolt_stack.cpp NEEDS sandbox link_jolt APART jolt)
 gimbal_demos(newton_stack.cpp NEEDS sandbox link_newton)
-gimbal_demos(classify.cpp NEEDS sandbox ml)
+gimbal_demos(classify.cpp quadrotor.cpp NEEDS sandbox ml)
+gimbal_demos(robot.cpp NEEDS sandbox link_mujoco ml)
+gimbal_embed(gimbal_demos gimbal::demos arm_model ${CMAKE_CURRENT_SOURCE_DIR}/robots/arm.xml)
 gimbal_demos(cartpole.cpp pilot.cpp walker.cpp NEEDS sandbox link_bullet ml)
 
 gimbal_demos(fountain.cpp NEEDS sandbox compute)
@@ -49,5 +51,16 @@ if(TARGET Gimbal::sandbox)
 endif()
 
 # The tasks of `gimbal rl` need no picture.
-gimbal_demos(tasks/pendulum.cpp NEEDS ml)
+gimbal_demos(tasks/pendulum.cpp tasks/quadrotor.cpp NEEDS ml)
 gimbal_demos(tasks/cartpole.cpp tasks/robot.cpp tasks/walker.cpp NEEDS link_bullet ml)
+gimbal_demos(tasks/gymnasium.cpp tasks/locomotion.cpp tasks/runner.cpp NEEDS link_mujoco ml)
+if(TARGET Gimbal::ml)
+  gimbal_add_kernels(gimbal_demos FILES tasks/quadrotor.kernel)
+
+  # `gimbal bench ppo` trains on this one too.
+  add_library(gimbal_device_pendulum STATIC tasks/device_pendulum.cpp)
+  target_link_libraries(gimbal_device_pendulum PUBLIC Gimbal::ml)
+  gimbal_add_kernels(gimbal_device_pendulum FILES tasks/pendulum.kernel)
+  gimbal_build_settings(gimbal_device_pendulum)
+  target_link_libraries(gimbal_demos PUBLIC gimbal_device_pendulum)
+endif()

@@ -19,7 +19,8 @@ struct Cockpit {
 };
 
 rl::Policy chosen_policy(const sandbox::Stage& stage, const rl::Task& task, std::span<const unsigned char> shipped) {
-  if (!stage.model_path().empty()) return rl::Policy::load(stage.model_path(), task.spaces);
+  const std::string& path = stage.policy_path().empty() ? stage.model_path() : stage.policy_path();
+  if (!path.empty()) return rl::Policy::load(path, task.spaces);
   return rl::Policy::from(ml::TensorFile::decode(std::as_bytes(shipped), "the shipped policy"), task.spaces);
 }
 
@@ -56,7 +57,8 @@ link::Mirror& pilot(sandbox::Stage& stage, Robot& robot, const rl::Task& task, s
     const unsigned in_real_time = 64 * std::thread::hardware_concurrency() / task.ppo.environments;
     cockpit.pace = static_cast<float>(std::clamp(in_real_time, 1U, 200U));
     stage.tune("pace", cockpit.pace, 1, 200);
-    if (!stage.model_path().empty()) stage.warn("Live training starts from nothing, and not from --model.");
+    if (!(stage.model_path() + stage.policy_path()).empty())
+      stage.warn("Live training starts from nothing, and not from the given policy.");
     stage.on_devices([&] { train_live(stage, cockpit, task); });
   }
 

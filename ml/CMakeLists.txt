@@ -16,5 +16,5 @@ gimbal_add_kernels(gimbal_ml FILES ${kernels})
 set_source_files_properties(src/layers/activations.cpp src/layers/linear.cpp src/layers/row_layers.cpp PROPERTIES COMPILE_OPTIONS "${GIMBAL_HOST_KERNEL_OPTIONS}")
 if(CMAKE_CXX_COMPILER_ID MATCHES "GNU|Clang")
   # Flags and JSON take the optimiser longer than it saves.
-  set_source_files_properties(src/rl/run.cpp src/rl/report.cpp PROPERTIES COMPILE_OPTIONS -O0)
+  set_source_files_properties(src/rl/run.cpp src/rl/report.cpp src/rl/log.cpp src/rl/curves.cpp PROPERTIES COMPILE_OPTIONS -O0)
 endif()

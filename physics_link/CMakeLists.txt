@@ -28,6 +28,16 @@ gimbal_engine_link(ode ODE Gimbal::ode_sdk "ODE was not found (libode-dev)")
 gimbal_engine_link(jolt Jolt Jolt::Jolt "Jolt was not found (add its prefix to CMAKE_PREFIX_PATH)")
 gimbal_engine_link(newton Newton Gimbal::newton_sdk "Newton 3.14 was not found (add its prefix to CMAKE_PREFIX_PATH)")
 
+find_package(pugixml CONFIG QUIET)
+if(NOT TARGET Gimbal::mujoco_sdk OR NOT pugixml_FOUND)
+  gimbal_report("MuJoCo link" "left out: it needs MuJoCo 3.12 and pugixml (./run mujoco installs them)")
+elseif(NOT TARGET Gimbal::link_scene)
+  gimbal_report("MuJoCo link" "left out: it needs Gimbal::link_scene")
+else()
+  gimbal_library(link_mujoco FOLDER mujoco PUBLIC Gimbal::link_scene Gimbal::mujoco_sdk PRIVATE fmt::fmt pugixml::pugixml)
+  gimbal_report("MuJoCo link" built)
+endif()
+
 if(CMAKE_CXX_COMPILER_ID MATCHES "GNU|Clang")
   # Lets the loops over all poses be vectorised. Neither option changes a result.
   set_source_files_properties(bullet/src/bullet_link.cpp scene/src/mirror_state.cpp

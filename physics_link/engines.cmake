@@ -1,5 +1,5 @@
-# Finds the physics engines, as the imported targets Gimbal::bullet_sdk, Gimbal::ode_sdk, Gimbal::newton_sdk and
-# Jolt::Jolt. It stands alone so that an installed package can include it too.
+# Finds the physics engines, as the imported targets Gimbal::bullet_sdk, Gimbal::ode_sdk, Gimbal::newton_sdk,
+# Gimbal::mujoco_sdk and Jolt::Jolt. It stands alone so that an installed package can include it too.
 
 # Bullet's headers do not say which precision its libraries have, and the wrong one corrupts memory. The names of its
 # functions do, so this sets `result` to the type that links: float, double or nothing.
@@ -58,6 +58,21 @@ if(ODE_INCLUDE_DIR AND ODE_LIBRARY AND NOT TARGET Gimbal::ode_sdk)
   add_library(Gimbal::ode_sdk INTERFACE IMPORTED GLOBAL)
   target_include_directories(Gimbal::ode_sdk INTERFACE ${ODE_INCLUDE_DIR})
   target_link_libraries(Gimbal::ode_sdk INTERFACE ${ODE_LIBRARY})
+endif()
+
+# MuJoCo's own CMake package asks for OpenGL, which its physics does not need.
+find_path(MUJOCO_INCLUDE_DIR mujoco/mjspecmacro.h)  # A header that older versions lack.
+find_library(MUJOCO_LIBRARY mujoco)
+if(MUJOCO_INCLUDE_DIR AND MUJOCO_LIBRARY AND NOT TARGET Gimbal::mujoco_sdk)
+  add_library(Gimbal::mujoco_sdk INTERFACE IMPORTED GLOBAL)
+  target_include_directories(Gimbal::mujoco_sdk INTERFACE ${MUJOCO_INCLUDE_DIR})
+  target_link_libraries(Gimbal::mujoco_sdk INTERFACE ${MUJOCO_LIBRARY})
+
+  # conda-forge's build brings a C++ library that may be newer than the system's.
+  cmake_path(REPLACE_FILENAME MUJOCO_LIBRARY libstdc++.so.6 OUTPUT_VARIABLE gimbal_mujoco_runtime)
+  if(EXISTS ${gimbal_mujoco_runtime} AND NOT MUJOCO_LIBRARY MATCHES "^/usr/")
+    target_link_libraries(Gimbal::mujoco_sdk INTERFACE ${gimbal_mujoco_runtime})
+  endif()
 endif()
 
 option(GIMBAL_NEWTON_DOUBLE "Newton was built in double precision" OFF)

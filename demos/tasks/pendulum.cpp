@@ -4,6 +4,8 @@
 #include <cmath>
 #include <numbers>
 
+#include "device_pendulum.hpp"
+
 namespace gimbal::demos {
 
 void Pendulum::reset(std::uint64_t seed, std::span<float> observation) {
@@ -40,5 +42,7 @@ const rl::Task pendulum_task{{
     .sac = {.steps = 20'000, .hidden = {64, 64}, .learning_rate = 2e-3F, .discount = 0.98F, .target_rate = 0.01F},
     .ppo = {.steps = 200'000, .learning_rate = 1e-3F, .lambda = 0.9F, .deviation = 1, .decay_steps = 200'000},
 }};
+
+const rl::Task device_pendulum_task{device_pendulum()};
 
 }  // namespace gimbal::demos

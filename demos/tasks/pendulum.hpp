@@ -18,5 +18,6 @@ private:
 };
 
 extern const rl::Task pendulum_task;
+extern const rl::Task device_pendulum_task;
 
 }  // namespace gimbal::demos

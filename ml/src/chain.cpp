@@ -6,6 +6,7 @@
 #include <algorithm>
 
 #include "layers/built_in.hpp"
+#include "narrow.hpp"
 #include "row_layers.kernel.hpp"
 
 namespace gimbal::ml::detail {
@@ -19,8 +20,7 @@ bool is_activation(const PlannedLayer& layer) { return layer.plan.only_applies.k
 /// Whether a layer that `fuses` so takes over its `neighbour`, which may be null.
 bool takes_over(LayerPlan::Fuses fuses, const PlannedLayer* neighbour) {
   if (!neighbour || !is_activation(*neighbour) || fuses == LayerPlan::Fuses::none) return false;
-  const Fused kind = neighbour->plan.only_applies.kind;
-  return fuses == LayerPlan::Fuses::all || kind == Fused::relu || kind == Fused::leaky_relu;
+  return fuses == LayerPlan::Fuses::all || compute::detail::is_rectifier(neighbour->plan.only_applies);
 }
 
 bool has_tensor(const PlannedLayer& layer, Gradient gradient) {
@@ -53,7 +53,8 @@ Chain::Chain(const Network& own_network, const Floats& inputs, const PassOptions
   const PlannedLayers layers = plan_layers(network.architecture());
   if (options.training) allocate_terms(layers);
   first.gradients = new_gradients(inputs.columns());
-  last = add_layers(layers, first);
+  last = NarrowPass::suits(network.device().info(), layers, inputs.rows()) ? add_narrow_pass(layers)
+                                                                           : add_layers(layers, first);
   if (!column_jobs_.empty())
     column_sums_ = compute::Array<uint4>(network.device(), column_jobs_, "column sums").slice(0);
 }
@@ -103,6 +104,16 @@ Floats Chain::aligned_inputs(const Floats& values) {
   const Floats copy = new_values(values.columns());
   steps_.push_back({[=](hal::Commands& commands) { compute::assign(commands, copy, values); }});
   return copy;
+}
+
+Chain::Batch Chain::add_narrow_pass(const PlannedLayers& layers) {
+  const auto pass = std::make_shared<const NarrowPass>(network, layers, first.values, options.training);
+  steps_.push_back({[pass](hal::Commands& commands) { pass->forward(commands); },
+                    [pass, gradients = first.gradients](hal::Commands& commands, const BackwardOptions& wanted) {
+                      pass->backward(commands, gradients, wanted);
+                    },
+                    true});
+  return {pass->outputs, pass->output_gradients};
 }
 
 Chain::Batch Chain::add_layers(const PlannedLayers& layers, Batch batch) {

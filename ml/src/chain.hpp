@@ -44,6 +44,7 @@ public:
 
 private:
   void go_back(hal::Commands& commands, const BackwardOptions& asked, bool from_head) const;
+  Batch add_narrow_pass(const PlannedLayers& layers);
   Batch add_layers(const PlannedLayers& layers, Batch batch);
   Batch add_block(const PlannedLayer& block, const Batch& input);
   Batch add_layer(const PlannedLayer& layer, const Batch& input, const PlannedLayer* before, const PlannedLayer* after);

@@ -45,9 +45,9 @@ bool suits_loss_kernel(const LayerViews& head) {
   using Kind = compute::Activation::Kind;
   const Floats& x = head.inputs;
   const bool whole_vectors = x.columns() % 4 == 0 && x.region().dense() && x.view().bytes.offset % sizeof(float4) == 0;
-  const Kind before = head.activation_before.kind;
+  const compute::Activation& before = head.activation_before;
   return x.device().info().is_gpu() && whole_vectors && x.columns() <= 4096 && head.outputs.columns() <= 16 &&
-         (before == Kind::none || before == Kind::relu || before == Kind::leaky_relu);
+         (before.kind == Kind::none || compute::detail::is_rectifier(before));
 }
 
 }  // namespace

@@ -113,7 +113,7 @@ public:
     const aiScene& scene = file_.scene;
     import_materials(file_, model_);
     // For parts with no material of their own: clay, or white under the colours of their vertices.
-    model_.materials.push_back({{.color = rgb(0xd08a5e), .double_sided = true}});
+    model_.materials.push_back({.material = {.color = rgb(0xd08a5e), .double_sided = true}, .stands_in = true});
     model_.materials.push_back({{.double_sided = true}});
     for (const aiMesh* mesh : std::span(scene.mMeshes, scene.mNumMeshes))
       model_.meshes.push_back(convert_mesh(file_, *mesh));

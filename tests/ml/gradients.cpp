@@ -20,7 +20,9 @@ RowLoss mean_of(const std::function<double(double)>& of_error) {
 
 class Gradients : public test::OnDevice {
 protected:
-  static constexpr std::size_t rows = 5;
+  std::size_t rows = 5;
+  std::size_t most_checked = 1000;  // Of the values of each tensor.
+  float weight_size = 1;
 
   void check(const Architecture& architecture, const Loss& loss = squared_error(),
              const RowLoss& row_loss = mean_of([](double error) { return error * error; }),
@@ -28,7 +30,7 @@ protected:
     SCOPED_TRACE(architecture.text());
     Model model = Model::random(architecture, 1);
     for (auto& [name, tensor] : model.tensors)
-      tensor.values = seeded_floats(tensor.values.size(), name.size() + name[0]);
+      tensor.values = seeded_floats(tensor.values.size(), name.size() + name[0], weight_size);
     const std::vector<float> inputs = seeded_floats(rows * architecture.inputs, 2, 1.5F);
     if (targets.empty()) targets = seeded_floats(rows * architecture.outputs(), 3);
     const std::size_t target_columns = targets.size() / rows;
@@ -61,16 +63,19 @@ protected:
     found["inputs"].values = pass.input_gradients().read();
     for (auto& [name, values] : reals) {
       Reals differences;
-      for (double& value : values) {
+      std::vector<float> gradients;
+      for (std::size_t i = values.size() - 1; i < values.size(); i -= values.size() / most_checked + 1) {
+        double& value = values[i];
+        gradients.push_back(found.at(name).values[i]);
         const auto total_at = [&](double moved) {
           const double original = std::exchange(value, moved);
           const Reals all = row_losses();
           value = original;
-          return std::accumulate(all.begin(), all.end(), 0.0) / rows;
+          return std::accumulate(all.begin(), all.end(), 0.0) / static_cast<double>(rows);
         };
         differences.push_back((total_at(value + 1e-6) - total_at(value - 1e-6)) / 2e-6);
       }
-      EXPECT_TRUE(all_near(found.at(name).values, differences, 5e-5)) << name;
+      EXPECT_TRUE(all_near(gradients, differences, 5e-5)) << name;
     }
   }
 };
@@ -82,6 +87,15 @@ TEST_P(Gradients, OfEachLayerInEachPosition) {
     check({3, {layer, linear(6), layer_norm(), layer, layer}});
   }
   check({2, {linear(45), layer_norm(), softmax()}});
+}
+
+// A GPU takes these through all their layers in one kernel.
+TEST_P(Gradients, OfATallBatchThroughNarrowLayers) {
+  rows = 1061;
+  most_checked = 3;
+  weight_size = 0.3F;
+  check({3, {linear(64), tanh(), linear(18), elu(0.7F), linear(5), linear(1)}});
+  check({61, {linear(7), sigmoid(), linear(38)}});
 }
 
 TEST_P(Gradients, OfEachLoss) {

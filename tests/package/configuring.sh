@@ -28,7 +28,7 @@ new_compiler_for_nvcc() {
 }
 
 missing_part() {
-  if configure -DCMAKE_DISABLE_FIND_PACKAGE_Bullet=ON -DGIMBAL_MAY_LACK="Jolt link;Newton link"; then return 1; fi
+  if configure -DCMAKE_DISABLE_FIND_PACKAGE_Bullet=ON -DGIMBAL_MAY_LACK="Jolt link;MuJoCo link;Newton link"; then return 1; fi
   said "Bullet link is left out.*It is not in GIMBAL_MAY_LACK"
 }
 

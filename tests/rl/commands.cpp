@@ -89,12 +89,13 @@ TEST_F(Run, AResumedRunWritesTheFileOfOneThatNeverStopped) {
   ASSERT_EQ(run(start + "--steps 90 --save @straight"), 0) << errors;
   ASSERT_EQ(run(start + "--steps 45 --save @cut --log @log --eval-every 45"), 0) << errors;
   // As a spreadsheet saves it.
-  std::string log = "\xEF\xBB\xBF" + file_bytes(folder / "log");
+  const std::string clean = file_bytes(folder / "log");
+  std::string log = "\xEF\xBB\xBF" + clean;
   log.insert(log.find('\n'), "\r").pop_back();
   std::ofstream(folder / "log", std::ios::binary) << log << "\r\n,,,,,,,\r\n";
   ASSERT_EQ(run("--resume @cut --save @cut --steps 90 --log @log --eval-every 45"), 0) << errors;
   EXPECT_TRUE(file_bytes(folder / "cut") == file_bytes(folder / "straight"));
-  EXPECT_TRUE(file_bytes(folder / "log").starts_with(log + "\n90,"));
+  EXPECT_TRUE(file_bytes(folder / "log").starts_with(clean + "90,"));
 
   const std::string whole_log = file_bytes(folder / "log");
   EXPECT_EQ(run("--resume @cut --log @log"), 0);
@@ -107,6 +108,74 @@ TEST_F(Run, AResumedRunWritesTheFileOfOneThatNeverStopped) {
   EXPECT_TRUE(says("its horizon is 2"));
   EXPECT_EQ(run("--resume @cut --log @straight"), 1);
   EXPECT_TRUE(says("rows cannot be added"));
+}
+
+TEST_F(Run, ALogOfTheFirstFormatGainsColumnsAndKeepsItsRows) {
+  std::filesystem::copy_file(RL_FIXTURES "/log_v1.csv", folder / "log");
+  ASSERT_EQ(run("line --steps 120 --episodes 1 --save @run"), 0) << errors;
+  ASSERT_EQ(run("--resume @run --steps 144 --eval-every 144 --episodes 1 --log @log --json"), 0) << errors;
+  for (const char* key : {"kl", "clipped_share", "steps_per_second"}) EXPECT_GE(last(key), 0) << key;
+  EXPECT_NE(output.find(R"("temperature":null)"), std::string::npos);
+
+  std::istringstream old(file_bytes(RL_FIXTURES "/log_v1.csv"));
+  std::istringstream log(file_bytes(folder / "log"));
+  std::string row;
+  for (std::string kept; std::getline(old, kept) && std::getline(log, row);) {
+    EXPECT_TRUE(row.starts_with(kept + ",")) << row;
+    EXPECT_EQ(std::ranges::count(row, ','), 13) << row;
+  }
+  EXPECT_TRUE(std::getline(log, row) && row.starts_with("144,")) << row;
+}
+
+TEST_F(Run, DrawsACurveOfEachMeasure) {
+  TaskDesc desc = line_task();
+  desc.name = "<a&b>";
+  const Task task(desc);
+  ASSERT_EQ(run("<a&b> --eval-every 40 --episodes 1 --plot @plot"), 0) << errors;
+
+  const std::string svg = file_bytes(folder / "plot");
+  for (const char* words : {">&#60;a&#38;b&#62; with ppo", ">evaluation<", ">kl<", ">explained_variance<"})
+    EXPECT_NE(svg.find(words), std::string::npos) << words;
+  for (const char* words : {"temperature", "nan", "inf"}) EXPECT_EQ(svg.find(words), std::string::npos) << words;
+  const std::size_t first = svg.rfind("points='");
+  EXPECT_EQ(std::ranges::count(svg.substr(first, svg.find("/>", first) - first), ','), 3);
+}
+
+TEST_F(Run, KeepsTheBestPolicyAcrossAResume) {
+  // So high a rate soon ruins the policy.
+  const std::string flags = " --eval-every 24 --episodes 5 --json --save-best @best --save @run";
+  double best = -1e9;
+  for (const std::string start : {"line --steps 240", "--resume @run --steps 480 --set learning_rate=3"}) {
+    ASSERT_EQ(run(start + flags), 0) << errors;
+    for (; !output.empty(); output.erase(output.rfind('\n', output.size() - 2) + 1))
+      best = std::max(best, last("eval_return"));
+    ASSERT_EQ(run("--policy @best --episodes 5 --json"), 0) << errors;
+    EXPECT_EQ(last("eval_return"), best);
+  }
+
+  ASSERT_EQ(run("line --steps 24 --save-policy @plain"), 0) << errors;
+  EXPECT_EQ(run("--resume @run --steps 600 --save-best @plain"), 1);
+  EXPECT_TRUE(says("--save-best did not write it"));
+}
+
+TEST_F(Run, ATaskTakesItsModelFromTheFlagOrTheCheckpoint) {
+  const Task task({.name = "modelled",
+                   .for_model = [](const std::string& path) { return line_task(file_bytes(path) == "discrete"); }});
+  std::ofstream(folder / "model") << "discrete";
+  std::ofstream(folder / "other") << "continuous";
+  ASSERT_EQ(run("modelled --model @model --episodes 1 --save @run"), 0) << errors;
+  EXPECT_EQ(run("--resume @run --steps 150 --episodes 1"), 0) << errors;
+  EXPECT_EQ(run("--policy @run --episodes 1"), 0) << errors;
+
+  EXPECT_EQ(run("--resume @run --model @other"), 1);
+  EXPECT_TRUE(says("is for 2 observations and 3 choices"));
+  for (const char* wrong :
+       {"modelled", "line --model @model", "modelled --model @model --log @model", "--resume @run --plot @model"})
+    EXPECT_EQ(run(wrong), 2) << wrong;
+
+  std::filesystem::remove(folder / "model");
+  EXPECT_EQ(run("--resume @run"), 1);
+  EXPECT_TRUE(says("give it with --model"));
 }
 
 TEST_F(Run, CtrlCSavesACheckpointThatGoesOnToTheSameGoal) {

@@ -51,6 +51,15 @@ Reals part(std::span<const float> row, std::size_t first, std::size_t count) {
   return {row.data() + first, row.data() + first + count};
 }
 
+double variance_of(const Reals& values) {
+  double mean = 0, square = 0;
+  for (const double value : values) {
+    mean += value / static_cast<double>(values.size());
+    square += value * value / static_cast<double>(values.size());
+  }
+  return square - mean * mean;
+}
+
 double log_normal(double x, double mean, double log_deviation) {
   return -std::pow((x - mean) / std::exp(log_deviation), 2) / 2 - log_deviation - std::log(2 * std::numbers::pi) / 2;
 }
@@ -164,6 +173,15 @@ void check_sac(const hal::Device& device, const std::vector<std::uint32_t>& hidd
   EXPECT_NEAR(after.tensors.at("critics.optimizer.first.log_temperature").values[0] * 10, entropy + 2, 1e-3);
   EXPECT_NEAR(learner->progress().entropy, entropy, 1e-3);
   EXPECT_NEAR(learner->progress().critic_loss, critic_loss(), 1e-3);
+  EXPECT_NEAR(learner->progress().policy_loss, actor_loss(), 1e-3);
+  EXPECT_NEAR(learner->progress().temperature, 0.4, 1e-5);
+  Reals misses;
+  for (std::size_t i = 0; i < 6; ++i) {
+    const Reals inputs = part(sac.row(i), 0, 5);
+    misses.push_back((sac.value(critics, 0, inputs) + sac.value(critics, 1, inputs)) / 2 - wanted[i]);
+  }
+  EXPECT_NEAR(learner->progress().explained_variance, 1 - variance_of(misses) / variance_of(wanted), 1e-3);
+
   for (const auto& [name, moved] : layers_in(after, "targets."))
     for (std::size_t i = 0; i < moved.size(); ++i)
       ASSERT_NEAR(moved[i], 0.9 * targets.at(name)[i] + 0.1 * new_critics.at(name)[i], 1e-6) << name;
@@ -278,15 +296,20 @@ void check_ppo(const hal::Device& device, const Spaces& spaces) {
   RealTensors critic = layers_in(before, "critic.");
   RealTensors deviations{{"action.log_deviation", deviations_in(before)}};
   int clipped = 0;
+  Progress measures;
   const auto actor_loss = [&] {
     double sum = 0;
     clipped = 0;
+    measures = {};
     for (std::size_t row = 0; row < 18; ++row) {
       const auto [log_chance, rest] = ppo.judge(actor, deviations.begin()->second, row);
       const double ratio = std::exp(log_chance - first_log_chances[row]);
       const double weight = std::min(std::exp(first_log_chances[row] - ppo.at(row, ppo.columns.log_chance)), 3.0);
       const double advantage = (advantages[row] - mean) / std::sqrt(variance);
       clipped += std::clamp(ratio, 0.9, 1.1) * advantage < ratio * advantage ? 1 : 0;
+      measures.policy_loss -= weight * std::min(ratio * advantage, std::clamp(ratio, 0.9, 1.1) * advantage) / 18;
+      measures.kl += (ratio - 1 - std::log(ratio)) / 18;
+      measures.clipped_share += std::abs(ratio - 1) > 0.1 ? 1.0 / 18 : 0;
       sum += rest - weight * std::min(ratio * advantage, std::clamp(ratio, 0.9, 1.1) * advantage);
     }
     return sum / 18;
@@ -300,6 +323,13 @@ void check_ppo(const hal::Device& device, const Spaces& spaces) {
     return sum;
   };
   expect_gradients(critic, critic_loss, after, "critic.optimizer.");
+
+  const Progress progress = learner->progress();
+  EXPECT_NEAR(progress.critic_loss, critic_loss(), 1e-3);
+  EXPECT_NEAR(progress.policy_loss, measures.policy_loss, 1e-3);
+  EXPECT_NEAR(progress.kl, measures.kl, 1e-3);
+  EXPECT_NEAR(progress.clipped_share, measures.clipped_share, 1e-6);
+  EXPECT_NEAR(progress.explained_variance, 1 - variance / variance_of(returns), 1e-3);
 }
 
 using Update = test::OnDevice;

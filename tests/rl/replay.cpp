@@ -1,4 +1,5 @@
 #include <deque>
+#include <numeric>
 
 #include "toys.hpp"
 
@@ -91,6 +92,24 @@ TEST_P(Replay, ThreeBillionFloatsWrapAround) {
   const auto [least, most] = std::ranges::minmax(numbers);
   EXPECT_TRUE(least >= extra && least < 2 * extra) << least;
   EXPECT_TRUE(most >= capacity && most < capacity + extra) << most;
+}
+
+// With a window of exp(-4 u), the newest tenth of the rows is drawn with the chance 1 - (ln 10 - 0.9) / 4.
+TEST_P(Replay, FavoursRecentRowsByItsRecency) {
+  constexpr std::uint32_t held = 400'000;
+  std::vector<float> rows(held + 1000);
+  std::iota(rows.begin(), rows.end(), -1000.F);
+  ReplayBuffer replay(device, held, 1, 3);
+  replay.append(rows);
+
+  const compute::Matrix<float> batch(device, 4096, 1);
+  hal::Commands commands = device.record();
+  replay.sample(commands, batch, 4);
+  device.submit(commands);
+  const std::vector<float> drawn = batch.read();
+  EXPECT_NEAR(std::ranges::count_if(drawn, [](float row) { return row >= 0.9F * held; }) / 4096.0,
+              1 - (std::log(10) - 0.9) / 4, 0.03);
+  EXPECT_LT(std::ranges::min(drawn), 0.3 * held);
 }
 
 GIMBAL_ON_COMPUTE_BACKENDS(Replay);

@@ -37,6 +37,58 @@ TEST(PendulumTask, FollowsGymnasium) {
   EXPECT_EQ(trajectories, 3);
 }
 
+using PendulumKernels = test::OnDevice;
+
+TEST_P(PendulumKernels, FollowGymnasium) {
+  const auto pendulum = device_pendulum_task.make_on_device(device, 1);
+  const compute::Array<float> action(device, 1), observation(device, 3);
+  const compute::Array<float2> outcome(device, 1);
+  hal::Commands step = device.record();
+  pendulum->step(step, {.actions = action, .observations = observation, .outcomes = outcome});
+
+  std::ifstream file(RL_FIXTURES "/pendulum.txt");
+  std::array<float, 2> start{};
+  ASSERT_TRUE(file >> start[0] >> start[1]);
+  device.write(hal::View<float>{pendulum->state()}, start);
+  for (int count = 0; count < 20; ++count) {
+    std::array<float, 5> line{};
+    for (float& value : line) ASSERT_TRUE(file >> value);
+    action.write(std::array{std::clamp(line[0], -2.F, 2.F)});
+    device.submit(step);
+    for (std::size_t i = 0; i < 3; ++i) ASSERT_NEAR(observation.read()[i], line[1 + i], 2e-3) << count;
+    ASSERT_NEAR(outcome.read()[0].x, line[4], 5e-3) << count;
+  }
+}
+
+GIMBAL_ON_COMPUTE_BACKENDS(PendulumKernels);
+
+// With its rotors at the speed that carries it, a level quadrotor hangs still. With them off it falls as under a linear
+// drag, by g (t - (1 - exp(-k t)) / k) / k.
+TEST(QuadrotorTask, HoversAndFallsAsItsConstantsSay) {
+  const hal::Device device = host_device();
+  const std::vector<const rl::Task*> all = rl::tasks();
+  const rl::TaskDesc& task = **std::ranges::find(all, "quadrotor", &rl::Task::name);
+  const auto drones = task.make_on_device(device, 2);
+  const float hover = std::sqrt(0.75F * 9.81F / 24);
+  const compute::Array<float> actions(device, std::vector{hover, hover, hover, hover, 0.F, 0.F, 0.F, 0.F});
+  const compute::Array<float> observations(device, 44), figures(device, 4);
+  const compute::Array<float2> outcomes(device, 2);
+
+  // Each is a position, a rotation, a velocity, a spin, the rotors and the counts.
+  const hal::View<float4> state{drones->state()};
+  std::vector<float4> start(12);
+  start[0] = start[6] = {-5, 12, 0, 0};
+  start[1] = start[7] = {0, 0, 0, 1};
+  start[4] = {hover, hover, hover, hover};
+  device.write(state, start);
+
+  hal::Commands step = device.record();
+  drones->step(step, {.actions = actions, .observations = observations, .outcomes = outcomes, .figures = figures});
+  for (int count = 0; count < 50; ++count) device.submit(step);
+  EXPECT_NEAR(device.read(state)[0].y, 12, 1e-3);
+  EXPECT_NEAR(device.read(state)[6].y, 12 - 9.81 * (1 - (1 - std::exp(-0.3)) / 0.3) / 0.3, 0.06);
+}
+
 // SAC is there after a third of its steps.
 TEST(PendulumTask, IsLearnedBySac) {
   rl::Trainer trainer(host_device(), pendulum_task, pendulum_task.sac);

@@ -296,5 +296,15 @@ TEST(Files, OfFormatVersion1StillOpen) {
   }
 }
 
+TEST(SacTemperature, StaysIfItIsFixed) {
+  TaskDesc task = line_task();
+  for (const bool fixed : {false, true}) {
+    task.sac.fixed_temperature = fixed;
+    Trainer trainer(host_device(), task, task.sac);
+    trainer.train(60);
+    EXPECT_EQ(std::abs(trainer.progress().temperature - 0.1) < 1e-6, fixed);
+  }
+}
+
 }  // namespace
 }  // namespace gimbal::rl

@@ -3,6 +3,7 @@
 #include <gimbal/compute/detail/dense.hpp>
 #include <gimbal/hal/trace.hpp>
 #include <gimbal/ml/network.hpp>
+#include <gimbal/ml/rl.hpp>
 
 #include <set>
 
@@ -134,9 +135,11 @@ void run_benchmarks_and_demos() {
   EXPECT_TRUE(bench::run_request(request, [](const bench::Row&) {}));
 
   Fake::install();
-  const Outcome ran = run_sandbox({"fountain", "--render", "fake", "--compute", "check", "--validate", "--headless",
-                                   "--frames", "3", "--set", "particles=2000"});
-  EXPECT_EQ(ran.status, 0) << ran.err;
+  for (const auto& [demo, setting] : {std::pair{"fountain", "particles=2000"}, {"quadrotor", "drones=16"}}) {
+    const Outcome ran = run_sandbox({demo, "--render", "fake", "--compute", "check", "--validate", "--headless",
+                                     "--frames", "3", "--set", setting});
+    EXPECT_EQ(ran.status, 0) << ran.err;
+  }
 }
 
 /// The outputs, and the gradients of the inputs, weights and biases, of two layers on the same inputs.
@@ -167,6 +170,39 @@ std::vector<float> run_dense(const hal::Device& device, std::uint32_t inputs, st
   return all;
 }
 
+/// The outputs and all the gradients of a tall batch, whose inputs are a slice that starts on no vector.
+std::vector<float> run_narrow(const hal::Device& device) {
+  const ml::Network network(device,
+                            ml::Model::random(ml::Architecture::parse("5,linear:64,tanh,linear:9,relu,linear:3"), 1));
+  std::vector<float> values(std::size_t{1025} * 7);
+  for (std::size_t i = 0; i < values.size(); ++i) values[i] = std::sin(static_cast<float>(i * i % 1009));
+  const ml::Pass pass(network, compute::Matrix<float>(device, 1025, 7, values).slice_columns(1, 5));
+
+  hal::Commands commands = device.record();
+  pass.forward(commands);
+  compute::assign(commands, pass.output_gradients(), pass.outputs());
+  pass.backward(commands, {.inputs = true});
+  device.submit(commands);
+
+  std::vector<float> all = network.parameters().gradients().read();
+  for (const ml::Floats& result : {pass.outputs(), pass.input_gradients()})
+    std::ranges::copy(result.read(), std::back_inserter(all));
+  return all;
+}
+
+/// The tasks that are written as kernels, trained and evaluated.
+void run_device_tasks(const hal::Device& device) {
+  for (const rl::Task* listed : rl::tasks()) {
+    if (!listed->make_on_device) continue;
+    rl::TaskDesc task = *listed;
+    task.episode_steps = 3;
+    rl::Trainer trainer(device, task,
+                        rl::PpoDesc{.environments = 3, .horizon = 4, .hidden = {5}, .batch = 12, .epochs = 1});
+    trainer.train(12);
+    EXPECT_EQ(rl::evaluate(device, task, trainer.policy(), {.episodes = 2}).size(), 2);
+  }
+}
+
 void expect_near(const std::vector<float>& found, const std::vector<float>& wanted) {
   ASSERT_EQ(found.size(), wanted.size());
   for (std::size_t i = 0; i < found.size(); ++i)
@@ -180,7 +216,7 @@ TEST(KernelsThatAGpuJoins, AgreeWithSeparateOnes) {
   for (const auto& [inputs, outputs, twins] :
        {std::array{20U, 36U, 2U}, {67U, 133U, 1U}, {7U, 33U, 2U}, {1100U, 3U, 1U}})
     expect_near(run_dense(joined, inputs, outputs, twins), run_dense(apart, inputs, outputs, twins));
-  for (const auto job : {run_convolutions, run_sac}) expect_near(job(joined), job(apart));
+  for (const auto job : {run_convolutions, run_sac, run_narrow}) expect_near(job(joined), job(apart));
 }
 
 TEST(EveryKernel, RunsCleanWhenChecked) {
@@ -188,6 +224,8 @@ TEST(EveryKernel, RunsCleanWhenChecked) {
   hal::Trace trace(folder / "trace.json");
   for (const Kind kind : {Kind::discrete_gpu, Kind::cpu, Kind::software}) run_libraries(open_checker_as(kind));
   run_wide_and_long_products(open_checker_as(Kind::integrated_gpu));
+  run_narrow(open_checker_as(Kind::integrated_gpu));
+  run_device_tasks(open_checker_as(Kind::cpu));
   run_benchmarks_and_demos();
   trace.finish();
 

@@ -24,6 +24,8 @@ Definition define_dropout(float probability);
 Definition define_layer_norm(float epsilon);
 Definition define_softmax();
 
+/// Whether it is one linear layer, and not twins.
+bool is_linear(const Module& definition);
 /// What a linear layer does, for kernels that take on more than one layer. Empty for any other.
 std::optional<compute::detail::Dense> dense_of(const Module& definition, const LayerViews& views);
 

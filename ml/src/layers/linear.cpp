@@ -24,6 +24,8 @@ public:
             .fuses_before = LayerPlan::Fuses::all};
   }
 
+  bool has_twins() const { return groups_ != 1; }
+
   compute::detail::Dense dense(const LayerViews& views) const {
     return {views.outputs,
             views.inputs,
@@ -79,6 +81,11 @@ void add_weighted_rows(std::span<float> outputs, std::span<const float> inputs, 
       for (std::size_t i = 0; i < outputs.size(); ++i) outputs[i] += input * weights[i];
     weights += outputs.size();
   }
+}
+
+bool is_linear(const Module& definition) {
+  const auto* linear = dynamic_cast<const Linear*>(&definition);
+  return linear && !linear->has_twins();
 }
 
 std::optional<compute::detail::Dense> dense_of(const Module& definition, const LayerViews& views) {

@@ -1,8 +1,7 @@
 #pragma once
 
-#include <gimbal/ml/detail/learner.hpp>
-
 #include "players.hpp"
+#include "rounds.hpp"
 
 namespace gimbal::rl::detail {
 
@@ -10,13 +9,6 @@ namespace gimbal::rl::detail {
 /// step, so no row depends on the threads.
 class Collector {
 public:
-  struct Plan {
-    std::uint32_t environments;
-    std::uint32_t horizon;
-    std::uint64_t warmup;  ///< Steps, of all environments together, whose actions are uniformly random.
-    TrainerOptions options;
-  };
-
   /// The task must outlive it.
   Collector(const TaskDesc& task, const Plan& plan);
 
@@ -24,8 +16,8 @@ public:
   /// `meanwhile` on this thread.
   void collect(const Policy& policy, std::uint32_t count, std::vector<float>& returns,
                const std::function<void()>& meanwhile);
-  /// For each environment.
-  std::uint32_t steps_left_in_round() const { return plan_.horizon - filled(); }
+  /// The steps of each environment so far.
+  std::uint64_t ticks() const { return ticks_; }
   /// Of all environments together.
   std::uint64_t steps() const { return ticks_ * plan_.environments; }
   /// Gives the rows of the round that has just ended, in exchange for memory to hold the next.

@@ -13,13 +13,27 @@ namespace {
 using ml::Floats;
 
 /// The rows of the ledger, as critics.kernel has them. Each has a value for every row of the batch.
-enum LedgerRow : std::uint8_t { chance_row, next_chance_row, loss_row, temperature_row, ledger_rows };
+enum LedgerRow : std::uint8_t {
+  chance_row,
+  next_chance_row,
+  loss_row,
+  temperature_row,
+  target_row,
+  miss_row,
+  value_row,
+  ledger_rows
+};
 
 /// In a checkpoint, each of these comes before a copy of all the tensors' names.
 const std::array<std::string, 4> stored_sets{"critics.", "targets.", "critics.optimizer.first.",
                                              "critics.optimizer.second."};
 
 }  // namespace
+
+ml::OptimizerDesc optimizer_of(const SacDesc& desc) {
+  const double updates = std::ceil(static_cast<double>(desc.decay_steps) * desc.updates_per_step);
+  return {.learning_rate = desc.learning_rate, .schedule = decay_over(static_cast<std::uint64_t>(updates))};
+}
 
 /// The last linear layer of both critics, with the loss on it. It does all its work on the way back: for the critics'
 /// own loss if their parameters are wanted, and else for the actor's.
@@ -63,13 +77,16 @@ public:
     const compute::ArrayView<float>& parameters = critics_.network_.parameters().values();
     if (!wanted.parameters)
       return commands.dispatch(critic_kernels::lower_value_loss, views.inputs.rows(), views.input_gradients,
-                               views.inputs, parameters, places);
+                               critics_.ledger_.row(value_row), views.inputs, parameters, places);
 
     const Inputs& inputs = critics_.inputs_;
     const Columns& columns = critics_.columns_;
-    const critic_kernels::Lesson lesson{ml::stride_of(inputs.batch), columns.reward, columns.terminated,
+    const critic_kernels::Lesson lesson{ml::stride_of(inputs.batch),
+                                        columns.reward,
+                                        columns.terminated,
                                         critics_.desc_.discount,
-                                        critics_.desc_.target_entropy * static_cast<float>(columns.actions)};
+                                        critics_.desc_.target_entropy * static_cast<float>(columns.actions),
+                                        critics_.desc_.fixed_temperature ? 0.F : 1.F};
     commands.dispatch(critic_kernels::critic_loss, views.inputs.rows(), views.input_gradients, terms, critics_.ledger_,
                       views.inputs, critics_.foreseeing_.outputs(), parameters, critics_.targets_.parameters().values(),
                       inputs.batch, places, lesson);
@@ -89,7 +106,7 @@ Critics::Critics(const Inputs& inputs, const Columns& columns, const SacDesc& de
       desc_(desc),
       network_(inputs.batch.device(), first_model(seed)),
       targets_(inputs.batch.device(), first_model(seed)),
-      optimizer_(network_.parameters(), {.learning_rate = desc.learning_rate}),
+      optimizer_(network_.parameters(), optimizer_of(desc)),
       learning_(network_, inputs.batch.slice_columns(0, inputs.drawn.columns()), {.precision = precision_of(desc)}),
       judging_(network_, inputs.drawn, {.precision = precision_of(desc)}),
       foreseeing_(targets_, inputs.drawn_next, {.training = false, .precision = precision_of(desc)}),
@@ -133,12 +150,18 @@ hal::View<float> Critics::temperature() const { return ledger_.block(temperature
 
 Progress Critics::progress() const {
   const std::vector<float> ledger = ledger_.read();
-  Progress progress;
-  for (std::size_t row = 0; row < desc_.batch; ++row) {
-    progress.critic_loss += double{ledger[loss_row * std::size_t{desc_.batch} + row]} / desc_.batch;
-    progress.entropy -= double{ledger[chance_row * std::size_t{desc_.batch} + row]} / desc_.batch;
-  }
-  return progress;
+  const auto row = [&](LedgerRow which) {
+    return std::span(ledger).subspan(which * std::size_t{desc_.batch}, desc_.batch);
+  };
+  const double entropy = -mean_of(row(chance_row));
+  const double weight = row(temperature_row).front();
+  return {.critic_loss = mean_of(row(loss_row)),
+          .entropy = entropy,
+          .policy_loss = -weight * entropy - mean_of(row(value_row)),
+          .kl = NAN,
+          .clipped_share = NAN,
+          .explained_variance = explained_variance(row(target_row), row(miss_row)),
+          .temperature = weight};
 }
 
 // A checkpoint has the last weights as two rows, and the temperature outside any layer.

@@ -5,6 +5,9 @@
 
 namespace gimbal::rl::detail {
 
+/// For the actor and the critics alike.
+ml::OptimizerDesc optimizer_of(const SacDesc& desc);
+
 /// SAC's two critics, their slowly moving targets, and its temperature.
 ///
 /// An update is bound by its number of kernels, so the two critics are one network, side by side in every layer. Their
@@ -53,7 +56,7 @@ private:
   ml::Pass learning_;
   ml::Pass judging_;
   ml::Pass foreseeing_;
-  compute::Matrix<float> ledger_;  // The log chances, the losses and the temperature.
+  compute::Matrix<float> ledger_;  // The log chances, the temperature, and what the log needs.
 };
 
 }  // namespace gimbal::rl::detail

@@ -8,7 +8,7 @@
 namespace gimbal::rl::detail {
 
 struct Job {
-  const TaskDesc* task = nullptr;
+  TaskDesc task;
   Method method;
   TrainerOptions options;
   std::uint64_t steps = 0;
@@ -20,7 +20,9 @@ struct Job {
   std::string save;
   bool save_replay = false;
   std::string save_policy;
+  std::string save_best;
   std::string log;
+  std::string plot;
   bool json = false;
 };
 

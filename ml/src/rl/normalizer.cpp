@@ -1,74 +1,51 @@
 #include "normalizer.hpp"
 
-#include <cmath>
-
 #include "checkpoint.hpp"
 
 namespace gimbal::rl::detail {
 
-Normalizer::Normalizer(const Columns& columns, const PpoDesc& desc)
-    : columns_(columns),
-      discount_(desc.discount),
-      mean_(columns.observations),
-      variance_(columns.observations, 1),
-      returns_(desc.environments) {}
+Normalizer::Normalizer(const hal::Device& device, const Columns& columns, const PpoDesc& desc)
+    : round_{desc.environments, desc.horizon,  columns.width, columns.observations,
+             columns.reward,    columns.ended, desc.discount},
+      mean_(device, columns.observations, "observation means"),
+      variance_(device, std::vector(columns.observations, 1.F), "observation variances"),
+      scale_(device, std::vector(columns.observations, 1.F), "observation scales"),
+      returns_(device, desc.environments, "running returns"),
+      return_size_(device, 1, "return size") {}
 
-void Normalizer::add(std::span<const float> rows) {
-  const std::size_t count = rows.size() / columns_.width;
-  // Sums about the first row, which lies near the others, keep their digits whatever the observations' offset.
-  std::vector<double> sums(mean_.size());
-  std::vector<double> squares(mean_.size());
-  double squared_returns = 0;
-  for (std::size_t place = 0; place < count; ++place) {
-    const float* row = &rows[place * columns_.width];
-    for (std::size_t i = 0; i < mean_.size(); ++i) {
-      const double distance = double{row[i]} - rows[i];
-      sums[i] += distance;
-      squares[i] += distance * distance;
-    }
-    float& so_far = returns_[place % returns_.size()];
-    so_far = so_far * discount_ + row[columns_.reward];
-    squared_returns += double{so_far} * so_far;
-    if (row[columns_.ended] != 0) so_far = 0;
-  }
-
-  count_ += count;
-  const auto added = static_cast<double>(count);
-  const double share = added / static_cast<double>(count_);
-  for (std::size_t i = 0; i < mean_.size(); ++i) {
-    const double offset = sums[i] / added;
-    const double shift = rows[i] + offset - mean_[i];
-    const double variance = std::max(squares[i] / added - offset * offset, 0.0);
-    variance_[i] =
-        static_cast<float>(std::min((1 - share) * (variance_[i] + share * shift * shift) + share * variance, 1e38));
-    mean_[i] = static_cast<float>(mean_[i] + share * shift);
-  }
-  return_size_ =
-      static_cast<float>(std::sqrt((1 - share) * return_size_ * return_size_ + share * squared_returns / added));
+void Normalizer::record(hal::Commands& commands, const ml::Floats& rows) const {
+  const std::uint64_t columns = round_.observations + 1;
+  const auto moments = commands.scratch<float2>(columns * round_.environments, "moments");
+  commands.dispatch(normalizer_kernels::sum_moments, columns * round_.environments, moments, returns_, rows, round_);
+  commands.dispatch(normalizer_kernels::merge_moments, columns, mean_, variance_, scale_, return_size_, moments, rows,
+                    round_, share_);
 }
 
-std::vector<float> Normalizer::scale() const {
-  std::vector<float> scales;
-  scales.reserve(variance_.size());
-  for (const float variance : variance_) scales.push_back(1 / std::sqrt(std::max(variance, 0.F) + 1e-8F));
-  return scales;
+void Normalizer::apply(hal::Commands& commands, const ml::Floats& to, const ml::Floats& from) const {
+  compute::assign(commands, to, clamp((from - mean_) * scale_, -Actor::largest_input, Actor::largest_input));
 }
 
-float Normalizer::reward_scale() const { return 1 / (return_size_ + 1e-8F); }
+void Normalizer::count_round() {
+  const std::uint64_t added = std::uint64_t{round_.environments} * round_.horizon;
+  count_ += added;
+  share_.set(static_cast<float>(static_cast<double>(added) / static_cast<double>(count_)));
+}
 
 void Normalizer::add_to(ml::TensorFile& file) const {
   file.metadata[key_prefix + "normalized_steps"] = std::to_string(count_);
-  file.tensors["observation.variance"] = {{variance_.size()}, variance_};
-  file.tensors["returns.running"] = {{returns_.size()}, returns_};
-  file.tensors["returns.size"] = {{1}, {return_size_}};
+  file.tensors["observation.variance"] = {{variance_.size()}, variance_.read()};
+  file.tensors["returns.running"] = {{returns_.size()}, returns_.read()};
+  file.tensors["returns.size"] = {{1}, return_size_.read()};
 }
 
 void Normalizer::restore(const ml::TensorFile& file) {
   count_ = file.integer(key_prefix + "normalized_steps");
-  mean_ = file.tensor("observation.mean", {mean_.size()}).values;
-  variance_ = file.tensor("observation.variance", {variance_.size()}).values;
-  returns_ = file.tensor("returns.running", {returns_.size()}).values;
-  return_size_ = file.tensor("returns.size", {1}).values.front();
+  for (const auto& [name, array] : {std::pair{"observation.mean", &mean_},
+                                    {"observation.scale", &scale_},
+                                    {"observation.variance", &variance_},
+                                    {"returns.running", &returns_},
+                                    {"returns.size", &return_size_}})
+    array->write(file.tensor(name, {array->size()}).values);
 }
 
 }  // namespace gimbal::rl::detail

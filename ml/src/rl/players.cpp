@@ -64,7 +64,14 @@ Outcome Player::step(std::span<const float> action) {
     stop("the policy's action is NaN; lower the learning rate, or scale the observations down");
   std::ranges::fill(observation_, NAN);
 
-  Outcome outcome = environment_->step(action, observation_);
+  Outcome outcome;
+  try {
+    outcome = environment_->step(action, observation_);
+  } catch (const Error& error) {
+    if (error.code() != ErrorCode::not_finite) throw;
+    stop(error.what());
+  }
+
   check_observation();
   if (is_not_finite(outcome.reward))
     stop(fmt::format("the reward is {}", std::isnan(outcome.reward) ? "NaN" : "infinite"));

@@ -31,6 +31,11 @@ Head head_of(const ml::TensorFile& file, const std::string& prefix) {
   return static_cast<Head>(found - head_names.begin());
 }
 
+std::string task_of(const ml::TensorFile& file) {
+  const auto found = file.metadata.find(detail::key_prefix + "task");
+  return found != file.metadata.end() ? found->second : "";
+}
+
 Spaces stored_spaces(const ml::TensorFile& file, const std::string& prefix, const Actor& actor) {
   const ml::Architecture& network = actor.model.architecture;
   if (actor.head == Head::choice) return {.observations = network.inputs, .choices = network.outputs()};
@@ -70,6 +75,7 @@ Actor Actor::from(const ml::TensorFile& file, const Spaces& spaces, const std::s
   Actor actor{.head = head_of(file, prefix), .model = ml::Model::from(file, {.prefix = prefix})};
   actor.spaces = stored_spaces(file, prefix, actor);
   actor.check_fit(spaces, "the policy in " + file.path);
+  actor.task = task_of(file);
   if (file.tensors.contains(prefix + "observation.mean")) {
     actor.mean = file.tensor(prefix + "observation.mean", {spaces.observations}).values;
     actor.scale = file.tensor(prefix + "observation.scale", {spaces.observations}).values;
@@ -82,6 +88,7 @@ Actor Actor::from(const ml::TensorFile& file, const Spaces& spaces, const std::s
 
 void Actor::add_to(ml::TensorFile& file, const std::string& prefix) const {
   model.add_to(file, prefix);
+  if (!task.empty()) file.metadata[detail::key_prefix + "task"] = task;
   file.metadata[head_key(prefix)] = head_names.at(static_cast<std::size_t>(head));
   const auto add = [&](const char* name, const std::vector<float>& values) {
     if (!values.empty()) file.tensors[prefix + name] = {{values.size()}, values};
@@ -150,6 +157,8 @@ Policy Policy::from(const ml::TensorFile& file, const Spaces& spaces) {
 Policy Policy::load(const std::string& path, const Spaces& spaces) {
   return from(ml::TensorReader(path).read_all_but(detail::replay_tensor), spaces);
 }
+
+std::string Policy::task_in(const std::string& path) { return task_of(ml::TensorReader(path).header()); }
 
 void Policy::save(const std::string& path) const {
   ml::TensorFile file;

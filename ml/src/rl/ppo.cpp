@@ -1,18 +1,17 @@
 // Proximal policy optimisation (Schulman and others, 2017).
 //
-// A round was collected by the policy of one round earlier. So the clip is about the policy that learning starts from,
-// and each step is weighted by how much likelier that policy makes it (Hilton, Cobbe and Schulman, 2021).
+// On the host, a round is collected by the policy of one round earlier. So the clip is about the policy that learning
+// starts from, and each step is weighted by how much likelier that policy makes it (Hilton, Cobbe and Schulman, 2021).
 #include <gimbal/compute/primitives.hpp>
 #include <gimbal/compute/reduce.hpp>
 #include <gimbal/ml/detail/batches.hpp>
 #include <gimbal/ml/detail/repeated.hpp>
-#include <gimbal/ml/loss.hpp>
 #include <gimbal/ml/optimizer.hpp>
 #include <gimbal/support/rounding.hpp>
 
 #include <cmath>
-#include <numeric>
 
+#include "chain.hpp"
 #include "checkpoint.hpp"
 #include "normalizer.hpp"
 #include "ppo.kernel.hpp"
@@ -22,6 +21,8 @@ namespace gimbal::rl::detail {
 namespace {
 
 constexpr std::uint32_t notes_of_a_sample = 4;
+/// The columns that `clipped_loss` writes for the log.
+enum Measure : std::uint8_t { entropy_column, policy_loss_column, kl_column, clipped_column, measures_of_a_sample };
 const std::string log_deviation = "action.log_deviation";
 
 /// Hidden layers keep the variance of their inputs. A small `last_gain` starts every action out equally likely.
@@ -48,11 +49,6 @@ ppo_kernels::Samples sample_shape(const Spaces& spaces) {
           .discrete = spaces.choices != 0 ? 1U : 0U};
 }
 
-double mean_of(const compute::ArrayView<float>& array) {
-  const std::vector<float> values = array.read();
-  return std::accumulate(values.begin(), values.end(), 0.0) / static_cast<double>(values.size());
-}
-
 class Ppo final : public Learner {
 public:
   Ppo(const hal::Device& device, const Spaces& spaces, const PpoDesc& desc, std::uint64_t seed)
@@ -60,9 +56,7 @@ public:
         columns_(spaces),
         shape_(sample_shape(spaces)),
         desc_(desc),
-        normalizer_(columns_, desc),
-        mean_(device, spaces.observations, "observation means"),
-        scale_(device, spaces.observations, "observation scales"),
+        normalizer_(device, columns_, desc),
         steps_(device, std::uint64_t{desc.environments} * desc.horizon, columns_.width, "round"),
         samples_(device, steps_.rows(), shape_.stride, "samples"),
         batch_(device, std::min<std::uint64_t>(desc.batch, steps_.rows()), shape_.stride, "batch"),
@@ -79,8 +73,8 @@ public:
         batch_actor_(actor_, inputs_of(batch_), {.precision = precision_of(desc)}),
         batch_critic_(critic_, inputs_of(batch_), {.precision = precision_of(desc)}),
         deviation_terms_(ml::aligned_matrix(device, batch_.rows(), shape_.outputs, "deviation gradients")),
-        entropies_(device, batch_.rows(), "entropies"),
-        batches_(device, steps_.rows(), batch_.rows(), seed),
+        measures_(device, batch_.rows(), measures_of_a_sample, "measures"),
+        batches_(device, steps_.rows(), batch_.rows(), seed, ml::detail::Batches::Losses::unused),
         optimizers_{{{"optimizer.", ml::Optimizer(actor_.parameters(), optimizer_desc())},
                      {"critic.optimizer.", ml::Optimizer(critic_.parameters(), optimizer_desc())},
                      {"action.optimizer.", ml::Optimizer(deviations_, optimizer_desc())}}},
@@ -90,13 +84,21 @@ public:
   }
 
   void learn(std::span<const float> rows) override {
-    normalizer_.add(rows);
-    mean_.write(normalizer_.mean());
-    scale_.write(normalizer_.scale());
-    reward_scale_.set(normalizer_.reward_scale());
     steps_.write(rows);
+    learn_round();
+  }
+
+  ml::Floats round() override { return steps_; }
+
+  void learn_round() override {
+    normalizer_.count_round();
     steps_.device().submit(prepare_);
     update(updates_in_round());
+  }
+
+  DeviceActor device_actor() const override {
+    if (shape_.discrete != 0) return {Actor::Head::choice, actor_, normalizer_.mean(), normalizer_.scale()};
+    return {Actor::Head::clamp, actor_, normalizer_.mean(), normalizer_.scale(), deviations_.values()};
   }
 
   void update(std::uint64_t count) override {
@@ -105,14 +107,29 @@ public:
   }
 
   Actor actor() const override {
-    Actor actor{spaces_, Actor::Head::choice, actor_.model(), normalizer_.mean(), normalizer_.scale()};
+    Actor actor{spaces_, Actor::Head::choice, actor_.model(), normalizer_.mean().read(), normalizer_.scale().read()};
     if (shape_.discrete != 0) return actor;
     actor.head = Actor::Head::clamp;
     actor.log_deviation = deviations_.values(log_deviation).read();
     return actor;
   }
 
-  Progress progress() const override { return {updates_, mean_of(batches_.row_losses), mean_of(entropies_)}; }
+  Progress progress() const override {
+    const auto mean = [&](Measure which) { return mean_of(measures_.column(which).read()); };
+    std::vector<float> errors = batch_critic_.outputs().read();
+    const std::vector<float> returns = batch_.column(return_column()).read();
+    for (std::size_t i = 0; i < errors.size(); ++i) errors[i] = (errors[i] - returns[i]) * (errors[i] - returns[i]);
+
+    // An advantage is just what the critic missed of a return, before it learned from this round.
+    return {.updates = updates_,
+            .critic_loss = mean_of(errors),
+            .entropy = mean(entropy_column),
+            .policy_loss = mean(policy_loss_column),
+            .kl = mean(kl_column),
+            .clipped_share = mean(clipped_column),
+            .explained_variance = explained_variance(samples_.column(return_column()).read(), advantages_.read()),
+            .temperature = NAN};
+  }
 
   void add_to(ml::TensorFile& file) const override {
     file.metadata[key_prefix + "updates"] = std::to_string(updates_);
@@ -135,23 +152,20 @@ private:
   ml::Floats inputs_of(const ml::Floats& samples) const { return samples.slice_columns(0, spaces_.observations); }
   std::uint64_t updates_in_round() const { return std::uint64_t{desc_.epochs} * batches_.in_epoch(); }
 
+  std::uint32_t return_column() const { return shape_.notes + notes_of_a_sample - 1; }
+
   ml::OptimizerDesc optimizer_desc() const {
-    ml::OptimizerDesc desc{.learning_rate = desc_.learning_rate, .epsilon = 1e-5F, .clip_norm = desc_.clip_norm};
-    const std::uint64_t updates = divide_up(desc_.decay_steps, steps_.rows()) * updates_in_round();
-    if (updates != 0)
-      desc.schedule = {ml::Schedule::Shape::linear, static_cast<std::uint32_t>(std::min<std::uint64_t>(updates, ~0U)),
-                       0.1F};
-    return desc;
+    return {.learning_rate = desc_.learning_rate,
+            .epsilon = 1e-5F,
+            .clip_norm = desc_.clip_norm,
+            .schedule = decay_over(divide_up(desc_.decay_steps, steps_.rows()) * updates_in_round())};
   }
 
   /// Turns a round's steps into samples.
   void record_preparation(hal::Commands& commands) const {
-    const auto normalized = [&](std::uint32_t first) {
-      return clamp((steps_.slice_columns(first, spaces_.observations) - mean_) * scale_, -Actor::largest_input,
-                   Actor::largest_input);
-    };
-    compute::assign(commands, inputs_of(samples_), normalized(0));
-    compute::assign(commands, next_inputs_, normalized(columns_.next));
+    normalizer_.record(commands, steps_);
+    normalizer_.apply(commands, inputs_of(samples_), inputs_of(steps_));
+    normalizer_.apply(commands, next_inputs_, steps_.slice_columns(columns_.next, spaces_.observations));
     compute::assign(commands, samples_.slice_columns(shape_.action, columns_.actions),
                     steps_.slice_columns(columns_.observations, columns_.actions));
     for (const ml::Pass* pass : {&round_actor_, &round_critic_, &next_critic_}) pass->forward(commands);
@@ -159,8 +173,8 @@ private:
     const ppo_kernels::Steps columns{columns_.width, columns_.reward, columns_.terminated, columns_.ended,
                                      columns_.log_chance};
     commands.dispatch(ppo_kernels::estimate_advantages, desc_.environments, advantages_, steps_,
-                      round_critic_.outputs(), next_critic_.outputs(), columns, desc_.horizon,
-                      float2{desc_.discount, desc_.lambda}, reward_scale_);
+                      round_critic_.outputs(), next_critic_.outputs(), normalizer_.return_size(), columns,
+                      desc_.horizon, float2{desc_.discount, desc_.lambda});
     compute::sum(commands, moments_.slice(0, 1), advantages_);
 
     const auto centered = advantages_.as_column() - moments_.slice(0, 1) / static_cast<float>(steps_.rows());
@@ -171,13 +185,11 @@ private:
 
   void record_update(hal::Commands& commands) const {
     compute::gather(commands, batch_, samples_, batches_.indices);
-    batch_actor_.forward(commands);
-    batch_critic_.forward(commands);
-    commands.dispatch(ppo_kernels::clipped_loss, batch_.rows(), batch_actor_.output_gradients(), deviation_terms_,
-                      entropies_, batch_, batch_actor_.outputs(), deviations_.values(), shape_,
+    ml::detail::Chain::forward(commands, {&batch_actor_.chain(), &batch_critic_.chain()});
+    commands.dispatch(ppo_kernels::clipped_loss, batch_.rows(), batch_actor_.output_gradients(),
+                      batch_critic_.output_gradients(), deviation_terms_, measures_.view().as<float4>(), batch_,
+                      batch_actor_.outputs(), batch_critic_.outputs(), deviations_.values(), shape_,
                       float2{desc_.clip_range, desc_.entropy_weight});
-    ml::squared_error()(commands, {batch_critic_.outputs(), batch_.column(shape_.notes + notes_of_a_sample - 1),
-                                   batches_.row_losses, batch_critic_.output_gradients()});
     batches_.advance(commands);
     if (shape_.discrete == 0)
       compute::sum(commands, deviations_.gradients(log_deviation).flat(), deviation_terms_, compute::Per::column);
@@ -191,9 +203,6 @@ private:
   ppo_kernels::Samples shape_;
   PpoDesc desc_;
   Normalizer normalizer_;
-  compute::Array<float> mean_;
-  compute::Array<float> scale_;
-  hal::Value<float> reward_scale_;
   compute::Matrix<float> steps_;
   compute::Matrix<float> samples_;
   compute::Matrix<float> batch_;
@@ -211,7 +220,7 @@ private:
   ml::Pass batch_actor_;
   ml::Pass batch_critic_;
   ml::Floats deviation_terms_;
-  compute::Array<float> entropies_;
+  compute::Matrix<float> measures_;
   ml::detail::Batches batches_;
   std::array<std::pair<std::string, ml::Optimizer>, 3> optimizers_;  // Each with its prefix in a checkpoint.
 

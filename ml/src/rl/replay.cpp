@@ -25,19 +25,36 @@ compute::Matrix<float> replay_rows(const hal::Device& device, std::uint64_t capa
 ReplayBuffer::ReplayBuffer(const hal::Device& device, std::uint64_t capacity, std::uint32_t columns, std::uint64_t seed)
     : rows_(replay_rows(device, capacity, columns)), random_(device, seed) {}
 
+void ReplayBuffer::extend(std::uint64_t count, const std::function<void(const ml::Floats&, std::uint64_t)>& store) {
+  for (std::uint64_t done = 0; done < count;) {
+    const bool full = size() == capacity();
+    const std::uint64_t first = full ? held_.get().x : size();
+    const std::uint64_t run = std::min(count - done, capacity() - first);
+    store(rows_.slice_rows(first, run), done);
+    done += run;
+
+    const auto end = static_cast<std::uint32_t>(first + run);
+    held_.set(full ? uint2{end == size() ? 0 : end, held_.get().y} : uint2{0, end});
+  }
+}
+
 void ReplayBuffer::append(std::span<const float> rows) {
   const std::uint64_t columns = rows_.columns();
   if (rows.size() % columns != 0)
     fail(ErrorCode::invalid_argument, "the replay buffer takes whole rows of {} floats, not {}", columns, rows.size());
-  while (!rows.empty()) {
-    const bool full = size() == capacity();
-    const std::uint64_t first = full ? held_.get().x : size();
-    const std::uint64_t count = std::min(rows.size() / columns, capacity() - first);
-    rows_.slice_rows(first, count).write(rows.first(count * columns));
-    rows = rows.subspan(count * columns);
-    const auto end = static_cast<std::uint32_t>(first + count);
-    held_.set(full ? uint2{end == size() ? 0 : end, held_.get().y} : uint2{0, end});
-  }
+  extend(rows.size() / columns, [&](const ml::Floats& place, std::uint64_t first) {
+    place.write(rows.subspan(first * columns, place.size()));
+  });
+}
+
+void ReplayBuffer::append_from_device(const ml::Floats& rows) {
+  if (rows.columns() != columns())
+    fail(ErrorCode::invalid_argument, "the replay buffer takes rows of {} floats, not {}", columns(), rows.columns());
+  extend(rows.rows(), [&](const ml::Floats& place, std::uint64_t first) {
+    hal::Commands commands = rows_.device().record();
+    compute::assign(commands, place, rows.slice_rows(first, place.rows()));
+    rows_.device().submit(commands);
+  });
 }
 
 std::vector<float> ReplayBuffer::read(std::uint64_t first, std::uint64_t count) const {
@@ -51,14 +68,14 @@ std::vector<float> ReplayBuffer::read(std::uint64_t first, std::uint64_t count) 
   return values;
 }
 
-void ReplayBuffer::sample(hal::Commands& commands, const ml::Floats& batch) const {
+void ReplayBuffer::sample(hal::Commands& commands, const ml::Floats& batch, float recency) const {
   if (batch.columns() != rows_.columns() || batch.rows() > largest_sample) {
     fail(ErrorCode::invalid_argument, "a sample of this replay buffer has up to {} rows of {}, not {} of {}",
          largest_sample, rows_.columns(), batch.rows(), batch.columns());
   }
   const auto indices = commands.scratch<std::uint32_t>(batch.rows(), "sampled rows");
   commands.dispatch(replay_kernels::choose_rows, 1, indices, random_.state(), static_cast<std::uint32_t>(batch.rows()),
-                    held_);
+                    held_, recency);
   compute::gather(commands, batch, rows_, indices);
 }
 

@@ -1,29 +1,14 @@
 #include "report.hpp"
 
-#include <gimbal/support/fail.hpp>
-#include <gimbal/support/files.hpp>
+#include <fmt/format.h>
 #include <gimbal/support/json_lines.hpp>
-
-#include <algorithm>
-#include <cmath>
 
 #include "settings.hpp"
 
 namespace gimbal::rl::detail {
-namespace {
 
 using gimbal::detail::print_json;
 using gimbal::detail::print_line;
-
-constexpr std::string_view log_header =
-    "steps,seconds,train_return,eval_return,eval_length,updates,critic_loss,entropy";
-constexpr std::uint64_t largest_log = 256U << 20;
-
-struct Means {
-  double total_reward = 0;
-  double steps = 0;
-  Figures figures;
-};
 
 Means means_of(const std::vector<Episode>& episodes) {
   Means means;
@@ -43,7 +28,13 @@ Means means_of(const std::vector<Episode>& episodes) {
   return means;
 }
 
-}  // namespace
+std::vector<std::pair<std::string, double>> measures_of(const TrainingReport& training) {
+  const Progress& progress = training.progress;
+  return {{"critic_loss", progress.critic_loss},     {"entropy", progress.entropy},
+          {"policy_loss", progress.policy_loss},     {"kl", progress.kl},
+          {"clipped_share", progress.clipped_share}, {"explained_variance", progress.explained_variance},
+          {"temperature", progress.temperature},     {"steps_per_second", training.steps_per_second}};
+}
 
 void print_report(const Report& report, bool json) {
   const Means means = means_of(report.episodes);
@@ -57,9 +48,8 @@ void print_report(const Report& report, bool json) {
                      {"compute", training->backend},
                      {"steps", training->steps},
                      {"train_return", training->train_return},
-                     {"updates", training->progress.updates},
-                     {"critic_loss", training->progress.critic_loss},
-                     {"entropy", training->progress.entropy}});
+                     {"updates", training->progress.updates}});
+      for (const auto& [name, value] : measures_of(*training)) object[name] = value;
     }
     return print_json(object);
   }
@@ -77,44 +67,8 @@ void print_tasks(bool json) {
     if (json)
       print_json({{"name", task->name}, {"summary", task->summary}, {"algo", algorithm}});
     else
-      print_line(fmt::format("{:<14}{}  {}", task->name, algorithm, task->summary));
+      print_line(fmt::format("{:<15}  {}  {}", task->name, algorithm, task->summary));
   }
-}
-
-Log::Log(std::string path, bool extend) : path_(std::move(path)), text_(std::string(log_header) + "\n") {
-  gimbal::detail::check_destination(path_);
-  if (!extend || !gimbal::detail::file_exists(path_)) return;
-  const std::vector<std::byte> bytes = gimbal::detail::read_file(path_, largest_log);
-  std::string old(reinterpret_cast<const char*>(bytes.data()), bytes.size());
-  if (old.empty()) return;
-
-  const std::size_t start = old.starts_with("\xEF\xBB\xBF") ? 3 : 0;
-  std::string first_line = old.substr(start, old.find_first_of("\r\n") - start);
-  std::erase(first_line, '"');
-  if (first_line != log_header) {
-    fail(ErrorCode::bad_file, "{}: rows cannot be added, as its first line is not '{}'; give --log another file", path_,
-         log_header);
-  }
-
-  // A spreadsheet may have left rows of empty cells at the end.
-  old.erase(std::min(old.find_first_of("\r\n", old.find_last_not_of("\r\n, \"")), old.size()));
-  text_ = old + "\n";
-}
-
-void Log::add(const Report& report) {
-  if (path_.empty()) return;
-  const Means means = means_of(report.episodes);
-  const TrainingReport& training = *report.training;
-  const auto cell = [](double value) { return std::isnan(value) ? "" : fmt::format("{:.6g}", value); };
-
-  // A run that was killed between a row and its checkpoint makes that row again.
-  const std::size_t last_row = text_.rfind('\n', text_.size() - 2) + 1;
-  if (std::string_view(text_).substr(last_row).starts_with(fmt::format("{},", training.steps))) text_.erase(last_row);
-
-  text_ += fmt::format("{},{:.3f},{},{},{},{},{},{}\n", training.steps, report.seconds, cell(training.train_return),
-                       cell(means.total_reward), cell(means.steps), training.progress.updates,
-                       cell(training.progress.critic_loss), cell(training.progress.entropy));
-  gimbal::detail::write_file(path_, std::as_bytes(std::span(text_)));
 }
 
 }  // namespace gimbal::rl::detail

@@ -4,7 +4,7 @@
 
 #include <optional>
 
-// An evaluation as a line of text, of JSON or of CSV.
+// An evaluation as a line of text or of JSON.
 namespace gimbal::rl::detail {
 
 struct TrainingReport {
@@ -13,6 +13,7 @@ struct TrainingReport {
   std::uint64_t steps = 0;
   double train_return = 0;  ///< NaN if no episode has ended since the last report.
   Progress progress;
+  double steps_per_second = 0;  ///< Since the last report, not counting evaluations and saves.
 };
 
 struct Report {
@@ -22,20 +23,18 @@ struct Report {
   std::optional<TrainingReport> training;
 };
 
+/// The means over an evaluation's episodes.
+struct Means {
+  double total_reward = 0;
+  double steps = 0;
+  Figures figures;
+};
+Means means_of(const std::vector<Episode>& episodes);
+
+/// The measures of training, by their names in JSON and in the log, and in the log's order.
+std::vector<std::pair<std::string, double>> measures_of(const TrainingReport& training);
+
 void print_report(const Report& report, bool json);
 void print_tasks(bool json);
-
-/// A CSV file, which is replaced whole for each new row.
-class Log {
-public:
-  /// An empty path logs nothing. With `extend`, the rows of a file that is there stay.
-  Log(std::string path, bool extend);
-  /// If writing throws, the row is kept for the next try.
-  void add(const Report& report);
-
-private:
-  std::string path_;
-  std::string text_;
-};
 
 }  // namespace gimbal::rl::detail

@@ -2,6 +2,7 @@
 #include <gimbal/hal/trace.hpp>
 #include <gimbal/support/fail.hpp>
 #include <gimbal/support/flags.hpp>
+#include <gimbal/support/paths.hpp>
 #include <gimbal/support/rounding.hpp>
 #include <gimbal/support/settings.hpp>
 
@@ -19,6 +20,7 @@ using gimbal::detail::count_between;
 /// What is not yet in the form that a Job needs.
 struct Flags {
   std::string task;
+  std::string model;
   std::string algorithm;
   std::vector<std::string> settings;
   std::string policy;
@@ -33,6 +35,7 @@ void add_flags(CLI::App& app, Flags& flags, Job& job) {
   };
   app.add_option("task", flags.task, "Needed unless there is only one, or a checkpoint names it");
   app.add_flag("--list", flags.list, "List the tasks");
+  add_file("--model", flags.model, "The robot's file, for a task that takes one; by default the checkpoint's");
   app.add_option("--algo", flags.algorithm, "By default the task's own")
       ->transform(CLI::IsMember({"sac", "ppo"}, CLI::ignore_case));
   auto* steps =
@@ -45,14 +48,17 @@ void add_flags(CLI::App& app, Flags& flags, Job& job) {
   auto* save = add_file("--save", job.save, "Write a checkpoint here at each evaluation, each minute, and on Ctrl-C");
   app.add_flag("--save-replay", job.save_replay, "Put SAC's replay buffer in the checkpoints");
   auto* save_policy = add_file("--save-policy", job.save_policy, "Write the policy alone here at the end");
+  auto* save_best =
+      add_file("--save-best", job.save_best, "Write the policy here whenever it evaluates better than before");
   auto* resume = add_file("--resume", job.resume, "Go on from a checkpoint, with its settings");
   auto* log = add_file("--log", job.log, "Write a CSV row here for each evaluation");
+  auto* plot = add_file("--plot", job.plot, "Draw the learning curves here, as an SVG, at each evaluation");
   app.add_option("--eval-every", job.eval_every, "Steps between evaluations; by default a tenth of all")
       ->transform(count);
   app.add_option("--episodes", job.episodes, "In the last evaluation, by default 100; the others have up to 10")
       ->transform(count_between(1, 1'000'000));
   add_file("--policy", flags.policy, "Only evaluate this policy or checkpoint")
-      ->excludes(steps, set, save, save_policy, resume, log);
+      ->excludes(steps, set, save, save_policy, save_best, resume, log, plot);
   app.add_option("--threads", job.options.threads, "That step environments; by default one a core")
       ->transform(count_between(1, 1024));
   app.add_option("--compute", job.backend, "The back end, as NAME or NAME:INDEX");
@@ -73,6 +79,26 @@ const TaskDesc& find_task(const std::string& name) {
   for (const Task* task : all) names += (names.empty() ? "" : ", ") + task->name;
   throw CLI::ValidationError(fmt::format("{}; {}", name.empty() ? "name a task" : "there is no task '" + name + "'",
                                          all.empty() ? "none is registered" : "the tasks are " + names));
+}
+
+/// `stored` is the header of the checkpoint or the policy that the run starts from, if any.
+TaskDesc task_for_model(const TaskDesc& listed, std::string model, const ml::TensorFile& stored) {
+  if (!listed.for_model) {
+    if (!model.empty()) throw CLI::ValidationError(fmt::format("the task '{}' takes no --model", listed.name));
+    return listed;
+  }
+
+  if (const auto known = stored.metadata.find(key_prefix + "model"); model.empty() && known != stored.metadata.end()) {
+    model = known->second;
+    if (!gimbal::detail::file_exists(model))
+      fail(ErrorCode::io, "{} was trained on {}, which is not there; give it with --model", stored.path, model);
+  }
+  if (model.empty()) throw CLI::ValidationError(fmt::format("the task '{}' needs --model FILE", listed.name));
+
+  TaskDesc task = listed.for_model(model);
+  task.name = listed.name;
+  task.model = utf8_text(std::filesystem::absolute(utf8_path(model)));
+  return task;
 }
 
 /// Takes what was not given from the checkpoint.
@@ -103,24 +129,35 @@ void apply_settings(const std::vector<std::string>& settings, Job& job) {
   try {
     for (const auto& [key, value] : gimbal::detail::parse_settings(settings))
       detail::apply_setting(job.method, key, value);
-    detail::check_method(job.method, job.task->spaces);
+    detail::check_method(job.method, job.task.spaces);
   } catch (const Error& error) {
     throw CLI::ValidationError(error.what());
   }
 }
 
+void check_files(const Flags& flags, const Job& job) {
+  gimbal::detail::check_files_apart({{"--resume", job.resume},
+                                     {"--policy", flags.policy},
+                                     {"--model", job.task.model.empty() ? flags.model : job.task.model}},
+                                    {{"--save", job.save},
+                                     {"--save-policy", job.save_policy},
+                                     {"--save-best", job.save_best},
+                                     {"--log", job.log},
+                                     {"--plot", job.plot},
+                                     {"--trace", flags.trace}});
+}
+
 void complete_job(const CLI::App& app, Flags& flags, Job& job) {
-  gimbal::detail::check_files_apart(
-      {{"--resume", job.resume}, {"--policy", flags.policy}},
-      {{"--save", job.save}, {"--save-policy", job.save_policy}, {"--log", job.log}, {"--trace", flags.trace}});
-  const ml::TensorFile checkpoint = job.resume.empty() ? ml::TensorFile() : adopt_checkpoint(app, flags, job);
-  if (flags.task.empty() && !flags.policy.empty())
-    flags.task = ml::TensorFile(ml::TensorReader(flags.policy).header()).metadata[key_prefix + "task"];
-  job.task = &find_task(flags.task);
-  detail::check_task(*job.task);
+  check_files(flags, job);
+  ml::TensorFile checkpoint = job.resume.empty() ? ml::TensorFile() : adopt_checkpoint(app, flags, job);
+  if (!flags.policy.empty()) checkpoint = ml::TensorReader(flags.policy).header();
+  if (flags.task.empty()) flags.task = checkpoint.metadata[key_prefix + "task"];
+  job.task = task_for_model(find_task(flags.task), flags.model, checkpoint);
+  detail::check_task(job.task);
+  check_files(flags, job);  // The model may have come from the checkpoint.
 
   const Algorithm named = flags.algorithm == "sac" ? Algorithm::sac : Algorithm::ppo;
-  job.method = detail::method_of(*job.task, flags.algorithm.empty() ? job.task->algorithm : named);
+  job.method = detail::method_of(job.task, flags.algorithm.empty() ? job.task.algorithm : named);
   if (!job.resume.empty()) adopt_settings(checkpoint, job.method);
   if (job.steps != 0) flags.settings.push_back(fmt::format("steps={}", job.steps));
   apply_settings(flags.settings, job);

@@ -26,18 +26,29 @@ public:
         now_(actor_, batch_.slice_columns(0, spaces.observations), {.precision = precision_of(desc)}),
         next_(actor_, batch_.slice_columns(columns_.next, spaces.observations),
               {.training = false, .precision = precision_of(desc)}),
-        optimizer_(actor_.parameters(), {.learning_rate = desc.learning_rate}),
+        optimizer_(actor_.parameters(), optimizer_of(desc)),
         drawn_(ml::aligned_matrix(device, 2 * desc.batch, spaces.observations + columns_.actions, "drawn actions")),
         critics_({batch_, drawn_.slice_rows(0, desc.batch), drawn_.slice_rows(desc.batch)}, columns_, desc, seed),
         update_(device, [this](hal::Commands& commands) { record_update(commands); }) {}
 
   void learn(std::span<const float> rows) override {
     replay_.append(rows);
-    // Also after a checkpoint that held no rows.
-    if (replay_.size() < std::min(desc_.warmup, desc_.capacity)) return;
-    const std::size_t steps = rows.size() / columns_.width;
-    update(std::max(std::llround(desc_.updates_per_step * static_cast<double>(steps)), 1LL));
+    update_after(rows.size() / columns_.width);
   }
+
+  ml::Floats round() override {
+    if (round_.size() == 0)
+      round_ = compute::Matrix<float>(batch_.device(), std::uint64_t{desc_.environments} * desc_.horizon,
+                                      columns_.width, "round");
+    return round_;
+  }
+
+  void learn_round() override {
+    replay_.append_from_device(round_);
+    update_after(round_.rows());
+  }
+
+  DeviceActor device_actor() const override { return {Actor::Head::tanh, actor_}; }
 
   void update(std::uint64_t count) override {
     update_.submit(count);
@@ -69,6 +80,12 @@ public:
   ReplayBuffer* replay() override { return &replay_; }
 
 private:
+  void update_after(std::uint64_t steps) {
+    // Also after a checkpoint that held no rows.
+    if (replay_.size() < std::min(desc_.warmup, desc_.capacity)) return;
+    update(std::max(std::llround(desc_.updates_per_step * static_cast<double>(steps)), 1LL));
+  }
+
   // The critics' step leaves the actor as it is, so the actions for both losses are drawn at the start.
   void record_update(hal::Commands& commands) const {
     const sac_kernels::Sizes sizes{.rows = desc_.batch,
@@ -79,7 +96,7 @@ private:
                                    .head_stride = ml::stride_of(now_.outputs()),
                                    .input_stride = ml::stride_of(drawn_)};
     const hal::View<uint4> state = replay_.random().state();
-    replay_.sample(commands, batch_);
+    replay_.sample(commands, batch_, desc_.recency);
     ml::detail::Chain::forward(commands, {&now_.chain(), &next_.chain()});
     commands.dispatch(sac_kernels::draw_actions, drawn_.rows(), drawn_, critics_.log_chances(), now_.outputs(),
                       next_.outputs(), batch_, state, sizes);
@@ -99,6 +116,7 @@ private:
   SacDesc desc_;
   std::uint64_t seed_;
   ReplayBuffer replay_;
+  compute::Matrix<float> round_;  // Only for environments on the device.
   compute::Matrix<float> batch_;
   ml::Network actor_;
   ml::Pass now_;

@@ -38,7 +38,8 @@ template <class Desc> std::vector<Setting> with_common(Desc& desc, std::vector<S
                          {"batch", &desc.batch, 1, 1U << 16},
                          {"learning_rate", &desc.learning_rate, 0, 1e30},
                          {"discount", &desc.discount},
-                         {"tf32", &desc.tf32}});
+                         {"tf32", &desc.tf32},
+                         {"decay_steps", &desc.decay_steps, 0, 1e15}});
   return own;
 }
 
@@ -49,7 +50,9 @@ std::vector<Setting> members_of(Method& method) {
                               {"warmup", &sac->warmup, 0, ~0U},
                               {"capacity", &sac->capacity, 1, ~0U},
                               {"temperature", &sac->temperature, 1e-9, 1e9},
-                              {"target_entropy", &sac->target_entropy, -100, 1}});
+                              {"target_entropy", &sac->target_entropy, -100, 1},
+                              {"recency", &sac->recency, 0, 20},
+                              {"fixed_temperature", &sac->fixed_temperature}});
   }
 
   auto& ppo = std::get<PpoDesc>(method);
@@ -58,8 +61,7 @@ std::vector<Setting> members_of(Method& method) {
                            {"clip_range", &ppo.clip_range, 0, 100},
                            {"entropy_weight", &ppo.entropy_weight, 0, 100},
                            {"clip_norm", &ppo.clip_norm, 0, 1e30},
-                           {"deviation", &ppo.deviation, 1e-6, 100},
-                           {"decay_steps", &ppo.decay_steps, 0, 1e15}});
+                           {"deviation", &ppo.deviation, 1e-6, 100}});
 }
 
 std::string text_of(const Widths* widths) { return fmt::to_string(fmt::join(*widths, ",")); }
@@ -152,7 +154,8 @@ void check_task(const TaskDesc& task) {
     if (!holds) fail(ErrorCode::invalid_argument, "task '{}' needs {}", task.name, what);
   };
   const Spaces& spaces = task.spaces;
-  require(task.make != nullptr, "a function that makes its environment");
+  require(task.make || task.make_on_device || !task.for_model, "a model: use the task that `for_model` gives");
+  require(task.make || task.make_on_device, "a function that makes its environment");
   require(spaces.observations >= 1 && spaces.observations <= most_observations,
           fmt::format("from 1 to {} observations, not {}", most_observations, spaces.observations));
   require(spaces.actions.empty() != (spaces.choices == 0), "either continuous actions or choices");

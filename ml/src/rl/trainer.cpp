@@ -1,13 +1,10 @@
-// Round n is collected with the policy from round n - 2, while the device learns from round n - 1. That lag is fixed,
-// so no result depends on which of the two finishes first.
-#include <gimbal/hal/trace.hpp>
 #include <gimbal/support/fail.hpp>
 
 #include <algorithm>
 #include <cmath>
 
 #include "checkpoint.hpp"
-#include "collector.hpp"
+#include "rounds.hpp"
 #include "settings.hpp"
 
 namespace gimbal::rl {
@@ -15,8 +12,6 @@ namespace {
 
 using detail::Actor;
 using detail::key_prefix;
-
-const std::string acting_prefix = "acting.";
 
 const TaskDesc& checked_task(const TaskDesc& task, const detail::Method& method) {
   detail::check_task(task);
@@ -35,62 +30,68 @@ bool has_finite_weights(const ml::Model& model) {
 
 }  // namespace
 
+Policy detail::sound_policy(const Learner& learner, const TaskDesc& task, std::uint64_t steps) {
+  Actor actor = learner.actor();
+  if (!has_finite_weights(actor.model)) {
+    fail(ErrorCode::not_finite,
+         "task '{}': learning diverged by step {}; lower the learning rate, or scale the rewards and observations down",
+         task.name, steps);
+  }
+  actor.task = task.name;
+  return Actor::policy_of(std::move(actor));
+}
+
 class Trainer::Impl {
 public:
   template <class Desc>
   Impl(const hal::Device& device, const TaskDesc& task, const Desc& desc, const TrainerOptions& options)
       : task_(checked_task(task, desc)),
         method_(desc),
-        seed_(options.seed),
-        environments_(desc.environments),
+        plan_{desc.environments, desc.horizon, warmup_of(desc), options},
         learner_(detail::make_learner(device, task.spaces, desc, options.seed)),
-        latest_(Actor::policy_of(learner_->actor())),
-        collector_(task_, {desc.environments, desc.horizon, warmup_of(desc), options}),
-        acting_(latest_) {}
+        rounds_((task.make_on_device ? detail::device_rounds : detail::host_rounds)(task_, plan_, *learner_)) {}
 
   std::vector<float> train(std::uint64_t steps, const std::function<bool()>& go_on) {
     require_sound();
     sound_ = false;
     std::vector<float> returns;
-    for (std::uint64_t left = steps / environments_ + (steps % environments_ != 0 ? 1 : 0); left > 0;) {
+    for (std::uint64_t left = steps / plan_.environments + (steps % plan_.environments != 0 ? 1 : 0); left > 0;) {
       if (go_on && !go_on()) break;
-      const std::uint32_t in_round = collector_.steps_left_in_round();
-      const auto count = static_cast<std::uint32_t>(std::min<std::uint64_t>(left, in_round));
-      collector_.collect(acting_, count, returns, [this] { catch_up(); });
+      const auto count = static_cast<std::uint32_t>(std::min(left, plan_.horizon - rounds_->ticks() % plan_.horizon));
+      rounds_->collect(count, returns);
       left -= count;
-      if (count < in_round) continue;
-      acting_ = latest_;
-      collector_.take_round(unlearned_);
-      behind_ = true;
     }
 
-    catch_up();
+    rounds_->finish(returns);
     sound_ = true;
     return returns;
   }
 
-  std::uint64_t steps() const { return collector_.steps(); }
+  std::uint64_t steps() const { return rounds_->ticks() * plan_.environments; }
+  const Policy& policy() const { return rounds_->policy(); }
+
   Progress progress() const {
     const Progress progress = learner_->progress();
-    return progress.updates == restored_updates_ ? Progress{progress.updates, NAN, NAN} : progress;
+    if (progress.updates != restored_updates_) return progress;
+    return {progress.updates, NAN, NAN, NAN, NAN, NAN, NAN, NAN};
   }
-  const Policy& policy() const { return latest_; }
 
   void save(const std::string& path, bool with_replay) const {
     require_sound();
     ml::TensorFile file;
     for (const auto& [key, text] : detail::settings_of(method_)) file.metadata[key_prefix + key] = text;
     for (const auto& [key, text] : identity()) file.metadata[key_prefix + key] = text;
-    Actor::of(latest_).add_to(file);
-    Actor::of(acting_).add_to(file, acting_prefix);
+    if (!task_.model.empty()) file.metadata[key_prefix + "model"] = task_.model;
+
+    Actor::of(policy()).add_to(file);
     learner_->add_to(file);
-    collector_.add_to(file);
+    rounds_->add_to(file);
     detail::write_checkpoint(file, path, with_replay ? learner_->replay() : nullptr);
   }
 
   Restored restore(const std::string& path) {
     require_sound();
-    if (collector_.steps() != 0) fail(ErrorCode::invalid_argument, "only a trainer that has taken no step can restore");
+    if (steps() != 0) fail(ErrorCode::invalid_argument, "only a trainer that has taken no step can restore");
     ml::TensorReader reader(path);
     const ml::TensorFile file = reader.read_all_but(detail::replay_tensor);
     detail::require_checkpoint(file);
@@ -99,17 +100,15 @@ public:
       if (stored != own)
         fail(ErrorCode::bad_file, "{}: its {} is {:.200}, but this run's is {}", path, key, stored, own);
     }
-    Policy acting = Actor::policy_of(Actor::from(file, task_.spaces, acting_prefix));
+    Actor::from(file, task_.spaces);  // Refuses other spaces while this trainer is still whole.
 
     sound_ = false;
-    acting_ = std::move(acting);
     learner_->restore(file);
-    latest_ = Actor::policy_of(learner_->actor());
     restored_updates_ = learner_->progress().updates;
 
     ReplayBuffer* replay = learner_->replay();
     if (replay != nullptr) detail::read_replay(reader, path, *replay);
-    const Restored restored{.episodes_differ = !collector_.restore(file),
+    const Restored restored{.episodes_differ = !rounds_->restore(file),
                             .replay_missing = replay != nullptr && reader.shape(detail::replay_tensor) == nullptr};
     sound_ = true;
     return restored;
@@ -119,7 +118,7 @@ private:
   /// What a checkpoint must have in common with the run that takes it up, with the broadest first.
   std::vector<std::pair<std::string, std::string>> identity() const {
     std::vector<std::pair<std::string, std::string>> all{
-        {"task", task_.name}, {"algo", detail::algorithm_name(method_)}, {"seed", std::to_string(seed_)}};
+        {"task", task_.name}, {"algo", detail::algorithm_name(method_)}, {"seed", std::to_string(plan_.options.seed)}};
     const auto settings = detail::settings_of(method_);
     for (const char* key : {"environments", "horizon", "hidden"}) all.emplace_back(key, settings.at(key));
     return all;
@@ -130,30 +129,11 @@ private:
       fail(ErrorCode::invalid_argument, "the trainer stopped at an error; restore a checkpoint in a new one");
   }
 
-  void catch_up() {
-    if (!std::exchange(behind_, false)) return;
-    const hal::Trace::Span span("learn");
-    learner_->learn(unlearned_);
-    Actor actor = learner_->actor();
-    if (!has_finite_weights(actor.model)) {
-      fail(ErrorCode::not_finite,
-           "task '{}': learning diverged by step {}; lower the learning rate, or scale the rewards and observations "
-           "down",
-           task_.name, collector_.steps());
-    }
-    latest_ = Actor::policy_of(std::move(actor));
-  }
-
   TaskDesc task_;
   detail::Method method_;
-  std::uint64_t seed_;
-  std::uint32_t environments_;
+  detail::Plan plan_;
   std::unique_ptr<detail::Learner> learner_;
-  Policy latest_;
-  detail::Collector collector_;
-  Policy acting_;
-  std::vector<float> unlearned_;
-  bool behind_ = false;  // Never between calls, so a checkpoint need not hold `unlearned_`.
+  std::unique_ptr<detail::Rounds> rounds_;
   bool sound_ = true;
   std::uint64_t restored_updates_ = 0;
 };

@@ -40,6 +40,8 @@ struct Surroundings {
   Notices notices;
   std::string model_path;
   bool model_asked_for = false;
+  std::string policy_path;
+  bool policy_asked_for = false;
   bool threaded = false;
   StepWatcher* watcher = nullptr;
   std::uint64_t worlds_version = 0;  ///< Changes when a session starts, or links or drops a world.

@@ -89,6 +89,10 @@ const std::string& Stage::model_path() const {
   session_.around.model_asked_for = true;
   return session_.around.model_path;
 }
+const std::string& Stage::policy_path() const {
+  session_.around.policy_asked_for = true;
+  return session_.around.policy_path;
+}
 double Stage::time() const { return session_.time; }
 bool Stage::is_stepping() const { return session_.is_stepping(); }
 

@@ -82,10 +82,10 @@ void add_debugger_flags(CLI::App& app, CommandLine& command, bool replays) {
 
 void check_replay(const Options& options) {
   if (options.replay.empty() && !options.compare.empty()) throw UsageError("--compare needs a recording to replay");
-  const bool runs_demo =
-      !options.demo.empty() || !options.set.empty() || !options.model.empty() || !options.record.empty();
+  const bool runs_demo = !options.demo.empty() || !options.set.empty() || !options.model.empty() ||
+                         !options.policy.empty() || !options.record.empty();
   if (!options.replay.empty() && runs_demo)
-    throw UsageError("a replay runs no demo, and so takes no name, --set, --model or --record");
+    throw UsageError("a replay runs no demo, and so takes no name, --set, --model, --policy or --record");
 }
 
 void check_files(const CommandLine& command) {
@@ -130,6 +130,7 @@ std::optional<CommandLine> parse_command_line(int argc, char** argv, bool replay
       ->allow_extra_args(false)
       ->take_all();
   add_file_flag(app, "--model", options.model, "A model for the demo to show", "FILE");
+  add_file_flag(app, "--policy", options.policy, "A trained policy for the demo to play", "FILE");
   app.add_flag("--headless", command.headless, "Open no window. Each frame is 1/60 s");
 
   const CLI::Option* frames_flag =
@@ -148,12 +149,14 @@ std::optional<CommandLine> parse_command_line(int argc, char** argv, bool replay
 
   try {
     app.parse(argc, argv);
-    gimbal::detail::check_files_apart(
-        {{"--model", options.model}, {"the replay", options.replay}, {"--compare", options.compare}},
-        {{"--screenshot", command.screenshot},
-         {"--video", command.video},
-         {"--trace", command.trace},
-         {"--record", options.record}});
+    gimbal::detail::check_files_apart({{"--model", options.model},
+                                       {"--policy", options.policy},
+                                       {"the replay", options.replay},
+                                       {"--compare", options.compare}},
+                                      {{"--screenshot", command.screenshot},
+                                       {"--video", command.video},
+                                       {"--trace", command.trace},
+                                       {"--record", options.record}});
   } catch (const CLI::CallForHelp&) {
     std::fputs(app.help().c_str(), stdout);
     return {};

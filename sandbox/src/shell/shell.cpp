@@ -41,6 +41,7 @@ Shell::Shell(const Options& options, Platform* platform)
   around_.watcher = &debugger;
   around_.threaded = options.threaded && !gimbal::detail::in_browser;
   around_.model_path = options.model;
+  around_.policy_path = options.policy;
   around_.values = parse_assignments(options.set);
 
   around_.devices = open_for_window(device_request_, {});
@@ -97,6 +98,8 @@ void Shell::start_first(const Options& options) {
 
   if (!options.model.empty() && !around_.model_asked_for)
     around_.notices.post(Notice::Level::warning, fmt::format("the demo {} does not use --model", demo_->name));
+  if (!options.policy.empty() && !around_.policy_asked_for)
+    around_.notices.post(Notice::Level::warning, fmt::format("the demo {} does not use --policy", demo_->name));
   debugger.list_layers(*session_);
 }
 

@@ -42,7 +42,8 @@ public:
 
   /// Starts an episode. For a resumed run to repeat exactly, all of it must follow from the seed and the actions.
   virtual void reset(std::uint64_t seed, std::span<float> observation) = 0;
-  /// The action is within its ranges. `observation` is the one after the step, also when that ends the episode.
+  /// The action is within its ranges. `observation` is the one after the step, also when that ends the episode. If
+  /// the simulation blows up, throw ErrorCode::not_finite with the cause: the trainer adds where it happened.
   virtual Outcome step(std::span<const float> action, std::span<float> observation) = 0;
   /// Measures of the episode that has just ended, such as the distance covered. An evaluation reports their means.
   virtual Figures figures() const { return {}; }

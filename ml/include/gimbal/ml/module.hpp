@@ -43,18 +43,18 @@ struct LayerPlan {
 
 /// A layer's part of a Pass. A batch has a sample in each row, and is laid out as `aligned_matrix` makes it.
 struct LayerViews {
-  SampleShape input_shape;
-  SampleShape output_shape;
-  Floats inputs;
-  Floats outputs;
-  Floats input_gradients;  ///< This and `output_gradients` are empty unless `training`.
-  Floats output_gradients;
+  SampleShape input_shape;   ///< Of one row of the inputs.
+  SampleShape output_shape;  ///< As the plan has it.
+  Floats inputs;             ///< What `forward` reads.
+  Floats outputs;            ///< What `forward` writes.
+  Floats input_gradients;    ///< What `backward` writes. Empty unless `training`.
+  Floats output_gradients;   ///< What `backward` reads. Empty unless `training`.
   /// By the names in the plan. The first index of a tensor counts its rows, but a vector is a single row.
   std::map<std::string, Floats> tensors;
-  std::map<std::string, Floats> gradients;
+  std::map<std::string, Floats> gradients;           ///< By the same names, for those that are learned.
   std::vector<compute::ArrayView<float>> workspace;  ///< As `Module::workspace` asks, and for this layer alone.
 
-  bool training = true;
+  bool training = true;  ///< This and `precision` are those of the PassOptions.
   compute::Precision precision = compute::Precision::fp32;
   hal::View<uint4> random;   ///< A `random_state`, which moves on with each forward pass.
   std::uint32_t number = 0;  ///< Differs between the layers of a network, to keep their random numbers apart.

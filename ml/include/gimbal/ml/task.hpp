@@ -1,6 +1,6 @@
 #pragma once
 
-#include <gimbal/ml/environment.hpp>
+#include <gimbal/ml/device_environment.hpp>
 
 #include <functional>
 #include <memory>
@@ -26,6 +26,9 @@ struct SacDesc {
   float temperature = 1;               ///< The weight of entropy at the start.
   float target_entropy = -1;           ///< For each action.
   bool tf32 = false;
+  std::uint64_t decay_steps = 0;   ///< If not 0, the learning rates fall to a tenth over this many steps.
+  float recency = 0;               ///< Above 0, newer steps are drawn more often: see `ReplayBuffer::sample`.
+  bool fixed_temperature = false;  ///< The temperature stays as it starts, and `target_entropy` is not used.
 };
 
 /// Proximal policy optimisation. It needs many steps, and little learning for each.
@@ -58,6 +61,12 @@ struct TaskDesc {
   Algorithm algorithm = Algorithm::ppo;  ///< What `run` uses unless told otherwise.
   SacDesc sac;
   PpoDesc ppo;
+  /// In place of `make`: that many copies as kernels. With both, `make` serves only an evaluation that has no device.
+  std::function<std::unique_ptr<DeviceEnvironment>(const hal::Device& device, std::uint32_t copies)> make_on_device;
+  /// For a task that depends on a file, which `run` takes as --model: gives the whole task for that file. Only `name`,
+  /// `summary` and `algorithm` are then needed here.
+  std::function<TaskDesc(const std::string& path)> for_model;
+  std::string model;  ///< The file that it was made for, if any. A checkpoint remembers it.
 };
 
 /// Registers a task for as long as it lives: `const rl::Task entry{{.name = "hopper", ...}};`

@@ -40,6 +40,7 @@ struct Model {
     std::uint32_t metallic_roughness_texture = none;
     std::uint32_t emissive_texture = none;
     std::uint32_t occlusion_texture = none;
+    bool stands_in = false;  ///< The file gave its parts no material, so you may paint them.
   };
   template <class T> struct Key {
     float time = 0;

@@ -65,6 +65,8 @@ struct Options {
   std::vector<std::string> watch{};  ///< Each is speed[=LIMIT] or energy[=FACTOR].
   bool threaded = false;             ///< Steps the engines on another thread.
   std::string preferences{};         ///< A file that keeps what the user changes in the window. Empty keeps nothing.
+
+  std::string policy{};  ///< For `Stage::policy_path`.
 };
 
 class App;

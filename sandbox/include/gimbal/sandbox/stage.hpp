@@ -56,6 +56,8 @@ public:
   const Input& input() const;
   /// The file given with `--model`, or empty.
   const std::string& model_path() const;
+  /// The file given with `--policy`, or empty.
+  const std::string& policy_path() const;
   /// Simulated seconds since the start.
   double time() const;
   /// The body that the inspector shows.

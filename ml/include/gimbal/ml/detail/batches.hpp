@@ -8,7 +8,10 @@ namespace gimbal::ml::detail {
 /// and leaves out the samples that do not fill a batch.
 class Batches {
 public:
-  Batches(const hal::Device& device, std::uint64_t samples, std::uint64_t rows, std::uint64_t seed);
+  enum class Losses : std::uint8_t { kept, unused };
+
+  Batches(const hal::Device& device, std::uint64_t samples, std::uint64_t rows, std::uint64_t seed,
+          Losses kept = Losses::kept);
 
   /// Records the note of this batch's loss, from `row_losses`, and the choice of the next batch.
   void advance(hal::Commands& commands) const { choose(commands, true); }
@@ -25,7 +28,7 @@ private:
 
   std::uint32_t samples_;
   std::uint64_t seed_;
-  compute::Array<uint2> cursor_;  // The next batch, and its epoch.
+  compute::Array<uint2> cursor_;  // The next batch, and its epoch, once for each group of the kernel.
 };
 
 }  // namespace gimbal::ml::detail

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <gimbal/ml/optimizer.hpp>
 #include <gimbal/ml/rl.hpp>
 
 // What stands between the environments and the device. Benchmarks and tests drive a learner directly.
@@ -50,10 +51,22 @@ struct Actor {
   std::vector<float> mean;  ///< Empty, as is `scale`, if observations go in as they are.
   std::vector<float> scale;
   std::vector<float> log_deviation;
+  std::string task;  ///< Empty if it is not known.
 
 private:
   static std::span<const float> outputs(Policy& policy, std::span<const float> observation);
   friend class rl::Policy;
+};
+
+/// An Actor on a device. Its arrays are empty where the Actor's are.
+struct DeviceActor {
+  static DeviceActor upload(const hal::Device& device, const Actor& actor);
+
+  Actor::Head head;
+  ml::Network network;
+  compute::ArrayView<float> mean{};
+  compute::ArrayView<float> scale{};
+  compute::ArrayView<float> log_deviation{};
 };
 
 class Learner {
@@ -65,6 +78,12 @@ public:
 
   /// Submits the learning from one round: a row for each environment, step after step.
   virtual void learn(std::span<const float> rows) = 0;
+  /// Where kernels may write a round instead.
+  virtual ml::Floats round() = 0;
+  /// Submits the learning from that.
+  virtual void learn_round() = 0;
+  /// The actor itself, which changes as it learns.
+  virtual DeviceActor device_actor() const = 0;
   /// Submits that many updates, each on a batch of what it has been given.
   virtual void update(std::uint64_t count) = 0;
 
@@ -77,6 +96,12 @@ public:
 
   virtual ReplayBuffer* replay() { return nullptr; }
 };
+
+/// A fall to a tenth over that many updates, or no fall for 0.
+ml::Schedule decay_over(std::uint64_t updates);
+/// 1 - variance(misses) / variance(targets).
+double explained_variance(std::span<const float> targets, std::span<const float> misses);
+double mean_of(std::span<const float> values);
 
 template <class Desc> compute::Precision precision_of(const Desc& desc) {
   return desc.tf32 ? compute::Precision::tf32 : compute::Precision::fp32;
