@@ -18,9 +18,9 @@ int root_of_robot(const mjModel& model) {
   return static_cast<int>(std::ranges::max_element(joints) - joints.begin());
 }
 
-class Runner final : public Locomotion {
+class AnyRunner final : public Locomotion {
 public:
-  explicit Runner(const link::MujocoRobot& robot)
+  explicit AnyRunner(const link::MujocoRobot& robot)
       : Locomotion(robot, {.substeps = std::max(
                                1, static_cast<int>(std::lround(seconds_between_actions / robot.model->opt.timestep))),
                            .alive_reward = 0.5,
@@ -105,6 +105,6 @@ private:
 
 }  // namespace
 
-std::unique_ptr<Locomotion> make_runner(const link::MujocoRobot& robot) { return std::make_unique<Runner>(robot); }
+std::unique_ptr<Locomotion> make_runner(const link::MujocoRobot& robot) { return std::make_unique<AnyRunner>(robot); }
 
 }  // namespace gimbal::demos

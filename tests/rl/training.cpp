@@ -287,7 +287,19 @@ TEST(Files, OfFormatVersion1StillOpen) {
     Trainer trainer = trainer_for(host_device(), kind);
     EXPECT_FALSE(trainer.restore(stem + "_checkpoint_v1.safetensors").replay_missing);
     trainer.save(folder / "again", true);
-    EXPECT_TRUE(file_bytes(folder / "again") == file_bytes(stem + "_checkpoint_v1.safetensors"));
+
+    // Saved again, it differs only by the settings that SAC has and the file lacks, which are off.
+    ml::TensorFile expected = ml::TensorFile::read(stem + "_checkpoint_v1.safetensors");
+    if (kind == Kind::sac) {
+      expected.metadata.insert(
+          {{"gimbal.rl.decay_steps", "0"}, {"gimbal.rl.recency", "0"}, {"gimbal.rl.fixed_temperature", "false"}});
+    }
+    const ml::TensorFile again = ml::TensorFile::read(folder / "again");
+    EXPECT_EQ(again.metadata, expected.metadata);
+    EXPECT_EQ(again.tensors.size(), expected.tensors.size());
+    for (const auto& [name, tensor] : expected.tensors)
+      EXPECT_EQ(again.tensor(name, tensor.shape).values, tensor.values) << name;
+
     const TaskDesc task = line_task(kind == Kind::discrete_ppo);
     EXPECT_EQ(mean_return(evaluate(task, Policy::load(stem + "_policy_v1.safetensors", task.spaces))),
               mean_return(evaluate(task, trainer.policy())));

@@ -16,7 +16,7 @@ Normalizer::Normalizer(const hal::Device& device, const Columns& columns, const 
 void Normalizer::record(hal::Commands& commands, const ml::Floats& rows) const {
   const std::uint64_t columns = round_.observations + 1;
   const auto moments = commands.scratch<float2>(columns * round_.environments, "moments");
-  commands.dispatch(normalizer_kernels::sum_moments, columns * round_.environments, moments, returns_, rows, round_);
+  commands.dispatch(normalizer_kernels::round_moments, columns * round_.environments, moments, returns_, rows, round_);
   commands.dispatch(normalizer_kernels::merge_moments, columns, mean_, variance_, scale_, return_size_, moments, rows,
                     round_, share_);
 }
