@@ -84,6 +84,7 @@ public:
     }
 
     std::vector<float4> shape;
+    shape.reserve(one.positions.size());
     for (const Vec3 point : one.positions) shape.push_back({point.x, point.y, point.z, 0});
     shape_ = compute::Array<float4>(stage.compute_device(), shape, "drone");
     const auto& corners = stage.share<float4>({.count = all.positions.size(), .label = "drone corners"});

@@ -155,10 +155,11 @@ void aim_camera(sandbox::Stage& stage, link::Mirror& mirror, const link::MujocoR
     bounds.add(in_scene(data->geom_xpos + 3 * geom) + reach);
   }
   stage.camera().look_at({0.5F, 0.38F, 1}, {});
-  stage.camera().frame(bounds);
 
   const bool travels =
       model.njnt > 0 && model.nu > 0 && (model.jnt_type[0] == mjJNT_FREE || model.jnt_type[0] == mjJNT_SLIDE);
+  if (travels) bounds.add(bounds.center() * Vec3{1, 2.8F, 1});  // Room to jump.
+  stage.camera().frame(bounds);
   if (!travels) return;
   const link::Native root(static_cast<std::uint64_t>(model.jnt_bodyid[0]));
   stage.camera().follow([&mirror, root, height = bounds.center().y] {
