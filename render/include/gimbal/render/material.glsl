@@ -49,8 +49,8 @@ void gimbal_round_edges(inout Surface s) {
   s.normal = normalize(mix(s.normal, bent, strength));
   float edge = clamp(dot(beyond, beyond) - 1.0, 0.0, 1.0);
   s.color.rgb *= 1.0 - 0.3 * strength * edge;
-  // A glint thinner than a pixel would break into dashes.
-  if (edge * radius > 0.0) s.roughness = max(s.roughness, 0.6 * min(2.0 * pixel / radius, 1.0));
+  // A glint thinner than a pixel would break into dashes. On a flat face, rounding leaves `edge` just above 0.
+  if (edge > 0.01 && radius > 0.0) s.roughness = max(s.roughness, 0.6 * min(2.0 * pixel / radius, 1.0));
 }
 
 // The tangents come from derivatives, so meshes need none, even while they deform.
