@@ -12,7 +12,7 @@ from PIL import Image
 
 REGISTRATION = re.compile(r'sandbox::Demo \w+\{\s*"([^"]+)",\s*"([^"]+)"')
 CARD = """<a href="demo.html?demo={name}">
-  <img src="gallery/{name}.jpg" alt="" loading="lazy"><b>{name}</b><span>{summary}</span>
+  <img src="gallery/{name}.webp" alt="" loading="lazy"><b>{name}</b><span>{summary}</span>
 </a>
 """
 
@@ -26,7 +26,7 @@ def main() -> None:
     for name, _ in demos:
         picture = Image.open(root / "docs" / "gallery" / f"{name}.jpg")
         picture.thumbnail((640, 360))
-        picture.save(site / "gallery" / f"{name}.jpg", quality=80, optimize=True)
+        picture.save(site / "gallery" / f"{name}.webp", quality=80)
 
     cards = "".join(CARD.format(name=html.escape(name), summary=html.escape(summary)) for name, summary in demos)
     page = (Path(__file__).parent / "gallery.html").read_text()
