@@ -36,7 +36,8 @@ endfunction()
 
 gimbal_demos(capsules.cpp character.cpp compound.cpp engine_cloth.cpp fracture.cpp friction.cpp joints.cpp landscape.cpp
   mannequin.cpp model.cpp pyramid.cpp ragdoll.cpp terrain.cpp triggers.cpp vehicle.cpp NEEDS sandbox link_bullet)
-gimbal_demos(cloth.cpp dam_break.cpp floating.cpp matter.cpp soft_body.cpp NEEDS sandbox link_bullet link_coupling)
+gimbal_demos(cloth.cpp cloth_pile.cpp dam_break.cpp floating.cpp matter.cpp oil.cpp pour.cpp soft_body.cpp splash.cpp
+  NEEDS sandbox link_bullet link_coupling)
 gimbal_demos(ode_stack.cpp NEEDS sandbox link_ode)
 gimbal_demos(jolt_stack.cpp NEEDS sandbox link_jolt APART jolt)
 gimbal_demos(newton_stack.cpp NEEDS sandbox link_newton)

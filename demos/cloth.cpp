@@ -7,20 +7,6 @@ constexpr Vec3 mast_top{-2.7F, 3.5F, -1.7F};
 constexpr Vec3 net_corner{0.3F, 1.1F, -0.9F};
 constexpr float net_side = 2.2F;
 
-/// Bands of `thread` across the cloth, or both ways as in gingham.
-render::MaterialId weave(render::Scene& scene, std::uint32_t ground, std::uint32_t thread, int bands, bool checked) {
-  constexpr int side = 256;
-  render::Image image{side, side};
-  for (int y = 0; y < side; ++y)
-    for (int x = 0; x < side; ++x) {
-      const int share = y * bands / side % 2 + (checked ? x : y) * bands / side % 2;
-      for (const int shift : {16, 8, 0})
-        image.pixels.push_back(((ground >> shift & 255) * (2 - share) + (thread >> shift & 255) * share) / 2);
-      image.pixels.push_back(255);
-    }
-  return scene.add_material({.roughness = 0.75F, .color_texture = scene.add_texture(image), .double_sided = true});
-}
-
 particles::DeformablesDesc cut_cloths(int count) {
   const auto n = static_cast<std::uint32_t>(std::sqrt(count / 2.3F));
   particles::Cloth flag = particles::sheet({mast_top, {3, 0, 0.1F}, {0, -1.6F, 0}, n, n * 3 / 5});

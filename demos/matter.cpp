@@ -1,20 +1,68 @@
 #include "matter.hpp"
 
+#include <gimbal/particles/exporter.hpp>
+
 namespace gimbal::demos {
 namespace {
 
-/// The colliders of a linked world. `drive` steps a solver before each of its steps.
-struct Contacts {
-  Contacts(const hal::Device& device, link::Link& link, std::function<bool(const link::Body&)> couples = {})
-      : colliders(device, {.capacity = 256, .mesh_bytes = 1U << 20U}),
-        coupling(link, colliders, {std::move(couples)}) {}
-  template <class Solver> void drive(sandbox::Stage& stage, Solver& solver) {
-    stage.on_step([this, &solver](float seconds) { coupling.step(seconds, [&] { solver.step(seconds); }); });
-  }
+/// With --export, calls `write` with an exporter whenever one is due.
+void add_export(sandbox::Stage& stage, std::function<void(particles::Exporter&)> write) {
+  if (stage.export_folder().empty()) return;
+  auto& exporter = stage.keep<particles::Exporter>(stage.compute_device(), stage.export_folder());
+  stage.on_export([&exporter, write = std::move(write)] { write(exporter); }, [&exporter] { exporter.finish(); });
+}
 
-  particles::Colliders colliders;
-  link::Coupling coupling;
-};
+/// A coarse fluid is meshed more finely than its spacing, since its triangles would show.
+particles::SurfaceMesherDesc mesher_for(const particles::FluidDesc& fluid) {
+  const float fineness = fluid.capacity < 50'000 ? 1.5F : 1;
+  const Vec3 size = fluid.tank.size() / fluid.spacing;
+  const float most = 6 * size.x * size.z + static_cast<float>(fluid.capacity);
+  return {.bounds = fluid.tank,
+          .spacing = fluid.spacing,
+          .cell = fluid.spacing / fineness,
+          .capacity = static_cast<std::uint64_t>(fineness * fineness * most)};
+}
+
+void draw_surface(sandbox::Stage& stage, const particles::Fluid& fluid, particles::Liquid liquid, render::Water look) {
+  particles::SurfaceMesherDesc desc = mesher_for(fluid.desc());
+  const auto& positions = stage.share<float4>({.count = desc.capacity, .label = "surface positions"});
+  const auto& normals = stage.share<float4>({.count = desc.capacity, .label = "surface normals"});
+  const auto& indices = stage.share<std::uint32_t>({.count = 6 * desc.capacity, .label = "surface indices"});
+  const auto& counts =
+      stage.share<std::uint32_t>({.count = particles::SurfaceMesher::count_words, .label = "surface counts"});
+  desc.colliders = fluid.desc().colliders;
+  desc.positions = positions.compute();
+  desc.normals = normals.compute();
+  desc.indices = indices.compute();
+  desc.counts = counts.compute();
+
+  const hal::Device& device = stage.compute_device();
+  const auto& mesher = stage.keep<particles::SurfaceMesher>(device, desc);
+  auto& commands = stage.keep<hal::Commands>(device.record());
+  mesher.build(commands, fluid, liquid);
+  stage.on_frame([device, &commands](float) { device.submit(commands); });
+
+  look.spacing = desc.spacing;
+  look.mesh = {positions.render(), normals.render(), indices.render(), counts.render(), desc.bounds};
+  stage.scene().passes.push_back(render::water_pass(look));
+}
+
+/// The surfaces that are drawn run on into bodies, so those that are exported are made afresh.
+void export_fluid(sandbox::Stage& stage, const particles::Fluid& fluid) {
+  if (stage.export_folder().empty()) return;
+  const hal::Device& device = stage.compute_device();
+  const auto& mesher = stage.keep<particles::SurfaceMesher>(device, mesher_for(fluid.desc()));
+  add_export(stage, [&stage, &fluid, &mesher, device](particles::Exporter& exporter) {
+    exporter.write("particles", stage.time(), fluid);
+    for (const particles::Liquid liquid : {particles::Liquid::first, particles::Liquid::second}) {
+      if (liquid == particles::Liquid::second && !fluid.desc().second) break;
+      hal::Commands commands = device.record();
+      mesher.build(commands, fluid, liquid);
+      device.submit(commands);
+      exporter.write(liquid == particles::Liquid::first ? "surface" : "second-surface", stage.time(), mesher);
+    }
+  });
+}
 
 /// Keeps a mesh in the scene for as long as the buffers that it is drawn from.
 class DeviceMesh {
@@ -85,64 +133,91 @@ void add_tank(sandbox::Stage& stage, BulletWorld& world, link::Mirror& mirror, c
   scene.sun.direction = {-0.3F, 0.8F, 0.35F};
 }
 
-void add_water(sandbox::Stage& stage, link::Link& link, Bounds tank, float share, float level) {
-  const hal::Device& device = stage.compute_device();
-  const int count = particle_count(stage, 4000, 500'000);
-  const auto block = [&] { return Vec3{share * tank.size().x, level, tank.size().z}; };
-  const auto even_spacing = [&] { return std::cbrt(block().x * block().y * block().z / static_cast<float>(count)); };
+Contacts& contacts_in_tank(sandbox::Stage& stage, link::Link& link, const Bounds& tank, std::uint64_t mesh_bytes) {
+  // The centres of the floor and the walls are at these two heights.
+  const auto is_inside = [&link, tank](const link::Body& body) {
+    const Vec3 at = link.pose(body.id).position;
+    return body.motion != link::Motion::fixed || (at.y > 0 && at.y < tank.center().y);
+  };
+  return stage.keep<Contacts>(stage.compute_device(), link, is_inside, mesh_bytes);
+}
 
-  // The water reaches a little into the walls that are drawn, which hide its outermost particles.
-  const float overlap = std::min(0.6F * even_spacing(), 0.1F);
+particles::FluidDesc fluid_in_tank(Bounds tank, float volume, int count) {
+  // The water reaches a little into the walls that are drawn, so that the two surfaces do not fight.
+  const float overlap = 0.005F * tank.size().x;
   tank.upper.x += overlap;
   tank.lower -= Vec3{overlap, 0, overlap};
 
-  const Vec3 size = block();
-  const float spacing = size.z / std::round(size.z / even_spacing());
-  const auto layers = [spacing](float side) { return static_cast<std::uint64_t>(side / spacing + 0.501F); };
-  const std::uint64_t capacity = layers(size.x) * layers(size.y) * layers(size.z);
-  const auto& positions = stage.share<float4>({.count = capacity, .label = "positions"});
-  const auto& velocities = stage.share<float4>({.count = capacity, .label = "velocities"});
+  const float width = tank.size().z;
+  const float spacing = width / std::round(width / std::cbrt(volume / static_cast<float>(count)));
+  const float room = 1.1F * volume / (spacing * spacing * spacing) + width * tank.size().x / (spacing * spacing);
+  return {.capacity = static_cast<std::uint64_t>(room), .spacing = spacing, .tank = tank, .compression = 0.02F};
+}
 
-  // The engine's floor and walls, whose centres are at these two heights, are left to the fluid's own.
-  auto& contacts = stage.keep<Contacts>(device, link, [&link, tank](const link::Body& body) {
-    const Vec3 at = link.pose(body.id).position;
-    return body.motion != link::Motion::fixed || (at.y > 0 && at.y < tank.center().y);
-  });
+particles::Fluid& add_fluid(sandbox::Stage& stage, Contacts& contacts, particles::FluidDesc desc,
+                            const std::vector<render::Water>& looks) {
+  desc.colliders = &contacts.colliders;
+  const std::size_t style = stage.choice("draw", {"water", "particles", "splats"});
+  if (style != 0) {
+    const auto& positions = stage.share<float4>({.count = desc.capacity, .label = "positions"});
+    const auto& velocities = stage.share<float4>({.count = desc.capacity, .label = "velocities"});
+    desc.positions = positions.compute();
+    desc.velocities = velocities.compute();
+    if (style == 1)
+      stage.scene().particles.push_back({.positions = positions.render(),
+                                         .radius = 0.55F * desc.spacing,
+                                         .velocities = velocities.render(),
+                                         .fast_speed = 5});
+    else
+      stage.scene().passes.push_back(render::water_pass(
+          {.positions = positions.render(), .velocities = velocities.render(), .spacing = desc.spacing}));
+  }
 
-  auto& fluid = stage.keep<particles::Fluid>(device, particles::FluidDesc{.capacity = capacity,
-                                                                          .spacing = spacing,
-                                                                          .tank = tank,
-                                                                          .compression = 0.02F,
-                                                                          .colliders = &contacts.colliders,
-                                                                          .positions = positions.compute(),
-                                                                          .velocities = velocities.compute()});
-  fluid.fill({tank.lower, tank.lower + size});
-  fluid.carve();
-  contacts.drive(stage, fluid);
-
-  if (stage.choice("draw", {"water", "particles"}) == 0)
-    stage.scene().passes.push_back(
-        render::water_pass({.positions = positions.render(), .velocities = velocities.render(), .spacing = spacing}));
-  else
-    stage.scene().particles.push_back({.positions = positions.render(),
-                                       .radius = 0.55F * spacing,
-                                       .velocities = velocities.render(),
-                                       .fast_speed = 5});
+  auto& fluid = stage.keep<particles::Fluid>(stage.compute_device(), desc);
+  for (std::size_t i = 0; i < looks.size() && style == 0; ++i)
+    draw_surface(stage, fluid, static_cast<particles::Liquid>(i), looks[i]);
+  export_fluid(stage, fluid);
   stage.report("particles", [&fluid] { return static_cast<double>(fluid.count()); });
   stage.report("compression", [&fluid] { return fluid.stats().mean_compression; });
   stage.hash([&fluid] { return fluid.state_hash(); });
+  return fluid;
 }
 
-particles::Deformables& add_deformables(sandbox::Stage& stage, link::Link& link, particles::DeformablesDesc desc,
+void add_water(sandbox::Stage& stage, link::Link& link, const Bounds& tank, float share, float level) {
+  const Vec3 size{share * tank.size().x, level, tank.size().z};
+  const particles::FluidDesc desc = fluid_in_tank(tank, size.x * size.y * size.z, particle_count(stage, 6000, 500'000));
+  Contacts& contacts = contacts_in_tank(stage, link, tank);
+  particles::Fluid& fluid = add_fluid(stage, contacts, desc);
+
+  const Vec3 block{share * desc.tank.size().x, std::round(level / desc.spacing) * desc.spacing, desc.tank.size().z};
+  fluid.fill({desc.tank.lower, desc.tank.lower + block});
+  fluid.carve();
+  contacts.drive(stage, fluid);
+}
+
+render::MaterialId weave(render::Scene& scene, std::uint32_t ground, std::uint32_t thread, int bands, bool checked) {
+  constexpr int side = 256;
+  render::Image image{side, side};
+  for (int y = 0; y < side; ++y)
+    for (int x = 0; x < side; ++x) {
+      const int share = y * bands / side % 2 + (checked ? x : y) * bands / side % 2;
+      for (const int shift : {16, 8, 0})
+        image.pixels.push_back(((ground >> shift & 255) * (2 - share) + (thread >> shift & 255) * share) / 2);
+      image.pixels.push_back(255);
+    }
+  return scene.add_material({.roughness = 0.75F, .color_texture = scene.add_texture(image), .double_sided = true});
+}
+
+particles::Deformables& add_deformables(sandbox::Stage& stage, Contacts& contacts, particles::DeformablesDesc desc,
                                         std::span<const render::MaterialId> materials) {
   const auto& positions = stage.share<float4>({.count = desc.vertex_count(), .label = "positions"});
   const auto& normals = stage.share<float4>({.count = desc.vertex_count(), .label = "normals"});
-  auto& contacts = stage.keep<Contacts>(stage.compute_device(), link);
   desc.colliders = &contacts.colliders;
   desc.positions = positions.compute();
   desc.normals = normals.compute();
   auto& solver = stage.keep<particles::Deformables>(stage.compute_device(), desc);
-  contacts.drive(stage, solver);
+  add_export(stage,
+             [&stage, &solver](particles::Exporter& exporter) { exporter.write("bodies", stage.time(), solver); });
 
   std::size_t first = 0;
   auto material = materials.begin();
@@ -154,8 +229,16 @@ particles::Deformables& add_deformables(sandbox::Stage& stage, link::Link& link,
   };
   for (const particles::Cloth& cloth : desc.cloths) show({cloth.positions, cloth.triangles, {}, sheet_uvs(cloth)});
   for (const particles::SoftBody& body : desc.soft_bodies) show({body.positions, particles::surface_triangles(body)});
-  stage.report("particles", static_cast<double>(first));
   stage.hash(positions.compute());
+  return solver;
+}
+
+particles::Deformables& add_deformables(sandbox::Stage& stage, link::Link& link, particles::DeformablesDesc desc,
+                                        std::span<const render::MaterialId> materials) {
+  stage.report("particles", static_cast<double>(desc.vertex_count()));
+  auto& contacts = stage.keep<Contacts>(stage.compute_device(), link);
+  particles::Deformables& solver = add_deformables(stage, contacts, std::move(desc), materials);
+  contacts.drive(stage, solver);
   return solver;
 }
 

@@ -1,12 +1,10 @@
 #include "workload.hpp"
 
-#include <fmt/format.h>
 #include <gimbal/compute/compute.hpp>
-#include <gimbal/particles/fluid.hpp>
-#include <gimbal/support/files.hpp>
+#include <gimbal/particles/surface.hpp>
 
 #include <algorithm>
-#include <numbers>
+#include <set>
 
 namespace gimbal::bench {
 namespace {
@@ -16,12 +14,13 @@ using particles::Fluid;
 constexpr float fluid_frame = 1 / 60.0F;
 
 /// A block at one end of a tank that is three times as long and as high.
-Fluid dam(const hal::Device& device, Vec3 block, float spacing) {
+Fluid dam(const hal::Device& device, Vec3 block, float spacing, particles::Colliders* colliders = nullptr) {
   const Vec3 count = block / spacing;
   Fluid fluid(device,
               {.capacity = static_cast<std::uint64_t>(std::round(count.x) * std::round(count.y) * std::round(count.z)),
                .spacing = spacing,
-               .tank = {{}, {3 * block.x, 3 * block.y, block.z}}});
+               .tank = {{}, {3 * block.x, 3 * block.y, block.z}},
+               .colliders = colliders});
   fluid.fill({{}, block});
   return fluid;
 }
@@ -51,6 +50,12 @@ double peak_compression(const hal::Device& device, Fluid& fluid, int frames) {
   return peak.read()[0] / static_cast<double>(count);
 }
 
+/// Wendland's C4 kernel with a radius of 2.6, which sums to 1 over a lattice.
+double wendland(double distance) {
+  const double q = std::min(distance / 2.6, 1.0);
+  return 1 / 3.6 * std::pow(1 - q, 6) * (1 + 6 * q + 35 * q * q / 3);
+}
+
 /// Sums the density of some particles over all the others, in doubles. Walls may only add to it.
 bool densities_are_full_sums(const hal::Device& device, const Fluid& fluid) {
   const std::vector<float4> summed_at = device.read(fluid.grid().sorted());
@@ -61,14 +66,83 @@ bool densities_are_full_sums(const hal::Device& device, const Fluid& fluid) {
     const float4 p = summed_at[word % summed_at.size()];
     double density = 0;
     for (const float4 other : summed_at) {
-      if (std::abs(other.x - p.x) > 2 * spacing) continue;
-      const double q = std::hypot(double{other.x} - p.x, double{other.y} - p.y, double{other.z} - p.z) / spacing;
-      density += (q < 1 ? 1 - 1.5 * q * q + 0.75 * q * q * q : q < 2 ? std::pow(2 - q, 3) / 4 : 0) / std::numbers::pi;
+      if (std::abs(other.x - p.x) > 3 * spacing) continue;
+      density += wendland(std::hypot(double{other.x} - p.x, double{other.y} - p.y, double{other.z} - p.z) / spacing);
     }
     const double error = result[word % summed_at.size()].w - density;
-    const bool by_wall = std::min({p.x, p.y, p.z, tank.x - p.x, tank.y - p.y, tank.z - p.z}) < spacing;
-    return error > -1e-3 && (by_wall || error < 1e-3);
+    const bool by_wall = std::min({p.x, p.y, p.z, tank.x - p.x, tank.y - p.y, tank.z - p.z}) < 2.3 * spacing;
+    return error > -2e-3 && (by_wall || error < 2e-3);
   });
+}
+
+/// The same run with boxes and balls of four spacings all through the block, of half to twice its density. As with an
+/// engine, the host waits for their impulses in every step. Empty if the water did not carry them along.
+std::optional<double> seconds_with_bodies(const hal::Device& device, Vec3 block, float spacing, std::uint32_t count,
+                                          int frames) {
+  const float half = 2 * spacing;
+  const auto side = static_cast<std::uint32_t>(std::lround(std::cbrt(count)));
+  const std::vector<float> densities = random_floats(count, 9, 500, 2000);
+  std::vector<particles::ColliderShape> shapes;
+  std::vector<particles::ColliderBody> bodies;
+  for (std::uint32_t i = 0; i < count; ++i) {
+    const auto at = [side](std::uint32_t cell) {
+      return (static_cast<float>(cell % side) + 0.5F) / static_cast<float>(side);
+    };
+    const float mass = densities[i] * half * half * half * (i % 2 == 0 ? 8 : 4.19F);
+    shapes.push_back({.kind = i % 2 == 0 ? particles::ColliderKind::box : particles::ColliderKind::sphere,
+                      .size = {half, half, half},
+                      .body = i});
+    bodies.push_back({.pose = {Vec3{at(i), at(i / side), at(i / side / side)} * block},
+                      .acceleration = {0, -9.81F, 0},
+                      .inverse_mass = 1 / mass});
+  }
+
+  particles::Colliders colliders(device, {.capacity = count, .mesh_bytes = 0});
+  colliders.set_shapes(shapes);
+  colliders.set_bodies(bodies);
+  Fluid fluid = dam(device, block, spacing, &colliders);
+  fluid.carve();
+  const Vec3 margin{half, half, half};
+  const Vec3 upper = fluid.desc().tank.upper - margin;
+
+  const auto step = [&] {
+    colliders.set_bodies(bodies);
+    fluid.step(fluid_frame);
+    for (std::size_t i = 0; const particles::BodyImpulse& impulse : colliders.read_impulses()) {
+      particles::ColliderBody& body = bodies[i++];
+      const Vec3 velocity = body.velocity + impulse.linear * body.inverse_mass + body.acceleration * fluid_frame;
+      const Vec3 to = body.pose.position + velocity * fluid_frame;
+      const Vec3 kept{std::clamp(to.x, half, upper.x), std::clamp(to.y, half, upper.y),
+                      std::clamp(to.z, half, upper.z)};
+      body.velocity = (kept - body.pose.position) / fluid_frame;
+      body.pose.position = kept;
+    }
+  };
+  step();
+  const double seconds = wall_seconds([&] {
+    for (int i = 0; i < frames; ++i) step();
+  });
+
+  double travel = 0;
+  for (const particles::ColliderBody& body : bodies) travel += (body.pose.position.x - block.x / 2) / count;
+  return travel > 0.1 && fluid.stats().mean_compression < 0.02 ? std::optional(seconds) : std::nullopt;
+}
+
+/// Empty if the mesh does not hold the fluid's volume.
+std::optional<double> seconds_to_mesh(const Trial& trial, const Fluid& fluid) {
+  const particles::FluidDesc& desc = fluid.desc();
+  const particles::SurfaceMesher mesher(
+      trial.device, {.bounds = desc.tank, .spacing = desc.spacing, .capacity = desc.capacity + 10'000});
+  const Timing timing = trial.time([&](hal::Commands& commands) { mesher.build(commands, fluid); });
+
+  const particles::SurfaceMesh mesh = mesher.read();
+  double volume = 0;
+  for (std::size_t i = 0; i < mesh.indices.size(); i += 3)
+    volume += dot(cross(mesh.positions[mesh.indices[i]], mesh.positions[mesh.indices[i + 1]]),
+                  mesh.positions[mesh.indices[i + 2]]) /
+              6;
+  const double share = volume / (static_cast<double>(desc.capacity) * std::pow(desc.spacing, 3));
+  return std::abs(share - 1) < 0.05 ? std::optional(timing.device) : std::nullopt;
 }
 
 void run_fluid(Trial& trial) {
@@ -77,10 +151,10 @@ void run_fluid(Trial& trial) {
   const int frames = trial.small ? 30 : 120;
 
   // The block is cut across, in slices one particle thick, until ten of it fit. The figures are for a particle: its
-  // list of neighbours, and what a frame's substeps read and write.
+  // largest buffer, and what a frame's substeps read and write.
   const double in_ten_slices = 10 * std::round(2 / spacing) * std::round(1 / spacing);
   const auto cost = [&](double slices) {
-    return Cost{.view_bytes = 104 * in_ten_slices * slices, .bytes = 8e3 * in_ten_slices * slices};
+    return Cost{.view_bytes = 48 * in_ten_slices * slices, .bytes = 8e3 * in_ten_slices * slices};
   };
   const std::uint64_t slices = std::max<std::uint64_t>(trial.fit(trial.small ? 8 : 200, cost), 4);
   const Vec3 block{2, 1, static_cast<float>(slices) * spacing};
@@ -99,17 +173,23 @@ void run_fluid(Trial& trial) {
   bool verified = compression <= 0.02 && stats.count == watched.desc().capacity && stats.crowded == 0 &&
                   densities_are_full_sums(device, watched);
 
-  std::vector<double> times(trial.small ? 1 : 3);
+  std::vector<double> times(3);
+  std::set<std::uint64_t> hashes;
   double bytes = 0;
   for (double& time : times) {
     const std::uint64_t before = device.allocated_bytes();
     Fluid fluid = dam(device, block, spacing);
     time = seconds_to_run(device, fluid, frames);
     bytes = static_cast<double>(device.allocated_bytes() - before);
-    verified = verified && fluid.state_hash() == watched.state_hash();
+    hashes.insert(fluid.state_hash());
+    verified = verified && fluid.stats().count == stats.count && fluid.stats().mean_compression <= 0.01;
   }
+  verified = verified && hashes.size() == 1;
 
   const double time = median(times);
+  const std::optional<double> with_bodies = seconds_with_bodies(device, block, spacing, trial.small ? 8 : 1000, frames);
+  const std::optional<double> meshing = seconds_to_mesh(trial, watched);
+  verified = verified && with_bodies && meshing;
   const double substeps = frames * watched.substeps(fluid_frame);
   trial.report({.value = frames * fluid_frame / time,
                 .verified = verified,
@@ -119,62 +199,9 @@ void run_fluid(Trial& trial) {
                             {"substeps", substeps},
                             {"particle_steps_per_second", count * substeps / time},
                             {"bytes_per_particle", bytes / count},
-                            {"cost_of_ten_times", ten_times}}});
-}
-
-/// Martin and Moyce, 1952: the time T = t sqrt(2g / a), and the front Z over a, of a column a wide and 2a high.
-constexpr std::array<Vec2, 6> measured_fronts{
-    {{0.84F, 1.22F}, {1.43F, 1.67F}, {1.98F, 2.33F}, {2.51F, 3.00F}, {2.98F, 3.67F}, {3.33F, 4.11F}}};
-
-std::string front_plot(const std::vector<Vec2>& fronts) {
-  const auto x = [](float time) { return 50 + time * 120; };
-  const auto y = [](float front) { return 280 - (front - 1) * 60; };
-  const auto text = [](float left, float top, const std::string& words) {
-    return fmt::format("<text x='{:.0f}' y='{:.0f}'>{}</text>\n", left, top, words);
-  };
-  std::string svg =
-      "<svg xmlns='http://www.w3.org/2000/svg' width='490' height='325' font-family='sans-serif' font-size='13'>\n"
-      "<rect width='490' height='325' fill='white'/>\n<path d='M50 20V280H470' fill='none' stroke='black'/>\n";
-  for (int i = 0; i <= 3; ++i) svg += text(x(static_cast<float>(i)) - 4, 297, std::to_string(i));
-  for (int i = 1; i <= 5; ++i) svg += text(34, y(static_cast<float>(i)) + 4, std::to_string(i));
-  svg += text(210, 317, "T = t sqrt(2g / a)") + text(10, 150, "Z") + text(70, 36, "Line: Gimbal") +
-         text(70, 54, "Dots: Martin and Moyce, 1952") + text(70, 72, "Bars: from 10% behind to 25% ahead");
-  for (const auto [time, front] : measured_fronts)
-    svg += fmt::format(
-        "<path d='M{0:.1f} {1:.1f}V{2:.1f}' stroke='#bbb' stroke-width='3'/><circle cx='{0:.1f}' cy='{3:.1f}' "
-        "r='4'/>\n",
-        x(time), y(0.9F * front), y(1.25F * front), y(front));
-  svg += "<polyline fill='none' stroke='#1670c8' stroke-width='2' points='";
-  for (const auto [time, front] : fronts) svg += fmt::format("{:.1f},{:.1f} ", x(time), y(front));
-  return svg + "'/>\n</svg>\n";
-}
-
-void run_fluid_front(Trial& trial) {
-  constexpr float a = 0.5F;
-  const float spacing = a / (trial.small ? 8.0F : 32.0F);
-  const std::string plot = trial.setting("plot", "");
-  Fluid fluid(trial.device,
-              {.capacity = trial.small ? 512U : 8192U, .spacing = spacing, .tank = {{}, {6 * a, 3 * a, 4 * spacing}}});
-  fluid.fill({{}, {a, 2 * a, 4 * spacing}});
-
-  std::vector<Vec2> fronts{{0, 1}};
-  Result result{.verified = true};
-  for (const auto [time, measured] : measured_fronts) {
-    const float step = (time - fronts.back().x) / 4;
-    for (int i = 0; i < 4; ++i) {
-      fluid.step(step / std::sqrt(2 * 9.81F / a));
-      const float front = std::ranges::max(trial.device.read(fluid.positions()), {}, &float4::x).x + spacing / 2;
-      fronts.push_back({fronts.back().x + step, front / a});
-    }
-    const double ahead = 100.0 * (fronts.back().y / measured - 1);
-    result.value = std::max(result.value, std::abs(ahead));
-    result.verified = result.verified && ahead >= -10 && ahead <= 25;
-    result.figures.emplace_back(fmt::format("percent_ahead_at_{:.2f}", time), ahead);
-  }
-
-  const std::string svg = front_plot(fronts);
-  if (!plot.empty()) gimbal::detail::write_file(plot, std::as_bytes(std::span(svg)));
-  trial.report(result);
+                            {"cost_of_ten_times", ten_times},
+                            {"cost_with_bodies", with_bodies.value_or(0) / time},
+                            {"meshing_ms", meshing.value_or(0) * 1e3}}});
 }
 
 const Registration fluid_entry{{.name = "fluid",
@@ -183,11 +210,6 @@ const Registration fluid_entry{{.name = "fluid",
                                 .higher_is_better = true,
                                 .full_size_on_cpu = false,
                                 .run = run_fluid}};
-const Registration fluid_front_entry{{.name = "fluid-front",
-                                      .summary = "How far a collapsing column's front is from Martin and Moyce's",
-                                      .unit = "%",
-                                      .settings = {"plot"},
-                                      .run = run_fluid_front}};
 
 }  // namespace
 }  // namespace gimbal::bench

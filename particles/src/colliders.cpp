@@ -1,6 +1,7 @@
 #include "checks.hpp"
 #include "collider_meshes.hpp"
 #include "colliders_move.kernel.hpp"
+#include "skins.hpp"
 
 #include <gimbal/support/fail.hpp>
 
@@ -12,10 +13,16 @@ namespace gimbal::particles {
 namespace {
 
 using detail::pack;
+using detail::unpack;
 
 /// As in colliders_move.kernel.
 enum class MovePhase : std::uint8_t { place, go_on, begin, advance };
-constexpr std::uint64_t words_an_impulse = 12;
+/// As in colliders.kernel.
+constexpr std::uint64_t words_a_body = std::uint64_t{12} * 16;
+constexpr std::uint64_t words_a_skin_vertex = 6;
+constexpr std::uint32_t skin_kind = 8;
+/// A vertex of a skin takes at least this many elements of the meshes, with its share of the triangles.
+constexpr std::uint64_t elements_a_skin_vertex = 6;
 /// A node holds the place of its children in a float.
 constexpr std::uint64_t most_mesh_bytes = sizeof(float4) << 24U;
 constexpr float endless = 1e12F;
@@ -36,7 +43,7 @@ void check_shape(const ColliderShape& shape, std::size_t index, std::uint32_t mo
     refuse(ErrorCode::invalid_argument, "has a negative size");
   if (!(shape.friction >= 0)) refuse(ErrorCode::invalid_argument, "needs a friction that is not negative");
   if (shape.kind > ColliderKind::plane && !shape.mesh) refuse(ErrorCode::invalid_argument, "needs a mesh");
-  if (shape.body >= most_bodies) refuse(ErrorCode::out_of_range, "names a body past CollidersDesc::shapes");
+  if (shape.body >= most_bodies) refuse(ErrorCode::out_of_range, "names a body past CollidersDesc::capacity");
 }
 
 Vec3 primitive_extent(const ColliderShape& shape) {
@@ -116,62 +123,117 @@ struct MeshStore {
 
 }  // namespace
 
+/// The buffer of meshes holds the shapes' tree, then the rigid meshes, and at its end the skins.
 struct Colliders::Impl {
   Impl(const hal::Device& on, const CollidersDesc& desc)
       : device(on),
         capacity(desc.capacity),
+        largest_tree(capacity),
+        mesh_room(desc.mesh_bytes / sizeof(float4)),
         shapes(detail::owned_buffer<Collider>(on, capacity, "collider shapes")),
         mounts(detail::owned_buffer<kernels::Mount>(on, capacity, "collider mounts")),
         paths(detail::owned_buffer<kernels::BodyPath>(on, capacity, "collider paths")),
         bodies(detail::owned_buffer<kernels::BodyStart>(on, capacity, "collider bodies")),
-        meshes(detail::owned_buffer<float4>(on, std::max<std::uint64_t>(desc.mesh_bytes / sizeof(float4), 1),
-                                            "collider meshes")),
-        impulses(detail::owned_buffer<std::uint32_t>(on, capacity * words_an_impulse, "collider impulses")),
+        meshes(detail::owned_buffer<float4>(on, largest_tree.size() + mesh_room, "collider meshes")),
+        impulses(detail::owned_buffer<std::uint32_t>(
+            on, capacity * words_a_body + mesh_room / elements_a_skin_vertex * words_a_skin_vertex,
+            "collider impulses")),
+        leaves(detail::owned_buffer<std::uint32_t>(on, capacity, "collider leaves")),
+        always(detail::owned_buffer<std::uint32_t>(on, 1, "one")),
+        totals(detail::owned_buffer<BodyImpulse>(on, capacity, "collider totals")),
         place(restart(MovePhase::place)),
-        go_on(restart(MovePhase::go_on)) {}
+        go_on(restart(MovePhase::go_on)),
+        total(on.record()) {
+    device.write(always, std::array{1U});
+    total.dispatch(kernels::total_impulses, std::uint64_t{6} * capacity, totals.view().as<float>(), impulses);
+  }
 
   void move(hal::Commands& commands, MovePhase phase, const hal::Argument<float>& seconds) const {
-    commands.dispatch(kernels::move_colliders, capacity, shapes, paths, mounts, bodies, impulses,
+    commands.dispatch(kernels::move_colliders, capacity, shapes, paths, meshes, mounts, bodies, impulses, leaves,
                       static_cast<std::uint32_t>(phase), seconds);
+    largest_tree.fit(commands, meshes, 0, always);
   }
 
   hal::Commands restart(MovePhase phase) const {
     hal::Commands commands = device.record();
-    commands.fill(impulses);
+    commands.fill(impulses.view(0, capacity * words_a_body));
     move(commands, phase, 1.0F);
     return commands;
   }
 
   void check_count(std::size_t count, std::string_view what) const {
     if (count > capacity)
-      fail(ErrorCode::limit_exceeded, "colliders: {} {} do not fit in {}; raise CollidersDesc::shapes", count, what,
+      fail(ErrorCode::limit_exceeded, "colliders: {} {} do not fit in {}; raise CollidersDesc::capacity", count, what,
            capacity);
   }
 
-  void upload(MeshStore next) {
-    if (next.size > device.count(meshes))
+  void check_mesh_size(std::uint64_t elements) const {
+    if (elements > mesh_room)
       fail(ErrorCode::limit_exceeded, "colliders: the meshes take {} bytes; raise CollidersDesc::mesh_bytes",
-           next.size * sizeof(float4));
+           elements * sizeof(float4));
+  }
+
+  void upload(MeshStore next) {
+    check_mesh_size(next.size + skin_elements);
     for (const auto& [key, entry] : next.entries)
       if (!entry.packed->data.empty() && !store.holds(entry))
-        device.write(meshes.view(entry.first), entry.packed->data);
+        device.write(meshes.view(largest_tree.size() + entry.first), entry.packed->data);
     store = std::move(next);
+  }
+
+  void send_shapes() {
+    std::vector<Collider> all = skins;
+    all.insert(all.end(), rigid.begin(), rigid.end());
+    std::vector<kernels::Mount> all_mounts(skins.size(), {.position = {0, 0, 0, 1}});
+    all_mounts.insert(all_mounts.end(), rigid_mounts.begin(), rigid_mounts.end());
+
+    const auto count = static_cast<std::uint32_t>(all.size());
+    if (all.empty()) all.emplace_back();
+    all[0].count = count;
+    all_mounts.resize(capacity);
+    device.write(shapes, all);
+    device.write(mounts, all_mounts);
+    device.write(meshes, std::array{detail::BoxTree(count).header()});
+    sent_leaves.clear();
+    placed = false;
+  }
+
+  /// Gives shapes that are near each other now neighbouring leaves of the tree.
+  void send_leaves() {
+    std::vector<Vec3> centers(skins.size());
+    for (std::size_t i = 0; i < rigid.size(); ++i) {
+      const kernels::BodyStart& body = starts[rigid[i].body];
+      const Quat rotation{body.rotation.x, body.rotation.y, body.rotation.z, body.rotation.w};
+      centers.push_back(unpack(body.center) + rotation * (unpack(body.origin) + unpack(rigid_mounts[i].position)));
+    }
+
+    std::vector<std::uint32_t> places(centers.size());
+    for (std::uint32_t leaf = 0; const std::uint32_t shape : detail::leaf_order(centers)) places[shape] = leaf++;
+    if (places != sent_leaves) device.write(leaves, places);
+    sent_leaves = std::move(places);
   }
 
   hal::Device device;
   std::uint32_t capacity;
+  detail::BoxTree largest_tree;
+  std::uint64_t mesh_room;
   hal::Owned<hal::Buffer<Collider>> shapes;
   hal::Owned<hal::Buffer<kernels::Mount>> mounts;
   hal::Owned<hal::Buffer<kernels::BodyPath>> paths;
   hal::Owned<hal::Buffer<kernels::BodyStart>> bodies;
   hal::Owned<hal::Buffer<float4>> meshes;
-  hal::Owned<hal::Buffer<std::uint32_t>> impulses;
-  hal::Commands place, go_on;
+  hal::Owned<hal::Buffer<std::uint32_t>> impulses, leaves, always;
+  hal::Owned<hal::Buffer<BodyImpulse>> totals;
+  hal::Commands place, go_on, total;
+
   MeshStore store;
+  std::vector<Collider> skins, rigid;
+  std::vector<kernels::Mount> rigid_mounts;
+  std::uint64_t skin_elements = 0;
   std::size_t bodies_named = 0;
   bool placed = false;
   std::vector<kernels::BodyStart> starts;
-  std::vector<std::uint32_t> words;
+  std::vector<std::uint32_t> sent_leaves;
   std::vector<BodyImpulse> sums;
 };
 
@@ -189,7 +251,7 @@ Colliders::~Colliders() = default;
 
 void Colliders::set_shapes(std::span<const ColliderShape> shapes) {
   Impl& self = *impl_;
-  self.check_count(shapes.size(), "shapes");
+  self.check_count(shapes.size() + self.skins.size(), "shapes");
   MeshStore store;
   std::vector<Collider> colliders;
   std::vector<kernels::Mount> mounts;
@@ -204,8 +266,8 @@ void Colliders::set_shapes(std::span<const ColliderShape> shapes) {
     if (shape.kind > ColliderKind::plane) {
       const MeshStore::Entry& entry = store.add(shape, self.store);
       if (entry.packed->data.empty()) continue;
-      collider.first = entry.first;
-      collider.end = entry.first + static_cast<std::uint32_t>(entry.packed->data.size());
+      collider.first = static_cast<std::uint32_t>(self.largest_tree.size()) + entry.first;
+      collider.end = collider.first + static_cast<std::uint32_t>(entry.packed->data.size());
       bounds = entry.packed->bounds;
       if (shape.kind == ColliderKind::height_field) bounds.lower.y -= terrain_depth;
     }
@@ -217,14 +279,50 @@ void Colliders::set_shapes(std::span<const ColliderShape> shapes) {
 
   self.upload(std::move(store));
   for (Collider& collider : colliders) collider.area = areas[collider.body];
-  if (colliders.empty()) colliders.emplace_back();
-  colliders[0].count = static_cast<std::uint32_t>(mounts.size());
-  mounts.resize(self.capacity);
-  self.device.write(self.shapes, colliders);
-  self.device.write(self.mounts, mounts);
+  self.rigid = std::move(colliders);
+  self.rigid_mounts = std::move(mounts);
   self.bodies_named = bodies_named;
+  self.send_shapes();
   set_bodies(std::vector<ColliderBody>(bodies_named));
   self.placed = false;
+}
+
+void Colliders::set_skins(std::span<detail::SkinRoom> skins) {
+  Impl& self = *impl_;
+  if (!skins.empty() && !self.skins.empty())
+    throw Error(ErrorCode::invalid_argument, "colliders: they hold the skins of another group of solvers already");
+  self.check_count(skins.size() + self.rigid.size(), "shapes and skins");
+  std::uint64_t elements = 0;
+  for (const detail::SkinRoom& skin : skins)
+    elements += std::max(skin.elements(), skin.vertex_count * elements_a_skin_vertex);
+  self.check_mesh_size(self.store.size + elements);
+
+  self.skins.clear();
+  self.skin_elements = elements;
+  std::uint64_t first = self.device.count(self.meshes) - elements;
+  std::uint64_t sums = self.capacity * words_a_body;
+  for (detail::SkinRoom& skin : skins) {
+    skin.root = static_cast<std::uint32_t>(first);
+    skin.sums = static_cast<std::uint32_t>(sums);
+    self.skins.push_back({.lower = {-endless, -endless, -endless, 0},
+                          .upper = {endless, endless, endless, 0},
+                          .size = {0, 0, 0, skin.friction},
+                          .kind = skin_kind,
+                          .first = skin.root,
+                          .end = skin.triangles(),
+                          .vertices = skin.vertices(),
+                          .sums = skin.sums});
+    first += skin.elements();
+    sums += skin.vertex_count * words_a_skin_vertex;
+  }
+
+  self.send_shapes();
+  self.send_leaves();
+  self.device.submit(self.place);
+}
+
+void Colliders::fit(hal::Commands& commands, const detail::SkinRoom& skin) const {
+  skin.tree().fit(commands, impl_->meshes, skin.root, impl_->always);
 }
 
 void Colliders::set_bodies(std::span<const ColliderBody> bodies) {
@@ -233,9 +331,10 @@ void Colliders::set_bodies(std::span<const ColliderBody> bodies) {
   if (bodies.size() < self.bodies_named)
     fail(ErrorCode::out_of_range, "colliders: a shape names body {}, but there are {} bodies", self.bodies_named - 1,
          bodies.size());
-  self.starts.clear();
-  for (const ColliderBody& body : bodies) self.starts.push_back(body_start(body, self.starts.size()));
-  if (!bodies.empty()) self.device.write(self.bodies, self.starts);
+  self.starts.resize(std::max(self.starts.size(), bodies.size()));
+  for (std::size_t i = 0; i < bodies.size(); ++i) self.starts[i] = body_start(bodies[i], i);
+  if (!bodies.empty()) self.device.write(self.bodies, std::span(self.starts).first(bodies.size()));
+  self.send_leaves();
   self.device.submit(self.placed ? self.go_on : self.place);
   self.placed = true;
   self.sums.resize(bodies.size());
@@ -243,15 +342,8 @@ void Colliders::set_bodies(std::span<const ColliderBody> bodies) {
 
 std::span<const BodyImpulse> Colliders::read_impulses() {
   Impl& self = *impl_;
-  self.words.resize(self.sums.size() * words_an_impulse);
-  if (!self.words.empty()) self.device.read(self.impulses, self.words);
-  std::size_t at = 0;
-  const auto next = [&] {
-    const auto fixed = static_cast<std::int64_t>(self.words[at] | std::uint64_t{self.words[at + 1]} << 32U);
-    at += 2;
-    return static_cast<float>(std::ldexp(static_cast<double>(fixed), -32));
-  };
-  for (BodyImpulse& sum : self.sums) sum = {{next(), next(), next()}, {next(), next(), next()}};
+  self.device.submit(self.total);
+  if (!self.sums.empty()) self.device.read(self.totals, self.sums);
   return self.sums;
 }
 

@@ -3,6 +3,7 @@
 #include <optional>
 #include <queue>
 
+#include "box_tree.hpp"
 #include "deformable_mesh.hpp"
 
 namespace gimbal::particles::deformable {
@@ -10,6 +11,9 @@ namespace gimbal::particles::deformable {
 namespace {
 
 constexpr float air_density = 1.2F;
+/// Of the mean edge. Cloth is light and folds sharply, and needs more room to be stopped in.
+constexpr float cloth_thickness = 0.35F;
+constexpr float solid_thickness = 0.2F;
 
 std::string of(std::string_view owner, std::string_view field) { return fmt::format("{}: {}", owner, field); }
 uint4 shifted(uint4 v, std::uint32_t base) { return {v.x + base, v.y + base, v.z + base, v.w + base}; }
@@ -92,6 +96,24 @@ void Model::add_vertices(std::string_view name, const Body& body, std::span<cons
   }
 }
 
+template <class Body>
+void Model::add_surface(std::string_view name, const Body& body, std::span<const std::uint32_t> corners, float share) {
+  detail::require_not_negative(of(name, "thickness"), body.thickness);
+  const auto base = static_cast<std::uint32_t>(places.size() - body.positions.size());
+  double sum = 0;
+  for (std::uint32_t place = 0; place < corners.size(); ++place) {
+    sum += length(body.positions[corners[place]] - body.positions[corners[next_corner(place)]]);
+    triangles.push_back(base + corners[place]);
+  }
+
+  const std::vector<std::uint32_t> sorted = detail::triangles_in_leaf_order(body.positions, corners);
+  const auto number = static_cast<std::uint32_t>(surfaces.size());
+  for (std::size_t i = 0; i < sorted.size(); i += 3)
+    faces.push_back({base + sorted[i], base + sorted[i + 1], base + sorted[i + 2], number});
+  const auto mean_edge = static_cast<float>(sum / static_cast<double>(std::max<std::size_t>(corners.size(), 1)));
+  surfaces.push_back({mean_edge, body.thickness > 0 ? body.thickness : share * mean_edge});
+}
+
 void Model::add(std::string_view name, const Cloth& cloth) {
   check_mesh(name, cloth.positions, cloth.triangles, 3);
   detail::require_positive(of(name, "density"), cloth.density);
@@ -113,7 +135,7 @@ void Model::add(std::string_view name, const Cloth& cloth) {
 
   const auto base = static_cast<std::uint32_t>(places.size());
   add_vertices(name, cloth, masses, 0.5F * air_density * cloth.drag / cloth.density);
-  for (const std::uint32_t vertex : cloth.triangles) triangles.push_back(base + vertex);
+  add_surface(name, cloth, cloth.triangles, cloth_thickness);
   bool flat = true;
   for (Edge edge : edges_of(cloth)) {
     edge.vertices = shifted(edge.vertices, base);
@@ -177,7 +199,7 @@ void Model::add(std::string_view name, const SoftBody& body) {
                           .third = detail::pack(cross(u, v) / determinant, body.damping)});
   }
   add_vertices(name, body, masses, 0);
-  for (const std::uint32_t vertex : surface_triangles(body)) triangles.push_back(base + vertex);
+  add_surface(name, body, surface_triangles(body), solid_thickness);
 }
 
 }  // namespace gimbal::particles::deformable

@@ -6,6 +6,7 @@
 #include <span>
 #include <string_view>
 
+#include "deformable_contacts.kernel.hpp"
 #include "deformable_elements.kernel.hpp"
 #include "deformable_vertices.kernel.hpp"
 
@@ -24,12 +25,22 @@ public:
   std::vector<Vertex> vertices;
   std::vector<std::uint32_t> pins;
   std::vector<std::uint32_t> triangles;  ///< Of all surfaces.
+  std::vector<uint4> faces;              ///< The same, in the order of a tree's leaves, with the body in w.
+  /// One for each body.
+  struct Surface {
+    float mean_edge = 0;
+    float thickness = 0;
+  };
+  std::vector<Surface> surfaces;
   std::vector<Edge> edges;
   std::vector<Tetrahedron> tetrahedra;
 
 private:
   template <class Body>
   void add_vertices(std::string_view name, const Body& body, std::span<const float> masses, float drag);
+  /// `share` is the part of its mean edge that the thickness is, unless the body states one.
+  template <class Body>
+  void add_surface(std::string_view name, const Body& body, std::span<const std::uint32_t> corners, float share);
   void add_tethers(const Cloth& cloth, std::uint32_t base, bool flat);
 };
 

@@ -5,8 +5,9 @@
 #include <optional>
 #include <unordered_map>
 
+#include "deformable_contacts.hpp"
 #include "deformable_mesh.hpp"
-#include "deformable_model.hpp"
+#include "stepper.hpp"
 
 namespace gimbal::particles {
 
@@ -20,15 +21,7 @@ constexpr std::uint32_t tetrahedra_in_cluster = 5;
 
 template <class T> using Owned = hal::Owned<hal::Buffer<T>>;
 
-template <class T> Owned<T> upload(const hal::Device& device, const std::vector<T>& data, std::string_view label) {
-  const hal::Limits& limits = device.info().limits;
-  const std::uint64_t most = std::min(limits.view_bytes, limits.buffer_bytes) / sizeof(T);
-  if (data.size() > most)
-    fail(ErrorCode::limit_exceeded, "{} {} do not fit on {}, which takes at most {}", data.size(), label,
-         device.info().name, most);
-  return device.own(
-      device.create_buffer<T>({.count = std::max<std::size_t>(data.size(), 1), .data = data, .label = label}));
-}
+using detail::upload;
 
 /// Edges or tetrahedra on the device, in the order of their schedule.
 template <class Element> struct Elements {
@@ -92,7 +85,7 @@ Model model_of(const DeformablesDesc& desc) {
 }  // namespace
 }  // namespace deformable
 
-class Deformables::Impl {
+class Deformables::Impl final : public Solver {
 public:
   Impl(const hal::Device& device, const DeformablesDesc& desc, const deformable::Model& model)
       : device_(device),
@@ -103,9 +96,15 @@ public:
         edges_(device, model.edges, count_, deformable::edges_in_cluster, "edges of cloth"),
         tetrahedra_(device, model.tetrahedra, count_, deformable::tetrahedra_in_cluster, "tetrahedra"),
         fans_(device, model),
-        rotations_(deformable::upload(device, std::vector<float4>(model.tetrahedra.size(), {0, 0, 0, 1}), "rotations")),
-        vertices_(deformable::upload(device, model.vertices, "vertices")),
-        commands_(device.record()) {
+        rotations_(detail::upload(device, std::vector<float4>(model.tetrahedra.size(), {0, 0, 0, 1}), "rotations")),
+        vertices_(detail::upload(device, model.vertices, "vertices")),
+        faces_(detail::upload(device, model.faces, "triangles")),
+        last_places_(detail::upload(device, model.places, "last positions")),
+        sums_(detail::owned_buffer<int4>(device, count_, "pushes")),
+        fault_(detail::owned_buffer<std::uint32_t>(device, 1, "fault")),
+        late_fault_(device, fault_),
+        alone_(device, desc.colliders, *this) {
+    if (desc.self_collision) self_contacts_.emplace(device, model, faces_);
     if (!colliders_) no_colliders_.emplace(device, CollidersDesc{.capacity = 1, .mesh_bytes = 256});
     positions = storage(desc.positions, "positions");
     normals = storage(desc.normals, "normals");
@@ -115,17 +114,45 @@ public:
       pins_.push_back({model.places[vertex], model.places[vertex]});
     }
 
-    pin_buffer_ = deformable::upload(device, pins_, "pins");
-    record_normals();
+    pin_buffer_ = detail::upload(device, pins_, "pins");
     device.write(positions, model.places);
     device.write(velocities, model.velocities);
-    device.submit(commands_);
+    hal::Commands commands = device.record();
+    record_normals(commands);
+    device.submit(commands);
+
+    skin_ = {.positions = positions, .velocities = velocities, .triangles = model.triangles, .friction = 0};
+    for (std::size_t i = 0; i < count_; ++i) {
+      skin_.rest.push_back(detail::unpack(model.places[i]));
+      skin_.friction = std::max(skin_.friction, model.vertices[i].friction);
+    }
   }
 
-  void step(float seconds) {
+  void step(float seconds) { alone_.step(seconds); }
+
+  void check() {
+    late_fault_.ask();
+    report(late_fault_.take());
+  }
+
+  std::uint32_t substeps(float seconds) const override {
     detail::require_positive("deformables: the time step", seconds);
-    colliders_.require_present();
-    if (seconds != recorded_seconds_) record(seconds);
+    const float count = std::max(std::ceil(seconds * substep_rate_ - 1e-3F), 1.F);
+    deformable::require(count <= deformable::max_substeps && seconds / count >= 1e-7F,
+                        "deformables: a step of {} s takes {} substeps; there may be {}, of at least 1e-7 s", seconds,
+                        count, deformable::max_substeps);
+    return static_cast<std::uint32_t>(count);
+  }
+
+  std::optional<Skin> skin() const override { return skin_; }
+  bool uses(const Colliders& colliders) const override { return colliders_.address() == &colliders; }
+
+  void after_step() override {
+    if (!late_fault_.asked()) late_fault_.ask();
+  }
+
+  std::uint64_t before_step(float seconds) override {
+    if (late_fault_.arrived()) report(late_fault_.take());
     send_pins();
 
     const float4 wind = wind_.get();
@@ -133,7 +160,33 @@ public:
     // The eddies repeat, so wrapping round keeps their sines accurate.
     const auto carry = [seconds](float way, float speed) { return std::fmod(way + speed * seconds, eddy_period); };
     blown_.set({carry(blown.x, wind.x), carry(blown.y, wind.y), carry(blown.z, wind.z), 0});
-    device_.submit(commands_);
+    return 0;
+  }
+
+  void record(hal::Commands& commands, const Substep& substep) override {
+    const Colliders& colliders = colliders_ ? *colliders_.get() : *no_colliders_;
+    const float dt = substep.seconds;
+    const auto share = [&](std::uint32_t done) { return static_cast<float>(done) / static_cast<float>(substep.count); };
+    // Alone, a substep starts the next one too. In a group, the others need velocities in between.
+    const bool shown = substep.own_shape != Substep::no_shape;
+    const bool last = substep.index + 1 == substep.count;
+
+    if (substep.index == 0)
+      commands.dispatch(deformable::check_vertices, count_, positions, velocities, last_places_, fault_);
+    if (substep.index == 0 || shown)
+      commands.dispatch(deformable::start_moves, count_, velocities, vertices_, positions, pin_buffer_, gravity_, wind_,
+                        blown_, dt, share(substep.index + 1));
+    record_elements(commands, dt);
+
+    const hal::View<std::int32_t> sums = sums_.view().as<std::int32_t>();
+    if (colliders_)
+      commands.dispatch(deformable::touch_triangles, skin_.triangles.size() / 3, sums, colliders.impulses(), faces_,
+                        positions, velocities, vertices_, colliders.shapes(), colliders.meshes(), dt);
+    if (self_contacts_) self_contacts_->record(commands, substep, positions, velocities, sums);
+    commands.dispatch(deformable::end_substep, count_, positions, velocities, sums_, vertices_, pin_buffer_,
+                      colliders.shapes(), colliders.meshes(), colliders.impulses(), gravity_, dt,
+                      share(substep.index + 1), last || shown ? 0.F : share(substep.index + 2), substep.own_shape);
+    if (last) record_normals(commands);
   }
 
   void set_wind(Vec3 velocity, float gusts) {
@@ -171,44 +224,26 @@ private:
     for (deformable::Pin& pin : pins_) pin.start = pin.end;
   }
 
-  void record(float seconds) {
-    const float substeps = std::max(std::ceil(seconds * substep_rate_ - 1e-3F), 1.F);
-    const float dt = seconds / substeps;
-    deformable::require(substeps <= deformable::max_substeps && dt >= 1e-7F,
-                        "deformables: a step of {} s takes {} substeps; there may be {}, of at least 1e-7 s", seconds,
-                        substeps, deformable::max_substeps);
-
-    const Colliders& colliders = colliders_ ? *colliders_.get() : *no_colliders_;
-    recorded_seconds_ = 0;
-    commands_.clear();
-    if (colliders_) colliders.begin_step(commands_, seconds);
-    commands_.dispatch(deformable::start_step, count_, velocities, vertices_, positions, pin_buffer_, gravity_, wind_,
-                       blown_, dt, 1 / substeps);
-    for (int i = 1; i <= static_cast<int>(substeps); ++i) {
-      const auto done = static_cast<float>(i);
-      record_elements(dt);
-      commands_.dispatch(deformable::end_substep, count_, positions, velocities, vertices_, pin_buffer_,
-                         colliders.shapes(), colliders.meshes(), colliders.impulses(), gravity_, dt, done / substeps,
-                         done < substeps ? (done + 1) / substeps : 0.F);
-      if (colliders_) colliders.advance(commands_, dt);
-    }
-    record_normals();
-    recorded_seconds_ = seconds;
+  void report(std::uint32_t fault) {
+    if (fault == 0) return;
+    device_.write(fault_, std::array{0U});
+    fail(ErrorCode::not_finite, "deformables: the position or velocity of vertex {} was not finite, so it was stopped",
+         fault - 1);
   }
 
-  void record_elements(float dt) {
+  void record_elements(hal::Commands& commands, float dt) const {
     edges_.for_each_color([&](std::uint32_t first, std::uint32_t clusters) {
-      commands_.dispatch(deformable::solve_edges, clusters, edges_.starts, edges_.data, positions, velocities, first,
-                         1 / (dt * dt));
+      commands.dispatch(deformable::solve_edges, clusters, edges_.starts, edges_.data, positions, velocities, first,
+                        1 / (dt * dt));
     });
     tetrahedra_.for_each_color([&](std::uint32_t first, std::uint32_t clusters) {
-      commands_.dispatch(deformable::solve_tetrahedra, clusters, tetrahedra_.starts, tetrahedra_.data, rotations_,
-                         positions, velocities, first, 1 / dt);
+      commands.dispatch(deformable::solve_tetrahedra, clusters, tetrahedra_.starts, tetrahedra_.data, rotations_,
+                        positions, velocities, first, 1 / dt);
     });
   }
 
-  void record_normals() {
-    commands_.dispatch(deformable::find_normals, count_, normals, vertices_, positions, fans_.starts, fans_.corners);
+  void record_normals(hal::Commands& commands) const {
+    commands.dispatch(deformable::find_normals, count_, normals, vertices_, positions, fans_.starts, fans_.corners);
   }
 
   hal::Device device_;
@@ -222,14 +257,20 @@ private:
   deformable::Fans fans_;
   deformable::Owned<float4> rotations_;
   deformable::Owned<deformable::Vertex> vertices_;
+  deformable::Owned<uint4> faces_;
+  deformable::Owned<float4> last_places_;
+  deformable::Owned<int4> sums_;
+  deformable::Owned<std::uint32_t> fault_;
+  detail::LateWord late_fault_;
+  detail::Stepper alone_;
+  std::optional<deformable::SelfContacts> self_contacts_;
+  Skin skin_;
   std::vector<deformable::Owned<float4>> owned_;
   std::vector<deformable::Pin> pins_;
   std::unordered_map<std::uint32_t, std::size_t> pin_at_;
   deformable::Owned<deformable::Pin> pin_buffer_;
   int pin_uploads_ = 0;
   hal::Value<float4> wind_, blown_;
-  hal::Commands commands_;
-  float recorded_seconds_ = 0;
 };
 
 std::uint64_t DeformablesDesc::vertex_count() const {
@@ -246,6 +287,8 @@ Deformables& Deformables::operator=(Deformables&&) noexcept = default;
 Deformables::~Deformables() = default;
 
 void Deformables::step(float seconds) { impl_->step(seconds); }
+void Deformables::check() { impl_->check(); }
+Solver& Deformables::solver() { return *impl_; }
 void Deformables::set_wind(Vec3 velocity, float gusts) { impl_->set_wind(velocity, gusts); }
 void Deformables::move_pin(std::uint32_t vertex, Vec3 position) { impl_->move_pin(vertex, position); }
 hal::View<float4> Deformables::positions() const { return impl_->positions; }

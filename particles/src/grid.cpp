@@ -12,6 +12,8 @@ namespace {
 
 constexpr float radius_in_cells = 0.99F;
 
+float wide_radius(const NeighborGridDesc& desc) { return desc.radius + desc.margin; }
+
 struct Table {
   std::uint32_t cells;
   std::uint32_t row;    ///< Keys from one row to the next along z.
@@ -24,7 +26,9 @@ Table plan_table(const NeighborGridDesc& desc) {
   const double most = static_cast<double>(std::bit_ceil(std::max<std::uint64_t>(desc.capacity * 2, 512)));
   const bool bounded = !desc.bounds.empty() && is_finite(desc.bounds.size());
   const auto span = [&](float size) {
-    return std::floor(bounded ? std::min(double{size} * radius_in_cells / desc.radius, 6e4) : std::cbrt(most / 2)) + 3;
+    return std::floor(bounded ? std::min(double{size} * radius_in_cells / wide_radius(desc), 6e4)
+                              : std::cbrt(most / 2)) +
+           3;
   };
   const Vec3 size = desc.bounds.size();
   double row = 2 * span(size.x);
@@ -43,12 +47,16 @@ Table plan_table(const NeighborGridDesc& desc) {
 NeighborGrid::NeighborGrid(const hal::Device& device, const NeighborGridDesc& desc) : capacity_(desc.capacity) {
   detail::require_positive("neighbour grid: the radius", desc.radius);
   detail::require_positive("neighbour grid: the square of the radius", desc.radius * desc.radius);
+  detail::require_not_negative("neighbour grid: the margin", desc.margin);
   detail::require_capacity("neighbour grid", device, capacity_, 2 * sizeof(float4));
   const Table table = plan_table(desc);
   cells_ = table.cells;
-  layout_ = {std::bit_cast<std::uint32_t>(radius_in_cells / desc.radius),
+  layout_ = {std::bit_cast<std::uint32_t>(radius_in_cells / wide_radius(desc)),
              std::bit_cast<std::uint32_t>(desc.radius * desc.radius), table.layer,
              table.row << 5U | static_cast<std::uint32_t>(std::countr_zero(cells_))};
+  wide_layout_ = layout_;
+  wide_layout_.y = std::bit_cast<std::uint32_t>(wide_radius(desc) * wide_radius(desc));
+
   sorted_ = detail::owned_buffer<float4>(device, capacity_, "grid sorted");
   places_ = detail::owned_buffer<uint2>(device, capacity_, "grid places");
   order_ = detail::owned_buffer<std::uint32_t>(device, capacity_, "grid order");

@@ -10,6 +10,9 @@ layout(std140, binding = 1) uniform Water {
   float radius;          // Of a splat or of the smoothing, in spacings.
   float per_foam_speed;  // 0 without velocities.
   float ripple_size;
+  float from_sun;  // 1 while a mesh is drawn as the sun sees it.
+  mat4 sun_view;   // Looks along -z, from the middle of the mesh's bounds.
+  vec4 sun_scale;  // Takes those bounds to within -1 and 1.
 } water;
 
 // Water within this many spacings of the surface decides its foam.

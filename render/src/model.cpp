@@ -89,6 +89,20 @@ std::vector<Vec3> Model::points() const {
   return all;
 }
 
+std::vector<Vec3> Model::corners() const {
+  const std::vector<Vec3> all = points();
+  std::vector<Vec3> corners;
+  std::size_t first = 0;
+  for (const Part& part : parts) {
+    const Mesh& mesh = meshes[part.mesh];
+    const std::size_t count = mesh.indices.empty() ? mesh.positions.size() : mesh.indices.size();
+    for (std::size_t i = 0; i < count / 3 * 3 && mesh.topology == Topology::triangles; ++i)
+      corners.push_back(all[first + (mesh.indices.empty() ? i : mesh.indices[i])]);
+    first += mesh.positions.size();
+  }
+  return corners;
+}
+
 Bounds Model::bounds() const {
   Bounds box;
   visit_points(*this, [&](Vec3 point) { box.add(point); });

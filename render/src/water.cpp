@@ -9,6 +9,7 @@
 #include "quick_water.frag.hpp"
 #include "water.frag.hpp"
 #include "water_depth.frag.hpp"
+#include "water_mesh.hpp"
 #include "water_smooth.frag.hpp"
 #include "water_splat.vert.hpp"
 #include "water_surface.frag.hpp"
@@ -18,20 +19,6 @@
 namespace gimbal::render {
 
 namespace {
-
-/// The block in water_block.glsl.
-struct WaterUniforms {
-  Vec3 absorption;
-  float spacing = 0;
-  Vec3 deep_color;
-  float refractive_index = 0;
-  Vec2 target_size;
-  Vec2 direction;
-  float radius = 0;
-  float per_foam_speed = 0;
-  float ripple_size = 0;
-  float unused = 0;
-};
 
 struct Smoothing {
   Vec2 direction;
@@ -73,15 +60,12 @@ struct WaterTargets {
 class WaterPainter {
 public:
   WaterPainter(PassContext& pass, const Water& water, const WaterTargets& targets, std::uint32_t count)
-      : pass_(pass), water_(water), targets_(targets), count_(count), draw_(pass.draw) {
-    const auto absorption = [&](float left) { return -std::log(std::clamp(left, 1e-6F, 1.F)) / water.tint_distance; };
-    block_ = {.absorption = {absorption(water.tint.r), absorption(water.tint.g), absorption(water.tint.b)},
-              .spacing = water.spacing,
-              .deep_color = detail::channels(water.deep_color),
-              .refractive_index = water.refractive_index,
-              .per_foam_speed = water.velocities.bytes ? 1 / water.foam_speed : 0,
-              .ripple_size = water.ripple_size / 2.5F};
-  }
+      : pass_(pass),
+        water_(water),
+        targets_(targets),
+        count_(count),
+        draw_(pass.draw),
+        block_(detail::uniforms_of(water)) {}
 
   void paint() {
     find_depth();
@@ -179,7 +163,7 @@ private:
   const WaterTargets& targets_;
   std::uint32_t count_;
   hal::Draw draw_;
-  WaterUniforms block_;
+  detail::WaterUniforms block_;
 };
 
 void check_water(const Water& water) {
@@ -187,7 +171,8 @@ void check_water(const Water& water) {
     detail::require(value > 0 && std::isfinite(value), "the water's {} is {}; it must be positive and finite", name,
                     value);
   };
-  detail::require(bool(water.positions.bytes), "the water has no buffer of positions");
+  detail::require(water.positions.bytes || water.mesh.indices.bytes,
+                  "the water has no buffer of positions, and no mesh");
   positive("spacing", water.spacing);
   positive("tint_distance", water.tint_distance);
   positive("ripple_size", water.ripple_size);
@@ -210,6 +195,8 @@ std::uint32_t count_drops(const hal::Device& device, const Water& water) {
 
 Pass water_pass(const Water& water) {
   check_water(water);
+  if (water.mesh.indices.bytes) return detail::water_mesh_pass(water);
+
   const auto views = std::make_shared<std::map<std::uint32_t, WaterTargets>>();
   return {"water", When::after_opaque, [water, views](PassContext& pass) {
             const std::uint32_t count = count_drops(pass.device, water);

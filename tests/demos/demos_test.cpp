@@ -111,6 +111,21 @@ TEST(ReferencePictures, ShowShadowsMaterialsAndWater) {
   }
 }
 
+TEST(Exports, AreWrittenForEachNthStepOfADemoThatHasMatter) {
+  const TemporaryFolder folder;
+  shoot({"pour", "--compute", "cpu", "--quality", "light", "--frames", "7", "--export", folder / "out",
+         "--export-every", "3"});
+  for (const std::string series : {"particles", "surface", "bodies"}) {
+    for (const std::string ending : {"_00000.ply", "_00002.ply", "_00002.vtu", ".pvd"})
+      EXPECT_TRUE(std::filesystem::exists(folder / ("out/" + series + ending))) << series << ending;
+    EXPECT_FALSE(std::filesystem::exists(folder / ("out/" + series + "_00003.ply")));
+  }
+
+  const Outcome refused = run_sandbox({"pyramid", "--headless", "--export", folder / "none"});
+  EXPECT_EQ(refused.status, 2);
+  EXPECT_NE(refused.err.find("no particles or surfaces"), std::string::npos) << refused.err;
+}
+
 Shot fountain(const std::string& renderer, const std::string& compute, const std::string& setting = "wind=0") {
   return shoot({"fountain", "--render", renderer, "--compute", compute, "--frames", "3", "--set", "particles=2000",
                 "--set", setting});

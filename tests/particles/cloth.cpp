@@ -3,6 +3,7 @@
 #include <numbers>
 #include <set>
 
+#include "meshes.hpp"
 #include "support.hpp"
 
 namespace gimbal::particles {
@@ -14,10 +15,7 @@ constexpr float fall = 9.81F;
 using Points = std::vector<Vec3>;
 
 double volume_of(const SoftBody& body, const Points& at) {
-  const std::vector<std::uint32_t> skin = surface_triangles(body);
-  double sum = 0;
-  for (std::size_t i = 0; i < skin.size(); i += 3) sum += dot(cross(at[skin[i]], at[skin[i + 1]]), at[skin[i + 2]]);
-  return sum / 6;
+  return fixtures::enclosed_volume(at, surface_triangles(body));
 }
 
 Bounds bounds_of(const Points& points) {
@@ -224,6 +222,20 @@ TEST_P(Deformable, CrushedBodiesStayFiniteAndRecover) {
   device.write(solver.velocities(), std::vector<float4>(places.size()));
   for (const Vec3 point : run(solver, 5)) ASSERT_LT(length(point), 50);
   for (const Vec3 normal : read(solver.normals())) ASSERT_LT(length(normal), 1.001F);
+}
+
+TEST_P(Deformable, AValueThatIsNotFiniteIsReportedAndDoesNotSpread) {
+  Deformables solver(device, {.cloths = {level_sheet(0, 4)}, .substep_rate = 240});
+  device.write(solver.velocities().view(5), std::array{float4{NAN, 0, 0, 0}});
+  for (const Vec3 point : run(solver, 1)) ASSERT_TRUE(is_finite(point));
+  device.wait();
+  EXPECT_TRUE(test::fails_with(ErrorCode::not_finite, "vertex 5", [&] { solver.step(frame_seconds); }));
+
+  device.write(solver.positions().view(7), std::array{float4{0, INFINITY, 0, 1}});
+  solver.step(frame_seconds);
+  EXPECT_TRUE(test::fails_with(ErrorCode::not_finite, "vertex 7", [&] { solver.check(); }));
+  for (const Vec3 point : run(solver, 2)) ASSERT_LT(length(point), 1);
+  solver.check();
 }
 
 TEST_P(Deformable, TwoRunsGiveTheSameBitsInAnyBuffers) {

@@ -3,6 +3,7 @@
 #include <BulletCollision/CollisionShapes/btHeightfieldTerrainShape.h>
 #include <btBulletDynamicsCommon.h>
 #include <ode/ode.h>
+#include <gimbal/particles/deformables.hpp>
 #include <gimbal/physics_link/bullet.hpp>
 #include <gimbal/physics_link/coupling.hpp>
 #include <gimbal/physics_link/ode.hpp>
@@ -190,6 +191,52 @@ TEST_P(Coupled, MomentumPassesToABodyThatCameLater) {
   EXPECT_GT(body.getLinearVelocity().x(), 0.3F);
   EXPECT_GT(body.getAngularVelocity().z(), 0.3F);
   EXPECT_NEAR(water + mass * body.getLinearVelocity().x(), 128, 0.1);
+}
+
+TEST_P(Coupled, ClothSlidesByTheEnginesFriction) {
+  BulletPool world;
+  btCollisionObject& floor = *world.world().getCollisionObjectArray()[0];
+  floor.setFriction(0);
+  const std::unique_ptr<link::Link> link = world.make_link();
+  Colliders colliders(device, {.capacity = 1, .mesh_bytes = 0});
+  link::Coupling coupling(*link, colliders);
+  Deformables cloth(device, {.cloths = {sheet({{0, 0.01F, 0}, {1, 0, 0}, {0, 0, 1}, 3, 3})},
+                             .gravity = {2, -9.81F, 0},
+                             .substep_rate = 240,
+                             .colliders = &colliders});
+  const auto speed_after = [&](int frames) {
+    for (int i = 0; i < frames; ++i) coupling.step(frame, [&] { cloth.step(frame); });
+    return device.read(cloth.velocities())[4].x;
+  };
+
+  EXPECT_NEAR(speed_after(15), 0.5F, 0.01F);
+  EXPECT_NEAR(coupling.impulse_on(link->bodies()[0].id).linear.y / frame, -0.2F * 9.81F, 0.02F);
+  floor.setFriction(0.5F);
+  EXPECT_NEAR(speed_after(15), 0, 1e-3F);
+}
+
+TEST_P(Coupled, AKinematicConvexMeshDisplacesAsItsHull) {
+  btTriangleMesh triangles;
+  const auto cube = unit_cube();
+  const auto corner = [&](std::size_t i) { return link::to_bullet(cube->positions[cube->indices[i]] * 0.2F); };
+  for (std::size_t i = 0; i < cube->indices.size(); i += 3)
+    triangles.addTriangle(corner(i), corner(i + 1), corner(i + 2));
+  BulletPool world;
+  btRigidBody& body = world.add(std::make_unique<btConvexTriangleMeshShape>(&triangles), 0, {0.4F, 0.4F, 0.4F});
+  body.getCollisionShape()->setMargin(0);
+  body.setCollisionFlags(btCollisionObject::CF_KINEMATIC_OBJECT);
+
+  Basin basin(device, world.make_link(), tank_of(pool_size, 0.1F));
+  const std::uint64_t poured = basin.fluid.fill({{}, {0.8F, 0.9F, 0.8F}});
+  basin.fluid.carve();
+  EXPECT_EQ(poured - basin.fluid.count(), 64U);
+  basin.run(20);
+  float lift = 0;
+  for (int i = 0; i < 30; ++i) {
+    basin.run(1);
+    lift += basin.coupling.impulse_on(basin.link->find(&body)->id).linear.y / (30 * frame);
+  }
+  EXPECT_NEAR(lift / (64 * 9.81F), 1, 0.1F);
 }
 
 TEST_P(Coupled, TerrainHoldsWaterInItsValley) {

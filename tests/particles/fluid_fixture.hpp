@@ -4,6 +4,7 @@
 #include <support.hpp>
 
 #include <map>
+#include <utility>
 
 namespace gimbal::particles::fixtures {
 
@@ -31,6 +32,18 @@ protected:
       if (is_alive(p)) points.push_back({p.x, p.y, p.z});
     return points;
   }
+  std::vector<Vec3> read(hal::View<float4> view) const {
+    std::vector<Vec3> points;
+    for (const float4 v : device.read(view)) points.push_back({v.x, v.y, v.z});
+    return points;
+  }
+  Vec3 center_of(const Fluid& fluid) const {
+    const std::vector<Vec3> points = points_of(fluid);
+    std::array<double, 3> sum{};
+    for (const Vec3 p : points) sum = {sum[0] + p.x, sum[1] + p.y, sum[2] + p.z};
+    const auto mean = [&](double total) { return static_cast<float>(total / static_cast<double>(points.size())); };
+    return {mean(sum[0]), mean(sum[1]), mean(sum[2])};
+  }
   Bounds extent_of(const Fluid& fluid) const {
     Bounds bounds;
     for (const Vec3 point : points_of(fluid)) bounds.add(point);
@@ -43,6 +56,19 @@ private:
   static std::map<std::string, hal::Device>& devices() {
     static std::map<std::string, hal::Device> open;
     return open;
+  }
+};
+
+/// For thousands of substeps, which a driver that emulates a GPU would take minutes over.
+class OnFastDevice : public OnSharedDevice {
+protected:
+  void SetUp() override {
+    OnSharedDevice::SetUp();
+    if (device && !device.info().is_gpu() && GetParam() != "cpu") GTEST_SKIP() << "too long for an emulated GPU";
+  }
+  /// A figure for the manual, which `--gtest_output=xml` writes.
+  static void note(const std::string& name, double which, double value) {
+    RecordProperty(name + "_" + std::to_string(which).substr(0, 4), std::to_string(value));
   }
 };
 

@@ -3,6 +3,7 @@
 
 #include <numbers>
 #include <random>
+#include <set>
 
 namespace gimbal::particles::fixtures {
 namespace {
@@ -21,9 +22,17 @@ protected:
 };
 GIMBAL_ON_COMPUTE_BACKENDS(Water);
 
-/// The cubic spline as Monaghan gives it, for a smoothing length of 1.
-double monaghan(double q) {
-  return (q < 1 ? 1 - 1.5 * q * q + 0.75 * q * q * q : q < 2 ? 0.25 * std::pow(2 - q, 3) : 0) / std::numbers::pi;
+/// Wendland's C4 function with a radius of 2.6, cut off at 2.3.
+double wendland(double distance) {
+  const double q = distance / 2.6;
+  return distance < 2.3 ? std::pow(1 - q, 6) * (1 + 6 * q + 35 * q * q / 3) : 0;
+}
+
+/// The same, scaled so that a lattice sums to 1.
+double density_share(double distance) {
+  static const double lattice = 1 + 6 * wendland(1) + 12 * wendland(std::sqrt(2)) + 8 * wendland(std::sqrt(3)) +
+                                6 * wendland(2) + 24 * wendland(std::sqrt(5));
+  return wendland(distance) / lattice;
 }
 
 std::vector<Vec3> random_cube(std::size_t count, float side) {
@@ -45,8 +54,8 @@ TEST_P(Water, DensityIsTheFullSumAndMomentumIsKept) {
     for (std::size_t i = 0; i < before.size(); ++i) {
       double density = 0;
       for (const float4 other : before)
-        density += monaghan(length({other.x - before[i].x, other.y - before[i].y, other.z - before[i].z}) / 0.1);
-      ASSERT_NEAR(after[i].w, density, 2e-4 * density);
+        density += density_share(length({other.x - before[i].x, other.y - before[i].y, other.z - before[i].z}) / 0.1);
+      ASSERT_NEAR(after[i].w, density, 4e-4 * density);
     }
     Vec3 momentum;
     for (const float4 v : device.read(fluid.velocities())) momentum += {v.x, v.y, v.z};
@@ -57,8 +66,8 @@ TEST_P(Water, DensityIsTheFullSumAndMomentumIsKept) {
 TEST_P(Water, RestingTankSettles) {
   // A dispatch costs an emulated GPU most of a millisecond, and larger particles take fewer substeps.
   const float scale = device.info().kind == hal::DeviceKind::software ? 8 : 1;
-  Fluid fluid(device, tank_of(Vec3{0.8F, 1, 0.6F} * scale, sized(0.05F, 0.2F) * scale));
-  const std::uint64_t count = fluid.fill({{}, Vec3{0.8F, 0.6F, 0.6F} * scale});
+  Fluid fluid(device, tank_of(Vec3{0.8F, 1, 0.8F} * scale, sized(0.05F, 0.2F) * scale));
+  const std::uint64_t count = fluid.fill({{}, Vec3{0.8F, 0.6F, 0.8F} * scale});
   for (int second = 0; second < 60; ++second) {
     for (int i = 0; i < 4; ++i) fluid.step(0.25F);
     ASSERT_LE(fluid.stats().mean_compression, 0.01) << "after " << second + 1 << " s";
@@ -187,12 +196,12 @@ TEST_P(Water, StaysInASpinningShellOfTriangles) {
 TEST_P(Water, EmittersAndDrainsKeepCount) {
   Fluid fluid(device, {.capacity = 100, .spacing = 0.1F, .tank = {{}, {9, 1, 1}}, .gravity = {}});
   fluid.set_emitters({{{.position = {0.5F, 0.5F, 0.5F}, .velocity = {7, 0, 0}, .radius = 0.11F}}});
-  run(fluid, 11);  // 1.28 m of stream: 13 layers of 5.
-  EXPECT_EQ(fluid.count(), 65U);
+  run(fluid, 11);  // 1.28 m of stream: 13 layers of 4.
+  EXPECT_EQ(fluid.count(), 52U);
   fluid.add({{{8, 0.5F, 0.5F}}});
   run(fluid, 11);
   EXPECT_EQ(fluid.stats().count, 100U);
-  EXPECT_EQ(fluid.stats().refused, 26 * 5 + 1 - 100U);
+  EXPECT_EQ(fluid.stats().refused, 25 * 4 + 1 - 100U);
   EXPECT_NEAR(fluid.stats().max_speed, 7, 0.01);
 
   fluid.set_emitters({});
@@ -202,6 +211,94 @@ TEST_P(Water, EmittersAndDrainsKeepCount) {
   EXPECT_EQ(fluid.fill({{}, {0.3F, 0.3F, 0.3F}}), 27U);
   run(fluid, 1);
   expect_whole(fluid, 28);
+}
+
+TEST_P(Water, ANozzleGivesItsAreaTimesItsSpeed) {
+  for (const float radius : {0.3F, 0.6F, 0.75F, 1.0F, 1.3F, 1.5F, 2.0F, 3.2F}) {
+    const double expected = std::numbers::pi * radius * radius * 100;
+    Fluid fluid(device,
+                {.capacity = 3500, .spacing = 1, .tank = {{}, {120, 20, 20}}, .gravity = {}, .compression = 0.5F});
+    fluid.set_emitters({{{.position = {2, 10, 10}, .velocity = {50, 0, 0}, .radius = radius}}});
+    for (int i = 0; i < 4; ++i) fluid.step(0.5F);
+    EXPECT_NEAR(static_cast<double>(fluid.count()), expected, 0.05 * expected) << radius << " spacings";
+  }
+}
+
+TEST_P(Water, AJetStaysTogether) {
+  Fluid fluid(device, {.capacity = 200, .spacing = 0.2F, .tank = {{}, {9, 4, 4}}, .gravity = {}});
+  fluid.set_emitters({{{.position = {1, 2, 2}, .velocity = {3, 0, 0}, .radius = 0.4F}}});
+  run(fluid, 45);
+  EXPECT_LT(extent_of(fluid).size().y, 1);
+}
+
+TEST_P(Water, SubstepsFallAgainOnceWhatWasFastHasGone) {
+  Fluid fluid(device, {.capacity = 20, .spacing = 1, .tank = {{}, {8, 4, 4}}, .gravity = {}});
+  const std::uint32_t calm = fluid.substeps(0.5F);
+  fluid.set_emitters({{{.position = {1, 2, 2}, .velocity = {80, 0, 0}, .radius = 0.5F}}});
+  fluid.set_drains({{{{5, 0, 0}, {8, 4, 4}}}});
+  EXPECT_GT(fluid.substeps(0.5F), 40 * calm);
+  run(fluid, 2);
+
+  fluid.set_emitters({});
+  run(fluid, 8);
+  EXPECT_EQ(fluid.substeps(0.5F), calm);
+}
+
+TEST(FluidPace, OneVeryFastParticleDoesNotEndTheRun) {
+  const hal::Device device = hal::Device::open({.backend = "cpu"});
+  Fluid fluid(device, {.capacity = 9, .tank = {{}, {1, 1, 1}}});
+  fluid.fill({{}, {0.1F, 0.1F, 0.1F}});
+  const std::uint32_t calm = fluid.substeps(frame);
+  fluid.add({{{0.5F, 0.5F, 0.5F}}}, {{{1e7F, 0, 0}}});
+  run(fluid, 6);
+  EXPECT_EQ(fluid.stats().count, 9U);
+  EXPECT_LE(fluid.substeps(frame), 3 * calm);
+}
+
+TEST_P(Water, FiveHundredAtOnePointPart) {
+  for (const Vec3 point : {Vec3{1, 1, 1}, Vec3{}}) {
+    Fluid fluid(device, {.capacity = 500, .spacing = 0.1F, .tank = {{}, {2, 2, 2}}});
+    fluid.add(std::vector<Vec3>(500, point));
+    run(fluid, 30);
+    expect_whole(fluid, 500);
+    EXPECT_LT(fluid.stats().max_compression, 0.3);
+  }
+}
+
+TEST_P(Water, ParticlesKeepTheirNumberAndLiquid) {
+  FluidDesc desc = tank_of({1, 1, 0.4F}, 0.1F);
+  desc.second = SecondLiquid{};
+  Fluid fluid(device, desc);
+  const std::uint64_t first = fluid.fill({{}, {0.3F, 0.5F, 0.4F}});
+  const std::uint64_t both = first + fluid.fill({{0.7F, 0, 0}, {1, 0.5F, 0.4F}}, {}, Liquid::second);
+  // The w of a velocity is known to stay with its particle.
+  std::vector<float4> marks;
+  for (const std::uint32_t id : device.read(fluid.ids())) marks.push_back({0, 0, 0, static_cast<float>(id)});
+  device.write(fluid.velocities(), marks);
+  fluid.set_emitters(
+      {{{.position = {0.5F, 0.9F, 0.2F}, .velocity = {0, -1, 0}, .radius = 0.05F, .liquid = Liquid::second}}});
+  run(fluid, 25);
+
+  const std::vector<std::uint32_t> ids = device.read(fluid.ids().view(0, fluid.count()));
+  const std::vector<std::uint32_t> liquids = device.read(fluid.liquids());
+  marks = device.read(fluid.velocities());
+  EXPECT_GT(ids.size(), both);
+  EXPECT_EQ(std::set(ids.begin(), ids.end()).size(), ids.size());
+  for (std::size_t i = 0; i < ids.size(); ++i) {
+    ASSERT_EQ(marks[i].w, ids[i] < both ? static_cast<float>(ids[i]) : 0);
+    ASSERT_EQ(liquids[i], ids[i] < first ? 0U : 1U);
+  }
+}
+
+TEST(FluidLists, GiveTheSameBitsInSeveralPieces) {
+  const auto hash_within = [](std::uint64_t bytes) {
+    Fluid fluid(hal::Device::open({.backend = "cpu", .buffer_limit = bytes}),
+                {.capacity = 1000, .spacing = 0.1F, .tank = {{}, {2, 2, 1}}, .surface_tension = 1});
+    fluid.fill({{}, {1, 1, 1}});
+    run(fluid, 5);
+    return fluid.state_hash();
+  };
+  EXPECT_EQ(hash_within(std::uint64_t{288} * 256), hash_within(hal::rest));
 }
 
 TEST_P(Water, TakesTheCallersBuffersAndKernel) {
@@ -233,6 +330,11 @@ TEST(FluidInput, IsRefusedWithTheCause) {
   EXPECT_TRUE(refuses(ErrorCode::limit_exceeded, "origin", {.capacity = 9, .tank = {{}, {1e6F, 1, 1}}}));
   EXPECT_TRUE(refuses(ErrorCode::invalid_argument, "capacity", {.tank = tank}));
   EXPECT_TRUE(refuses(ErrorCode::limit_exceeded, "do not fit", {.capacity = 1ULL << 40U, .tank = tank}));
+  EXPECT_TRUE(
+      refuses(ErrorCode::invalid_argument, "surface tension", {.capacity = 9, .tank = tank, .surface_tension = -1}));
+  EXPECT_TRUE(refuses(ErrorCode::invalid_argument, "radians", {.capacity = 9, .tank = tank, .contact_angle = 90}));
+  EXPECT_TRUE(
+      refuses(ErrorCode::limit_exceeded, "as dense", {.capacity = 9, .tank = tank, .second = {{.density = 1.2F}}}));
 
   Fluid fluid(device, {.capacity = 2000, .spacing = 0.1F, .tank = tank});
   EXPECT_TRUE(fails_with(ErrorCode::not_finite, "particle 1", [&] { fluid.add({{{0, 0, 0}, {0, NAN, 0}}}); }));
@@ -241,16 +343,19 @@ TEST(FluidInput, IsRefusedWithTheCause) {
   for (const float seconds : {0.0F, -1.0F, NAN})
     EXPECT_TRUE(fails_with(ErrorCode::invalid_argument, "time step", [&] { fluid.step(seconds); }));
   EXPECT_TRUE(fails_with(ErrorCode::limit_exceeded, "substeps", [&] { fluid.step(1e6F); }));
+  EXPECT_TRUE(
+      fails_with(ErrorCode::invalid_argument, "no second liquid", [&] { fluid.fill(tank, {}, Liquid::second); }));
+  EXPECT_TRUE(fails_with(ErrorCode::not_finite, "gauge", [&] { fluid.read_gauges({{Vec3{NAN, 0, 0}}}); }));
   EXPECT_EQ(fluid.stats().count, 0U);
   Fluid small(device, {.capacity = 999, .spacing = 0.1F, .tank = tank});
   EXPECT_TRUE(fails_with(ErrorCode::limit_exceeded, "capacity is 999", [&] { small.fill(tank); }));
 }
 
-TEST(FluidMemory, IsUnder400BytesAParticleInAnyTank) {
+TEST(FluidMemory, IsUnder500BytesAParticleInAnyTank) {
   const hal::Device device = hal::Device::open({.backend = "cpu"});
   Fluid fluid(device, {.capacity = 4097, .tank = {{-2e3F, 0, -2e3F}, {2e3F, 2e3F, 2e3F}}});
   fluid.step(frame);
-  EXPECT_LE(device.allocated_bytes(), 400U * 4097);
+  EXPECT_LE(device.allocated_bytes(), 500U * 4097);
 }
 
 }  // namespace

@@ -108,6 +108,12 @@ TEST_F(Import, PointCloudsKeepTheirColours) {
   EXPECT_EQ(load_model(write("cloud.obj", "v 0 0 0\nv 1 2 3\n")).points().size(), 2U);
 }
 
+TEST_F(Import, AModelsCornersAreThoseOfItsTrianglesWhereItsNodesPutThem) {
+  Model model = load_model(write("parts.obj", "v 0 0 0\nv 1 0 0\nv 0 1 0\nv 5 5 5\no rope\nl 1 4\no sail\nf 1 2 3\n"));
+  model.nodes.at(0).pose.position.z = 2;
+  EXPECT_EQ(model.corners(), (std::vector<Vec3>{{0, 0, 2}, {1, 0, 2}, {0, 1, 2}}));
+}
+
 TEST_F(Import, APlyFileNeedsNoLastLineEnd) {
   const Model model = load_model(write("cloud.ply", cloud.substr(0, cloud.size() - 1)));
   EXPECT_EQ(model.meshes.at(0).positions, (std::vector<Vec3>{{0, 0, 0}, {1, 2, 3}}));

@@ -27,6 +27,28 @@ protected:
             .deep_color = {0, 0, 0},
             .refractive_index = 1};
   }
+  /// The same as a mesh.
+  render::Water boxes(const std::vector<Bounds>& all) const {
+    std::vector<float4> positions, normals;
+    std::vector<std::uint32_t> indices;
+    Bounds whole;
+    for (const Bounds& box : all) {
+      const render::Mesh mesh = render::box_mesh(box.size() / 2);
+      for (const std::uint32_t index : mesh.indices) {
+        const Vec3 p = box.center() + mesh.positions[index];
+        indices.push_back(static_cast<std::uint32_t>(positions.size()));
+        positions.push_back({p.x, p.y, p.z, 0});
+        normals.push_back({mesh.normals[index].x, mesh.normals[index].y, mesh.normals[index].z, 0});
+        whole.add(p);
+      }
+    }
+    render::Water water = pour(positions);
+    water.mesh = {.positions = water.positions,
+                  .normals = device.create_buffer<float4>({.data = normals}),
+                  .indices = device.create_buffer<std::uint32_t>({.data = indices}),
+                  .bounds = whole};
+    return water;
+  }
   /// Its face is at z = 0.
   static std::vector<float4> slab(float depth) { return block_of_water({-3, -3, -depth}, {3, 3, 0}, spacing); }
   void show(const render::Water& water) {
@@ -45,6 +67,32 @@ TEST_P(WaterSurface, AbsorbsByBeerAndLambert) {
     EXPECT_TRUE(close_to(at({}), {std::pow(0.25F, depth), std::pow(0.5F, depth), 1}, 0.03F)) << depth;
     EXPECT_TRUE(close_to(at({3.6F, 0, 0}), white));
   }
+}
+
+TEST_P(WaterSurface, AsAMeshAbsorbsAlongItsWholeWayFromAnySide) {
+  backdrop(-4);
+  show(boxes({{{-3, -3, -1}, {3, 3, 0}}, {{0, -3, -3}, {3, 3, -2}}}));
+  EXPECT_TRUE(close_to(at({-0.5F, 0, 0}), {0.25F, 0.5F, 1}, 0.02F));
+  EXPECT_TRUE(close_to(at({0.5F, 0, 0}), {0.0625F, 0.25F, 1}, 0.02F));
+  EXPECT_TRUE(close_to(at({3.6F, 0, 0}), white));
+
+  // The camera is in it now, two units from the backdrop, which is in it too.
+  camera.position = {0, 0, -2};
+  camera.target = {0, 0, -4};
+  show(boxes({{{-3, -3, -5}, {3, 3, 0}}}));
+  EXPECT_TRUE(close_to(at({0, 0, -4}), {0.0625F, 0.25F, 1}, 0.02F));
+}
+
+TEST_P(WaterSurface, AsAMeshCastsAShadowOfItsColour) {
+  scene.sun = {.direction = {1, 0, 1}, .color = {1, 1, 1}, .intensity = 1};
+  card({.roughness = 1}, {0, 0, -4}, 20);
+  show(boxes({{{0.5F, -1, -0.5F}, {3.5F, 1, 0}}}));
+  const Vec3 lit = at({-2, 3, -4});
+  const Vec3 shaded = at({-2, 0, -4});
+  const float way = 0.5F * std::sqrt(2.F);
+  EXPECT_NEAR(shaded.x / shaded.z, std::pow(0.25F, way), 0.03F);
+  EXPECT_NEAR(shaded.y / shaded.z, std::pow(0.5F, way), 0.03F);
+  EXPECT_NEAR(shaded.z / lit.z, 0.9F, 0.1F);
 }
 
 TEST_P(WaterSurface, IsHiddenAndCutShortByOpaqueBodies) {

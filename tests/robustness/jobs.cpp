@@ -4,7 +4,7 @@
 #include <gimbal/ml/ml.hpp>
 #include <gimbal/ml/rl.hpp>
 #include <gimbal/particles/deformables.hpp>
-#include <gimbal/particles/fluid.hpp>
+#include <gimbal/particles/surface.hpp>
 #include <gimbal/render/render.hpp>
 #include <gimbal/render/water.hpp>
 
@@ -120,13 +120,28 @@ Numbers run_ppo_on_choices(const hal::Device& device) {
 
 Numbers run_fluid(const hal::Device& device) {
   particles::Colliders colliders = every_collider(device);
-  particles::Fluid fluid(device, {.capacity = 160, .tank = {{0, 0, 0}, {0.4F, 0.4F, 0.2F}}, .colliders = &colliders});
+  particles::Fluid fluid(device, {.capacity = 160,
+                                  .tank = {{0, 0, 0}, {0.4F, 0.4F, 0.2F}},
+                                  .colliders = &colliders,
+                                  .surface_tension = 0.5F,
+                                  .second = particles::SecondLiquid{}});
   fluid.fill({{0, 0, 0}, {0.4F, 0.2F, 0.2F}});
   fluid.carve();
   fluid.set_emitters(std::array{particles::Emitter{{0.2F, 0.35F, 0.1F}, {0, -8, 0}, 0.05F}});
   fluid.set_drains(std::array{Bounds{{0, 0, 0}, {0.05F, 0.4F, 0.05F}}});
   for (int step = 0; step < 3; ++step) fluid.step(0.004F);
+  fluid.set_emitters({});
+  fluid.step(0.002F);
+
+  const particles::SurfaceMesher mesher(device,
+                                        {.bounds = fluid.desc().tank, .capacity = 600, .colliders = &colliders});
+  hal::Commands commands = device.record();
+  mesher.build(commands, fluid);
+  device.submit(commands);
+
   Numbers numbers = numbers_in(device, fluid.positions());
+  numbers.push_back(static_cast<float>(mesher.read().indices.size()));
+  numbers.push_back(static_cast<float>(fluid.read_gauges({{Vec3{0.3F, 0, 0.1F}}})[0].depth));
   numbers.push_back(colliders.read_impulses()[0].linear.y);
   return numbers;
 }
@@ -138,10 +153,12 @@ Numbers run_deformables(const hal::Device& device) {
   particles::Deformables solver(device,
                                 {.cloths = {cloth},
                                  .soft_bodies = {particles::soft_box({{0, 0.05F, 0}, {0.2F, 0.15F, 0.2F}}, 0.1F)},
-                                 .colliders = &colliders});
+                                 .colliders = &colliders,
+                                 .self_collision = true});
   solver.set_wind({1, 0, 0}, 0.5F);
   solver.move_pin(0, {0, 0.07F, 0});
   for (int step = 0; step < 3; ++step) solver.step(0.002F);
+  particles::SolverGroup(device, colliders, {&solver.solver()}).step(0.002F);
   return numbers_in(device, solver.positions());
 }
 

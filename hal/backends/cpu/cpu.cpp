@@ -3,6 +3,8 @@
 #include "processor.hpp"
 
 #include <algorithm>
+#include <array>
+#include <atomic>
 
 #ifdef _OPENMP
 #include <omp.h>
@@ -38,6 +40,35 @@ private:
   int count_;
 };
 
+#ifdef _OPENMP
+/// Runs every chunk once, among the threads that call `take_part`. Each begins with the same run of chunks in every
+/// dispatch, and so finds their data in its own cache. It then helps with the others' runs.
+class SharedChunks {
+public:
+  SharedChunks(detail::HostEntry entry, const Chunks& chunks) : entry_(entry), chunks_(chunks) {}
+
+  void take_part(int thread, int threads) {
+    const int runs = std::min(threads, most_runs);
+    for (int turn = 0; turn < runs; ++turn) {
+      const int run = (thread + turn) % runs;
+      const int first = chunks_.count() * run / runs;
+      const int size = chunks_.count() * (run + 1) / runs - first;
+      for (int index = taken_[run].count++; index < size; index = taken_[run].count++) entry_(chunks_[first + index]);
+    }
+  }
+
+private:
+  static constexpr int most_runs = 64;
+  struct alignas(64) Taken {
+    std::atomic<int> count{0};
+  };
+
+  detail::HostEntry entry_;
+  const Chunks& chunks_;
+  std::array<Taken, most_runs> taken_;
+};
+#endif
+
 class CpuDevice final : public HostDevice {
 public:
   CpuDevice() {
@@ -69,14 +100,13 @@ private:
     constexpr double worth_balancing = 1e-3;
     if (expected_seconds > worth_threads) {
       double busy = 0;
+      SharedChunks shared(entry, chunks);
 #pragma omp parallel reduction(+ : busy)
       {
         const double start = host_seconds();
-        if (expected_seconds > worth_balancing) {  // NOLINT(bugprone-branch-clone): the schedules differ.
-#pragma omp for schedule(dynamic) nowait
-          for (int index = 0; index < chunks.count(); ++index) entry(chunks[index]);
+        if (expected_seconds > worth_balancing) {
+          shared.take_part(omp_get_thread_num(), omp_get_num_threads());
         } else {
-          // Each thread gets the same chunks each time, and finds them in its cache.
 #pragma omp for schedule(static) nowait
           for (int index = 0; index < chunks.count(); ++index) entry(chunks[index]);
         }

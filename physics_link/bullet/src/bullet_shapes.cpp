@@ -36,7 +36,8 @@ Part hull_part(std::vector<Vec3> points, Vec3 scale, float margin, const Share& 
 
 Part other_convex_part(const btConvexShape& shape, const Share& share) {
   std::vector<Vec3> points;
-  if (shape.isPolyhedral()) {
+  // One that lists no vertices is sampled like a smooth one.
+  if (shape.isPolyhedral() && as<btPolyhedralConvexShape>(shape).getNumVertices() > 0) {
     const auto& polyhedron = as<btPolyhedralConvexShape>(shape);
     for (int i = 0; i < polyhedron.getNumVertices(); ++i) {
       btVector3 vertex;
@@ -65,6 +66,23 @@ Geometry triangles_of(const btConcaveShape& shape) {
   const btVector3 slack = (upper - lower) * btScalar(0.01) + btVector3(1, 1, 1);
   shape.processAllTriangles(&collector, lower - slack, upper + slack);
   return std::move(collector.geometry);
+}
+
+/// As scaled, and each once.
+std::vector<Vec3> corners_of(const btStridingMeshInterface& mesh) {
+  struct Collector : btInternalTriangleIndexCallback {
+    void internalProcessTriangleIndex(btVector3* corners, int /*part*/, int /*index*/) override {
+      for (int i = 0; i < 3; ++i) points.push_back(from_bullet(corners[i]));
+    }
+    std::vector<Vec3> points;
+  } collector;
+  const btVector3 everywhere(BT_LARGE_FLOAT, BT_LARGE_FLOAT, BT_LARGE_FLOAT);
+  mesh.InternalProcessAllTriangles(&collector, -everywhere, everywhere);
+
+  std::vector<Vec3>& points = collector.points;
+  std::ranges::sort(points, {}, [](Vec3 p) { return std::tuple(p.x, p.y, p.z); });
+  points.erase(std::unique(points.begin(), points.end()), points.end());
+  return std::move(points);
 }
 
 Part height_field_part(const btHeightfieldTerrainShape& shape, const Share& share) {
@@ -113,6 +131,9 @@ std::optional<Part> leaf_part(const btCollisionShape& shape, const Share& share)
       for (std::size_t i = 0; i < points.size(); ++i) points[i] = from_bullet(hull.getUnscaledPoints()[i]);
       return hull_part(std::move(points), from_bullet(hull.getLocalScaling()), narrow(hull.getMargin()), share);
     }
+    case CONVEX_TRIANGLEMESH_SHAPE_PROXYTYPE:
+      return hull_part(corners_of(*as<btConvexTriangleMeshShape>(shape).getMeshInterface()), {1, 1, 1},
+                       narrow(shape.getMargin()), share);
     case UNIFORM_SCALING_SHAPE_PROXYTYPE: {
       const auto& scaled = as<btUniformScalingShape>(shape);
       std::optional<Part> part = leaf_part(*scaled.getChildShape(), share);

@@ -16,6 +16,7 @@ using MeshPointer = std::shared_ptr<const ColliderMesh>;
 
 /// About twice gravity, in metres a second squared.
 constexpr float steady_acceleration = 20;
+constexpr std::size_t frictions_a_step = 64;
 
 Vec3 times(const std::array<Vec3, 3>& rows, Vec3 v) { return {dot(rows[0], v), dot(rows[1], v), dot(rows[2], v)}; }
 Vec3 at_most(Vec3 v, float size) { return length(v) > size ? normalize(v) * size : v; }
@@ -34,6 +35,7 @@ MeshPointer unit_cone() {
 struct Tracked {
   BodyId id{};
   std::size_t index = 0;  ///< In the link's list.
+  float friction = 0;
   float last_seconds = 0;
   Vec3 last_velocity, last_spin;
   Vec3 pushed_velocity, pushed_spin;  ///< The changes that the particles made.
@@ -61,8 +63,28 @@ struct Coupling::Impl {
   MeshPointer ellipsoid = std::make_shared<const ColliderMesh>(ColliderMesh{.positions = spread_directions(256)});
   Meshes meshes;
   std::uint64_t revision = 0;
+  std::size_t frictions_asked = 0;
   std::vector<Tracked> tracked;
   std::vector<ColliderBody> bodies;
+  std::vector<BodyField> fields;
+
+  /// An endless one holds on any slope, as a large one does.
+  float friction_of(const Body& body) {
+    fields.clear();
+    link->body_fields(body, fields);
+    const auto found = std::ranges::find(fields, "friction", &BodyField::name);
+    return found != fields.end() && found->value >= 0 ? static_cast<float>(std::min(found->value, 1e4))
+                                                      : ColliderShape{}.friction;
+  }
+
+  /// Asking every body in every step would cost more than the rest of the coupling, so a large world is asked in turns.
+  bool friction_changed() {
+    for (std::size_t i = 0; i < std::min(tracked.size(), frictions_a_step); ++i) {
+      const Tracked& body = tracked[frictions_asked++ % tracked.size()];
+      if (friction_of(link->bodies()[body.index]) != body.friction) return true;
+    }
+    return false;
+  }
 
   /// The same geometry keeps its pointer from one revision to the next, so the colliders prepare it once.
   MeshPointer mesh_of(const Part& part, Meshes& kept) {
@@ -73,12 +95,13 @@ struct Coupling::Impl {
     return kept[part.geometry] = mesh;
   }
 
-  std::optional<ColliderShape> shape_of(const Part& part, Meshes& kept) {
+  std::optional<ColliderShape> shape_of(const Part& part, float friction, Meshes& kept) {
     const auto as = [&](ColliderKind kind, MeshPointer mesh = nullptr) {
       return ColliderShape{.kind = kind,
                            .size = part.size,
                            .pose = part.pose,
                            .body = static_cast<std::uint32_t>(tracked.size()),
+                           .friction = friction,
                            .mesh = std::move(mesh)};
     };
     const bool round = part.size.x == part.size.y && part.size.x == part.size.z;
@@ -116,10 +139,12 @@ struct Coupling::Impl {
     for (std::size_t index = 0; const Body& body : link->bodies()) {
       ++index;
       if (body.motion == Motion::deforming || body.motion == Motion::trigger || (couples && !couples(body))) continue;
+      const float friction = friction_of(body);
       for (const Part& part : link->shape(body))
-        if (auto shape = shape_of(part, kept)) shapes.push_back(std::move(*shape));
+        if (auto shape = shape_of(part, friction, kept)) shapes.push_back(std::move(*shape));
       tracked.push_back(before[body.id]);
       tracked.back().id = body.id;
+      tracked.back().friction = friction;
       tracked.back().index = index - 1;
     }
 
@@ -157,7 +182,8 @@ struct Coupling::Impl {
       body.last_spin = bodies[i].angular_velocity;
       body.pushed_velocity = linear * bodies[i].inverse_mass;
       body.pushed_spin = times(bodies[i].inverse_inertia, angular);
-      if (linear != Vec3{} || angular != Vec3{}) link->apply_impulse(link->bodies()[body.index], {linear, angular});
+      if (bodies[i].inverse_mass > 0 && (linear != Vec3{} || angular != Vec3{}))
+        link->apply_impulse(link->bodies()[body.index], {linear, angular});
     }
   }
 };
@@ -180,10 +206,17 @@ void Coupling::step(float seconds, const std::function<void()>& solve) {
     fail(ErrorCode::invalid_argument, "coupling: the time step must be positive and finite, not {}", seconds);
   // The caller may have moved, added or removed bodies since the link's last step.
   impl_->link->refresh();
-  if (impl_->link->revision() != impl_->revision) impl_->send_shapes();
+  if (impl_->link->revision() != impl_->revision || impl_->friction_changed()) impl_->send_shapes();
   impl_->send_bodies();
   solve();
   impl_->apply_impulses(seconds);
+}
+
+Impulse Coupling::impulse_on(BodyId body) const {
+  const auto found = std::ranges::find(impl_->tracked, body, &Tracked::id);
+  if (found == impl_->tracked.end()) return {};
+  const particles::BodyImpulse sum = impl_->colliders->read_impulses()[found - impl_->tracked.begin()];
+  return {sum.linear, sum.angular};
 }
 
 }  // namespace gimbal::link

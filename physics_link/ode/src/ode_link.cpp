@@ -243,6 +243,7 @@ public:
   }
 
   void body_fields(const Body& body, std::vector<BodyField>& out) const override {
+    if (!options_.step) out.push_back({"friction", options_.friction});
     if (body.motion == Motion::fixed) return;
     dBodyID id = body.native.as<dxBody>();
     out.push_back({"linear damping", dBodyGetLinearDamping(id)});

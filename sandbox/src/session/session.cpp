@@ -125,6 +125,7 @@ Figure& Session::figure(std::string_view key) {
 bool Session::step(double budget) {
   using link::detail::MirrorAccess;
   step_seconds_ = stage_.step_seconds;
+  if (steps == 0) write_exports();
   around.controls.begin_step();
   around.watcher->before_step(*this);
   in_each_scope([this](Scope& scope) {
@@ -152,6 +153,7 @@ bool Session::end_step() {
   ++steps;
   time += step_seconds_;
   stepped_in_frame_ = true;
+  if (steps % around.export_every == 0) write_exports();
   return around.watcher->after_step(*this, step_seconds_);
 }
 
@@ -204,6 +206,22 @@ void Session::finish_frame(double seconds) {
 void Session::publish() {
   for (const Scope& scope : scopes)
     for (const auto& action : scope.publishers) action();
+}
+
+bool Session::has_exports() const {
+  return std::ranges::any_of(scopes, [](const Scope& scope) { return !scope.exports.empty(); });
+}
+
+void Session::write_exports() {
+  in_each_scope([](Scope& scope) {
+    for (const Export& each : scope.exports) each.write();
+  });
+}
+
+void Session::finish_exports() {
+  in_each_scope([](Scope& scope) {
+    for (const Export& each : std::exchange(scope.exports, {})) each.finish();
+  });
 }
 
 void Session::press(Scope& scope, const Button& button) {

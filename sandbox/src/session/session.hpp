@@ -42,6 +42,8 @@ struct Surroundings {
   bool model_asked_for = false;
   std::string policy_path;
   bool policy_asked_for = false;
+  std::string export_folder;
+  std::uint64_t export_every = 1;
   bool threaded = false;
   StepWatcher* watcher = nullptr;
   std::uint64_t worlds_version = 0;  ///< Changes when a session starts, or links or drops a world.
@@ -52,6 +54,11 @@ struct Button {
   std::function<void()> action;
 };
 
+struct Export {
+  std::function<void()> write;
+  std::function<void()> finish;
+};
+
 /// What one set-up function put on the stage. These are lists, since a callback may add to the one that holds it.
 struct Scope {
   std::vector<std::shared_ptr<void>> kept;
@@ -59,6 +66,7 @@ struct Scope {
   std::list<std::function<void(float)>> on_step;
   std::list<std::function<void(float)>> on_frame;
   std::list<std::function<void()>> publishers;
+  std::list<Export> exports;
   std::list<std::function<void(void*)>> guis;
   std::list<std::function<std::uint64_t()>> hashes;
   std::list<Setting> settings;
@@ -104,6 +112,8 @@ public:
   /// Shows the worlds and runs the frame's callbacks.
   void finish_frame(double seconds);
   void publish();
+  bool has_exports() const;
+  void finish_exports();
   void press(Scope& scope, const Button& button);
   void sync_settings();
   void draw_guis(void* context);
@@ -137,6 +147,7 @@ private:
   void close_scope();
   bool step(double budget);
   bool end_step();
+  void write_exports();
   double declare(Setting setting);
   Figure& figure(std::string_view key);
 

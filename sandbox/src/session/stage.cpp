@@ -93,6 +93,7 @@ const std::string& Stage::policy_path() const {
   session_.around.policy_asked_for = true;
   return session_.around.policy_path;
 }
+const std::string& Stage::export_folder() const { return session_.around.export_folder; }
 double Stage::time() const { return session_.time; }
 bool Stage::is_stepping() const { return session_.is_stepping(); }
 
@@ -141,6 +142,10 @@ void Stage::warn(std::string_view text) { session_.around.notices.post(detail::N
 
 void Stage::on_step(std::function<void(float)> action) { session_.current_->on_step.push_back(std::move(action)); }
 void Stage::on_frame(std::function<void(float)> action) { session_.current_->on_frame.push_back(std::move(action)); }
+
+void Stage::on_export(std::function<void()> write, std::function<void()> finish) {
+  if (!export_folder().empty()) session_.current_->exports.push_back({std::move(write), std::move(finish)});
+}
 
 void Stage::on_devices(std::function<void()> set_up) {
   if (session_.set_up_)

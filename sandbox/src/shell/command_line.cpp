@@ -83,9 +83,9 @@ void add_debugger_flags(CLI::App& app, CommandLine& command, bool replays) {
 void check_replay(const Options& options) {
   if (options.replay.empty() && !options.compare.empty()) throw UsageError("--compare needs a recording to replay");
   const bool runs_demo = !options.demo.empty() || !options.set.empty() || !options.model.empty() ||
-                         !options.policy.empty() || !options.record.empty();
+                         !options.policy.empty() || !options.record.empty() || !options.export_folder.empty();
   if (!options.replay.empty() && runs_demo)
-    throw UsageError("a replay runs no demo, and so takes no name, --set, --model, --policy or --record");
+    throw UsageError("a replay runs no demo, and so takes no name, --set, --model, --policy, --record or --export");
 }
 
 void check_files(const CommandLine& command) {
@@ -138,6 +138,14 @@ std::optional<CommandLine> parse_command_line(int argc, char** argv, bool replay
   app.add_option("--size", size, "Of the picture (1280x720)")->type_name("WxH");
   add_file_flag(app, "--screenshot", command.screenshot, "Save the last frame", "F.png");
   add_file_flag(app, "--video", command.video, "Save every frame, through ffmpeg", "F.mp4");
+  if (!replays) {
+    CLI::Option* folder =
+        add_file_flag(app, "--export", options.export_folder, "Save particles and surfaces, as VTK and PLY", "DIR");
+    app.add_option("--export-every", options.export_every, "Steps from one export to the next (1)")
+        ->type_name("N")
+        ->transform(gimbal::detail::count_between(1, UINT32_MAX))
+        ->needs(folder);
+  }
   app.add_flag("--no-ui", no_ui, "Hide the panels");
   app.add_option("--scale", options.display.scale, "Enlarge the panels, by 0.5 to 4")->type_name("FACTOR");
   app.add_option("--quality", quality, "Of the picture; the default suits the device")

@@ -42,6 +42,8 @@ Shell::Shell(const Options& options, Platform* platform)
   around_.threaded = options.threaded && !gimbal::detail::in_browser;
   around_.model_path = options.model;
   around_.policy_path = options.policy;
+  around_.export_folder = options.export_folder;
+  around_.export_every = std::max<std::uint64_t>(options.export_every, 1);
   around_.values = parse_assignments(options.set);
 
   around_.devices = open_for_window(device_request_, {});
@@ -77,8 +79,9 @@ Shell::~Shell() {
 void Shell::finish() {
   if (session_->is_stepping()) guard([this] { session_->collect_step(std::numeric_limits<double>::infinity()); });
   if (demo_) values_of_demos_[demo_->name] = around_.values;
-  gimbal::detail::attempt_all(
-      {[this] { debugger.recordings.finish_file(*session_); }, [this] { preferences_.save(view, values_of_demos_); }});
+  gimbal::detail::attempt_all({[this] { debugger.recordings.finish_file(*session_); },
+                               [this] { session_->finish_exports(); },
+                               [this] { preferences_.save(view, values_of_demos_); }});
 }
 
 void Shell::start_first(const Options& options) {
@@ -96,6 +99,8 @@ void Shell::start_first(const Options& options) {
   session_->check_values();
   values_of_demos_[demo_->name] = around_.values;
 
+  if (!options.export_folder.empty() && !session_->has_exports())
+    throw UsageError(fmt::format("--export: the demo {} has no particles or surfaces to export", demo_->name));
   if (!options.model.empty() && !around_.model_asked_for)
     around_.notices.post(Notice::Level::warning, fmt::format("the demo {} does not use --model", demo_->name));
   if (!options.policy.empty() && !around_.policy_asked_for)

@@ -21,6 +21,7 @@ struct Cloth {
   float drag = 1.2F;               ///< The coefficient for air that meets it face on.
   float friction = 0.5F;
   float margin = 0.01F;  ///< How far its vertices stay from colliders.
+  float thickness = 0;   ///< How far it stays from cloth, with self-collision. 0 is 0.35 of its mean edge.
 };
 
 /// A flat sheet of cloth, by one corner and its two edges.

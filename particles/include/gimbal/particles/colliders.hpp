@@ -12,6 +12,11 @@ namespace gimbal::particles {
 
 struct Collider;  // Defined in <gimbal/particles/colliders.kernel>.
 
+namespace detail {
+class Skins;
+struct SkinRoom;
+}  // namespace detail
+
 /// Primitives are centred, with their axis along y. The comments say what `ColliderShape::size` holds.
 enum class ColliderKind : std::uint8_t {
   sphere,        ///< The radius, in x.
@@ -40,6 +45,11 @@ struct ColliderShape {
   std::shared_ptr<const ColliderMesh> mesh;  ///< Shapes with the same pointer, kind and size share their memory.
 };
 
+/// The triangles of a `render::Model` at rest as one shell, or with `ColliderKind::hull` the solid round them.
+template <class Model> ColliderShape model_collider(const Model& model, ColliderKind kind = ColliderKind::triangles) {
+  return {.kind = kind, .mesh = std::make_shared<const ColliderMesh>(ColliderMesh{.positions = model.corners()})};
+}
+
 /// A rigid body at the start of a step, in the world's axes. The default is immovable, at the origin.
 struct ColliderBody {
   Pose pose;
@@ -48,7 +58,7 @@ struct ColliderBody {
   Vec3 angular_velocity;
   Vec3 acceleration;  ///< By everything but the particles, such as gravity.
   Vec3 angular_acceleration;
-  float inverse_mass = 0;                 ///< 0 takes no impulses.
+  float inverse_mass = 0;                 ///< 0 is not moved by impulses.
   std::array<Vec3, 3> inverse_inertia{};  ///< The rows of a symmetric matrix.
 };
 
@@ -61,7 +71,7 @@ struct BodyImpulse {
 /// How much room to set aside.
 struct CollidersDesc {
   std::uint32_t capacity = 1024;          ///< The most shapes, and the most bodies.
-  std::uint64_t mesh_bytes = 16U << 20U;  ///< A triangle takes about 70, and a face of a hull 16.
+  std::uint64_t mesh_bytes = 16U << 20U;  ///< A triangle takes about 70, also of a skin, and a face of a hull 16.
 };
 
 /// Rigid shapes on the device, which particles hit and push back: see <gimbal/particles/colliders.kernel>. Within a
@@ -79,7 +89,7 @@ public:
   void set_shapes(std::span<const ColliderShape> shapes);
   /// Call it before each step in which a body moves. It clears the impulses.
   void set_bodies(std::span<const ColliderBody> bodies);
-  /// What the solvers have given each body since `set_bodies`. Waits for them.
+  /// What the solvers have given each body since `set_bodies`, immovable ones too. Waits for them.
   std::span<const BodyImpulse> read_impulses();
 
   /// A solver records this first in a step of `seconds`. It puts the bodies where the step starts.
@@ -89,12 +99,17 @@ public:
 
   /// For the kernel parameters `In<Collider>`, `In<float4>` and `InOut<uint>`.
   hal::View<Collider> shapes() const;
-  /// The triangles and faces of those shapes.
+  /// The triangles and faces of those shapes, and the tree that finds the near ones.
   hal::View<float4> meshes() const;
   /// Where kernels add what they push each body by.
   hal::View<std::uint32_t> impulses() const;
 
 private:
+  friend class detail::Skins;
+  /// Finds each skin its place, and makes them the first shapes.
+  void set_skins(std::span<detail::SkinRoom> skins);
+  void fit(hal::Commands& commands, const detail::SkinRoom& skin) const;
+
   struct Impl;
   std::unique_ptr<Impl> impl_;
 };

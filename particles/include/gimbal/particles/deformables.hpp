@@ -3,6 +3,7 @@
 #include <gimbal/particles/cloth.hpp>
 #include <gimbal/particles/colliders.hpp>
 #include <gimbal/particles/soft_body.hpp>
+#include <gimbal/particles/solver.hpp>
 
 namespace gimbal::particles {
 
@@ -16,11 +17,13 @@ struct DeformablesDesc {
   Colliders* colliders = nullptr;  ///< Optional. A step after they are gone is an Error.
   /// Optional: `vertex_count()` elements of the caller's, such as those of a SharedBuffer, to keep these in.
   hal::View<float4> positions, normals;
+  /// Keeps the bodies from passing through each other and themselves. They must start apart.
+  bool self_collision = false;
 
   std::uint64_t vertex_count() const;
 };
 
-/// Simulates cloths and soft bodies by XPBD. They meet the colliders, but not themselves or each other.
+/// Simulates cloths and soft bodies by XPBD. They meet the colliders and, in a SolverGroup, other solvers.
 class Deformables {
 public:
   /// Uploads the bodies. Throws, naming the cause, if one is malformed.
@@ -30,7 +33,13 @@ public:
   ~Deformables();
 
   /// Submits one step and does not wait. The recording is replayed for as long as `seconds` stays the same.
+  /// Throws what `check` would, for an earlier step that the device has finished.
   void step(float seconds);
+  /// Waits, and throws ErrorCode::not_finite if a step was given a position or velocity that is not finite. Such a
+  /// vertex was stopped where it last was, and the simulation can go on.
+  void check();
+  /// For a SolverGroup. It lives as long as this, and follows a move.
+  Solver& solver();
   /// The air's velocity, which only cloth feels. Eddies add up to `gusts` times its speed.
   void set_wind(Vec3 velocity, float gusts = 0);
   /// Carries a pinned vertex to `position` during the next step.

@@ -18,6 +18,7 @@ struct NeighborGridDesc {
   std::uint64_t capacity = 0;
   float radius = 0;  ///< Neighbours are nearer than this.
   Bounds bounds;     ///< Where most points are, if known. It changes the speed, and never the neighbours.
+  float margin = 0;  ///< Cells are made for a radius this much larger, which `wide_layout` searches.
 };
 
 /// Sorts points by cell on the device, so that a kernel can visit their neighbours: see <gimbal/particles/grid.kernel>.
@@ -39,13 +40,15 @@ public:
   hal::View<std::uint32_t> starts() const { return starts_; }
   /// Pass it as a plain argument.
   uint4 layout() const { return layout_; }
+  /// The same, for neighbours within the radius plus the margin.
+  uint4 wide_layout() const { return wide_layout_; }
 
 private:
   using Words = hal::Owned<hal::Buffer<std::uint32_t>>;
 
   std::uint64_t capacity_;
   std::uint32_t cells_ = 0;
-  uint4 layout_{};
+  uint4 layout_{}, wide_layout_{};
   hal::Owned<hal::Buffer<float4>> sorted_;
   hal::Owned<hal::Buffer<uint2>> places_;
   Words order_, arrivals_, counts_, starts_;

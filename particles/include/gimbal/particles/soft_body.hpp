@@ -20,6 +20,7 @@ struct SoftBody {
   float damping = 0.002F;       ///< Its viscosity over its stiffness, in seconds.
   float friction = 0.5F;
   float margin = 0.002F;  ///< How far its vertices stay from colliders.
+  float thickness = 0;    ///< How far it stays from other surfaces, with self-collision. 0 is 0.2 of its mean edge.
 };
 
 /// A box, in cells of about `spacing` that are five tetrahedra each.

@@ -70,6 +70,8 @@ struct Model {
 
   /// Every vertex at rest, in the model's space: the input for a collision hull.
   std::vector<Vec3> points() const;
+  /// The corners of every triangle at rest, three by three: the input for a collision mesh.
+  std::vector<Vec3> corners() const;
   /// The box round those points.
   Bounds bounds() const;
 };

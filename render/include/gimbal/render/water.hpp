@@ -5,7 +5,15 @@
 
 namespace gimbal::render {
 
-/// Particles to draw as one body of liquid, straight from buffers on the renderer's device.
+/// A closed mesh on the renderer's device, such as a `particles::SurfaceMesher` makes.
+struct WaterMesh {
+  hal::View<float4> positions, normals;
+  hal::View<std::uint32_t> indices;
+  hal::View<std::uint32_t> counts;  ///< Starts with a hal::IndirectIndexedDraw. Without it, all indices are drawn.
+  Bounds bounds;                    ///< That it stays within.
+};
+
+/// Particles or a mesh to draw as one body of liquid, straight from buffers on the renderer's device.
 struct Water {
   hal::View<float4> positions;   ///< w is ignored. One that is not finite, or is 1e18 or more away, is skipped.
   hal::View<float4> velocities;  ///< If set, moving water ripples and fast water foams.
@@ -18,6 +26,10 @@ struct Water {
   float refractive_index = 1.333F;
   float foam_speed = 6;      ///< At which spray is white.
   float ripple_size = 0.3F;  ///< About the length of the wavelets that are drawn on moving water.
+
+  /// If it has indices, it is drawn in place of the particles, with no foam or ripples. It casts a shadow, and can be
+  /// seen from within.
+  WaterMesh mesh;
 };
 
 /// A pass to add to `Scene::passes`. You keep the buffers alive.

@@ -66,7 +66,9 @@ struct Options {
   bool threaded = false;             ///< Steps the engines on another thread.
   std::string preferences{};         ///< A file that keeps what the user changes in the window. Empty keeps nothing.
 
-  std::string policy{};  ///< For `Stage::policy_path`.
+  std::string policy{};            ///< For `Stage::policy_path`.
+  std::string export_folder{};     ///< For `Stage::export_folder`.
+  std::uint64_t export_every = 1;  ///< In steps.
 };
 
 class App;

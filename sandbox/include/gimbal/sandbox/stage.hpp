@@ -58,6 +58,8 @@ public:
   const std::string& model_path() const;
   /// The file given with `--policy`, or empty.
   const std::string& policy_path() const;
+  /// The folder given with `--export`, or empty.
+  const std::string& export_folder() const;
   /// Simulated seconds since the start.
   double time() const;
   /// The body that the inspector shows.
@@ -90,6 +92,9 @@ public:
   void on_step(std::function<void(float seconds)> action);
   /// Runs once a frame, after the steps, with the simulated time that passed: 0 when paused. `scene().debug` is empty.
   void on_frame(std::function<void(float seconds)> action);
+  /// With `--export`, `write` runs before the first step and after every `--export-every` steps, and `finish` when the
+  /// run ends. A `particles::Exporter` does the work of both.
+  void on_export(std::function<void()> write, std::function<void()> finish);
   /// Runs after the set-up function, and again when a device that it used is switched. What it kept, linked, shared or
   /// registered goes first, with its `scene().particles` and `scene().passes`; the rest of the demo runs on. A demo
   /// that uses a device only outside this is restarted instead.

@@ -1,0 +1,2 @@
+#define GIMBAL_QUICK
+#include "water_mesh.glsl"

@@ -1,0 +1,1 @@
+#include "water_mesh.glsl"
