@@ -6,15 +6,17 @@ namespace {
 constexpr float tarpaulin_side = 1.5F;
 constexpr Vec3 tarpaulin_corner{-0.75F, 1.05F, -0.75F};
 
-/// It is held by its corners, with some slack.
+/// It is cut as a bowl, and held by its corners.
 particles::DeformablesDesc hang_tarpaulin(float spacing) {
   const auto side = static_cast<std::uint32_t>(std::clamp(tarpaulin_side / (1.5F * spacing), 12.F, 64.F));
   particles::Cloth cloth =
       particles::sheet({tarpaulin_corner, {tarpaulin_side, 0, 0}, {0, 0, tarpaulin_side}, side, side});
+  for (Vec3& p : cloth.positions)
+    p.y -= 0.1F * (2 - (p.x * p.x + p.z * p.z) / 0.5625F) + 0.25F * std::cos(2.09F * p.x) * std::cos(2.09F * p.z);
   cloth.pins = {0, side - 1, side * (side - 1), side * side - 1};
   cloth.density = 3;
   cloth.shear_stiffness = 300;
-  cloth.max_stretch = 0.08F;
+  cloth.max_stretch = 0.02F;
   return {.cloths = {cloth}, .substep_rate = 45.F * side};
 }
 
@@ -28,13 +30,13 @@ void pour(sandbox::Stage& stage) {
       mirror.set_look(&world.add(world.make<btCylinderShape>(btVector3(0.04F, 0.55F, 0.04F)), 0, {{x, 0.55F, z}}),
                       {.color = slate});
 
-  const Vec3 spout{-0.75F, 1.85F, -0.2F};
+  const Vec3 spout{-0.7F, 1.6F, -0.1F};
   render::Scene& scene = stage.scene();
   scene.add({scene.add_mesh(render::cylinder_mesh(0.14F, 1)),
              steel(stage).material,
              {spout - Vec3{0.97F, 0, 0}, about_z(pi / 2)}});
   const std::array materials{weave(scene, 0xe8573f, 0xfbf3e6, 9, false)};
-  auto& flow = stage.keep<float>(1.6F);
+  auto& flow = stage.keep<float>(1.3F);
   stage.tune("flow", flow, 0, 3);
 
   stage.on_devices([&stage, &mirror, &flow, tank, spout, materials] {

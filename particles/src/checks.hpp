@@ -70,8 +70,6 @@ public:
   Colliders* operator->() const { return get(); }
   /// Null if they are gone, too.
   Colliders* address() const { return tether_ && *tether_ ? get() : nullptr; }
-  /// Call it before submitting a recording that names their buffers.
-  void require_present() const { get(); }
 
 private:
   std::optional<gimbal::detail::Tether<Colliders>> tether_;

@@ -232,6 +232,7 @@ struct Colliders::Impl {
   std::uint64_t skin_elements = 0;
   std::size_t bodies_named = 0;
   bool placed = false;
+  bool skins_changed = false;
   std::vector<kernels::BodyStart> starts;
   std::vector<std::uint32_t> sent_leaves;
   std::vector<BodyImpulse> sums;
@@ -315,10 +316,16 @@ void Colliders::set_skins(std::span<detail::SkinRoom> skins) {
     first += skin.elements();
     sums += skin.vertex_count * words_a_skin_vertex;
   }
+  self.skins_changed = true;
+}
 
+void Colliders::send_skins() {
+  Impl& self = *impl_;
+  if (!self.skins_changed) return;
   self.send_shapes();
   self.send_leaves();
   self.device.submit(self.place);
+  self.skins_changed = false;
 }
 
 void Colliders::fit(hal::Commands& commands, const detail::SkinRoom& skin) const {
@@ -334,6 +341,7 @@ void Colliders::set_bodies(std::span<const ColliderBody> bodies) {
   self.starts.resize(std::max(self.starts.size(), bodies.size()));
   for (std::size_t i = 0; i < bodies.size(); ++i) self.starts[i] = body_start(bodies[i], i);
   if (!bodies.empty()) self.device.write(self.bodies, std::span(self.starts).first(bodies.size()));
+  send_skins();
   self.send_leaves();
   self.device.submit(self.placed ? self.go_on : self.place);
   self.placed = true;

@@ -13,6 +13,7 @@ static_assert(std::endian::native == std::endian::little);
 constexpr std::string_view export_version = "Gimbal export 1";
 // VTK's numbers for kinds of cell.
 constexpr std::uint8_t vtk_vertex = 1;
+constexpr std::uint8_t vtk_vertices = 2;
 constexpr std::uint8_t vtk_triangle = 5;
 
 template <class T> void append_bytes(std::string& to, const T* values, std::size_t count) {
@@ -40,7 +41,7 @@ public:
   std::string bytes;
 };
 
-/// A point is a cell of its own, or ParaView would not show it.
+/// A point is a cell of its own, or ParaView would not show it. With none there is one empty cell, which meshio needs.
 std::string vtu_cells(AppendedArrays& arrays, const ExportFrame& frame, std::size_t cells) {
   std::vector<std::uint32_t> corners = frame.triangles;
   if (!frame.is_mesh) {
@@ -50,9 +51,15 @@ std::string vtu_cells(AppendedArrays& arrays, const ExportFrame& frame, std::siz
   std::vector<std::uint32_t> ends(cells);
   for (std::uint32_t i = 0; i < cells; ++i) ends[i] = (i + 1) * (frame.is_mesh ? 3 : 1);
 
+  std::vector types(cells, frame.is_mesh ? vtk_triangle : vtk_vertex);
+  if (cells == 0) {
+    ends = {0};
+    types = {vtk_vertices};
+  }
+
   std::string text = arrays.add("Int32", "connectivity", 1, corners);
   text += arrays.add("Int32", "offsets", 1, ends);
-  return text + arrays.add("UInt8", "types", 1, std::vector(cells, frame.is_mesh ? vtk_triangle : vtk_vertex));
+  return text + arrays.add("UInt8", "types", 1, types);
 }
 
 std::string ply_property(const ExportColumn& column, std::size_t index, std::uint32_t component) {
@@ -73,7 +80,7 @@ std::string vtu_file(const ExportFrame& frame) {
       "<?xml version=\"1.0\"?>\n<!-- {} -->\n"
       "<VTKFile type=\"UnstructuredGrid\" version=\"1.0\" byte_order=\"LittleEndian\" header_type=\"UInt64\">\n"
       "<UnstructuredGrid>\n<Piece NumberOfPoints=\"{}\" NumberOfCells=\"{}\">\n",
-      export_version, frame.points(), cells);
+      export_version, frame.points(), std::max<std::size_t>(cells, 1));
 
   text += "<Points>\n" + arrays.add(frame.columns[0]) + "</Points>\n";
   text += "<Cells>\n" + vtu_cells(arrays, frame, cells) + "</Cells>\n<PointData>\n";

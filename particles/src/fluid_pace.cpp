@@ -130,10 +130,8 @@ kernels::FluidStep FluidPace::constants(float dt) const {
           .dt = dt,
           .sound_speed = sound,
           .diffusion = 2 * density_diffusion * dt * sound / spacing,
-          .mass = heavier_density() * spacing * spacing * spacing,
           .capacity = static_cast<std::uint32_t>(desc_.capacity),
-          .stride = by_vector_ ? 1U : 32U,
-          .batch = by_vector_ ? 8U : 4U};
+          .stride = by_vector_ ? 1U : 32U};
 }
 
 }  // namespace gimbal::particles::detail

@@ -106,7 +106,8 @@ void FluidParticles::substep(hal::Commands& commands, const kernels::FluidStep& 
                       static_cast<float>(mixed_substeps));
   if (colliders)
     commands.dispatch(kernels::fluid_collide, capacity_, current_, velocities, carried_, colliders->impulses(), placed_,
-                      nearby_, colliders->shapes(), colliders->meshes(), step);
+                      nearby_, colliders->shapes(), colliders->meshes(), step,
+                      pace.heavier_density() * std::pow(step.spacing, 3.0F));
 }
 
 void FluidParticles::find_pulls(hal::Commands& commands, const kernels::FluidStep& step, const FluidPace& pace) const {

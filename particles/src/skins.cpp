@@ -39,7 +39,11 @@ Skins::Skins(const hal::Device& device, Colliders& colliders, std::vector<Skin> 
     : colliders_(&colliders), skins_(std::move(skins)) {
   for (const Skin& skin : skins_) rooms_.push_back(room_for(device, skin));
   colliders.set_skins(rooms_);
+}
 
+void Skins::upload(const hal::Device& device) const {
+  Colliders& colliders = *colliders_.get();
+  colliders.send_skins();
   hal::Commands commands = device.record();
   commands.fill(colliders.impulses());
   for (std::size_t i = 0; i < skins_.size(); ++i) {
@@ -49,11 +53,8 @@ Skins::Skins(const hal::Device& device, Colliders& colliders, std::vector<Skin> 
   device.submit(commands);
 }
 
-Skins::~Skins() {
-  try {
-    if (colliders_.address()) colliders_->set_skins({});
-  } catch (const Error&) {  // NOLINT(bugprone-empty-catch): the device is lost, which its next use reports.
-  }
+Skins::~Skins() {  // NOLINT(bugprone-exception-escape): taking skins away needs no room, and no device.
+  if (colliders_.address()) colliders_->set_skins({});
 }
 
 void Skins::show(hal::Commands& commands, std::size_t index) const {

@@ -29,6 +29,11 @@ public:
   Skins& operator=(const Skins&) = delete;
   ~Skins();
 
+  /// Call it once, before any step.
+  void upload(const hal::Device& device) const;
+  /// Tells the device of skins that have gone. A destructor cannot, since that may fail.
+  static void send_changes(Colliders& colliders) { colliders.send_skins(); }
+
   /// Records the copy of a skin, as it is now, to the colliders.
   void show(hal::Commands& commands, std::size_t index) const;
   /// Records the move of what it was given since then into its velocities.

@@ -37,7 +37,7 @@ Stepper::Stepper(const hal::Device& device, Colliders& colliders, const std::vec
 
   // Those with skins come last, and so answer a push in the substep that gave it.
   std::ranges::stable_partition(members_, [](const Member& member) { return member.skin == Substep::no_shape; });
-  if (!skins.empty()) skins_.emplace(device, colliders, std::move(skins));
+  if (!skins.empty()) skins_.emplace(device, colliders, std::move(skins)).upload(device);
   for (const Member& member : members_) member.solver->grouped_ = true;
 }
 
@@ -55,7 +55,7 @@ void Stepper::step(float seconds) {
     count = std::max(count, member.solver->substeps(seconds));
   }
   require_positive("the time step", seconds);
-  colliders_.require_present();
+  if (Colliders* const colliders = colliders_.get()) Skins::send_changes(*colliders);
 
   for (Member& member : members_) {
     const std::uint64_t revision = member.solver->before_step(seconds);

@@ -3,6 +3,8 @@
 
 #include <gimbal/sandbox/sandbox.hpp>
 
+#include <filesystem>
+
 namespace gimbal::test {
 namespace {
 

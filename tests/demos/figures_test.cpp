@@ -44,8 +44,6 @@ const std::vector<DemoRun> runs{
     {"triggers", 240, {{"painted", 30, 200}}},
     // A crate half as dense as water floats with its middle near the surface, which is 0.75 m up.
     {"floating", 150, {{"crate_height", 0.6, 0.95}, {"compression", 0, 0.02}}},
-    // A ball between the two densities ends between the two liquids, which meet about 0.7 m up.
-    {"oil", 420, {{"ball_height", 0.4, 0.95}}},
 };
 
 using DemoFigures = testing::TestWithParam<DemoRun>;

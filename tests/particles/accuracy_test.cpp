@@ -56,7 +56,7 @@ protected:
     return mean_loads(fluid, colliders, 1, 90)[0].y / (1000 * g * volume * std::pow(spacing, 3));
   }
 
-  /// The height of a drop that rests on a floor with no gravity, over that of a spherical cap.
+  /// The mean height of a drop that rests on a floor with no gravity, over that of a spherical cap.
   double cap_share(float angle, bool on_collider) {
     constexpr float spacing = 0.01F;
     Colliders colliders(device, {.capacity = 1, .mesh_bytes = 0});

@@ -24,7 +24,7 @@ particles::Colliders every_collider(const hal::Device& device) {
     const float x = 0.05F * static_cast<float>(shapes.size());
     shapes.push_back({.kind = kind, .size = {0.06F, 0.06F, 0.06F}, .pose = {{x, 0, 0.1F}}, .mesh = mesh});
   }
-  particles::Colliders colliders(device, {.capacity = 8, .mesh_bytes = 1U << 16});
+  particles::Colliders colliders(device, {.capacity = 9, .mesh_bytes = 1U << 16});
   colliders.set_shapes(shapes);
   colliders.set_bodies(std::array{particles::ColliderBody{.inverse_mass = 0.01F}});
   return colliders;

@@ -106,8 +106,9 @@ public:
 
 private:
   friend class detail::Skins;
-  /// Finds each skin its place, and makes them the first shapes.
+  /// Finds each skin its place, and makes them the first shapes. The device learns of it in `send_skins`.
   void set_skins(std::span<detail::SkinRoom> skins);
+  void send_skins();
   void fit(hal::Commands& commands, const detail::SkinRoom& skin) const;
 
   struct Impl;

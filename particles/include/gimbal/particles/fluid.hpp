@@ -92,7 +92,7 @@ public:
   void set_drains(std::span<const Bounds> drains);
   /// Records the caller's commands after every substep of `dt`. They may change `positions()` and `velocities()`,
   /// whose order is then that of `grid().sorted()`. It is called when a step is recorded, not at each step.
-  /// The particles are then sorted in every substep, which takes about half as long again.
+  /// The particles are then sorted in every substep, which about doubles the cost.
   void on_substep(std::function<void(hal::Commands&, float dt)> record);
 
   /// Submits one step and does not wait. The recording is replayed for as long as `seconds` stays the same.

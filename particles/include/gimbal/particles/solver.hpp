@@ -63,7 +63,7 @@ private:
 };
 
 /// Steps solvers together, so that they push each other and momentum is kept. A solver is in one group at a time, and
-/// is not stepped alone while it is.
+/// is not stepped alone while it is. Once the group has gone, its skins leave at the next step or `set_bodies`.
 class SolverGroup {
 public:
   /// Each solver must use `colliders`. A skin takes one of their shapes, and about 150 bytes of their meshes a vertex.
