@@ -43,7 +43,7 @@ void cloth_pile(sandbox::Stage& stage) {
     add_deformables(stage, mirror.link(), stack_sheets(sheets, count), materials);
   });
   stage.hint("Press B to throw a ball at them, and R to drop them again.");
-  stage.camera().look_at({1.3F, 1.75F, 2.3F}, {0, 0.55F, 0});
+  stage.camera().look_at({1.15F, 1.6F, 2.05F}, {0, 0.55F, 0});
 }
 
 const sandbox::Demo cloth_pile_entry{"cloth-pile", "Sheets fall on a ball, and on each other", cloth_pile,

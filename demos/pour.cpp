@@ -30,7 +30,7 @@ void pour(sandbox::Stage& stage) {
       mirror.set_look(&world.add(world.make<btCylinderShape>(btVector3(0.04F, 0.55F, 0.04F)), 0, {{x, 0.55F, z}}),
                       {.color = slate});
 
-  const Vec3 spout{-0.7F, 1.6F, -0.1F};
+  const Vec3 spout{-0.65F, 1.7F, -0.1F};
   render::Scene& scene = stage.scene();
   scene.add({scene.add_mesh(render::cylinder_mesh(0.14F, 1)),
              steel(stage).material,

@@ -24,20 +24,20 @@ void splash(sandbox::Stage& stage) {
   auto& mirror = stage.link(link::bullet(world));
   const Bounds tank{{-1, 0, -1}, {1, 1.6F, 1}};
   add_tank(stage, world, mirror, tank, 0.25F);
-  const float tension = stage.slider("surface_tension", 6.F, 0, 60);
+  const float tension = stage.slider("surface_tension", 10.F, 0, 60);
   const float speed = stage.slider("speed", 3.F, 0, 6);
 
   stage.on_devices([&stage, &mirror, tank, tension, speed] {
     particles::FluidDesc desc = fluid_in_tank(tank, 4 * pool_depth + 0.025F, particle_count(stage, 9000, 600'000));
     desc.surface_tension = tension;
     Contacts& contacts = contacts_in_tank(stage, mirror.link(), tank);
-    particles::Fluid& fluid = add_fluid(stage, contacts, desc, {{.tint_distance = 0.25F}});
+    particles::Fluid& fluid = add_fluid(stage, contacts, desc, {{.tint_distance = 0.18F}});
     fluid.fill({desc.tank.lower, {2, std::round(pool_depth / desc.spacing) * desc.spacing, 2}});
     add_drop(fluid, speed);
     stage.on_step([&fluid](float seconds) { fluid.step(seconds / 3); });
   });
   stage.hint("Press R for another drop.");
-  stage.camera().look_at({0.35F, 1.05F, 2.05F}, {0, 0.2F, 0});
+  stage.camera().look_at({0.25F, 0.8F, 1.3F}, {0, 0.17F, 0});
 }
 
 const sandbox::Demo splash_entry{"splash", "A drop falls into a shallow pool and throws up a crown", splash,

@@ -12,7 +12,6 @@ Probe probe_of(const Model& model, uint4 vertices, std::uint32_t body) {
   return {.vertices = vertices,
           .body = body,
           .thickness = model.surfaces[body].thickness,
-          .skin = model.surfaces[body].thickness,
           .friction = model.vertices[vertices.x].friction};
 }
 
@@ -50,21 +49,6 @@ std::vector<Probe> edge_probes(const Model& model) {
   return probes;
 }
 
-/// Spreads runs of the first evenly among runs of the second, so that each processor gets its part of the searching.
-std::vector<Probe> dealt(const std::vector<Probe>& first, const std::vector<Probe>& second) {
-  constexpr std::size_t run = 64;
-  std::vector<Probe> all;
-  std::size_t taken = 0;
-  const auto take = [&all](const std::vector<Probe>& from, std::size_t start) {
-    for (std::size_t i = start; i < std::min(start + run, from.size()); ++i) all.push_back(from[i]);
-  };
-  for (std::size_t start = 0; start < first.size(); start += run) {
-    take(first, start);
-    for (; taken * first.size() < (start + run) * second.size(); taken += run) take(second, taken);
-  }
-  return all;
-}
-
 }  // namespace
 
 SelfContacts::SelfContacts(const hal::Device& device, const Model& model, hal::View<uint4> triangles)
@@ -72,7 +56,8 @@ SelfContacts::SelfContacts(const hal::Device& device, const Model& model, hal::V
       triangle_count_(static_cast<std::uint32_t>(model.faces.size())),
       triangles_(triangles),
       shape_(triangle_count_) {
-  const std::vector<Probe> probes = dealt(vertex_probes(model), edge_probes(model));
+  std::vector<Probe> probes = vertex_probes(model);
+  std::ranges::copy(edge_probes(model), std::back_inserter(probes));
   probe_count_ = static_cast<std::uint32_t>(probes.size());
 
   std::vector<float4> rest = model.places;
@@ -83,7 +68,8 @@ SelfContacts::SelfContacts(const hal::Device& device, const Model& model, hal::V
   probes_ = detail::upload(device, probes, "probes");
   rest_ = detail::upload(device, rest, "rest positions");
   anchors_ = detail::owned_buffer<float4>(device, vertex_count_, "anchors");
-  crowding_ = detail::owned_buffer<std::uint32_t>(device, std::uint64_t{vertex_count_} + probe_count_, "crowding");
+  crowding_ =
+      detail::owned_buffer<std::uint32_t>(device, vertex_count_ + 1 + std::uint64_t{2} * probe_count_, "crowding");
   needed_ = detail::owned_buffer<std::uint32_t>(device, 2, "search is due");
   tree_ = detail::owned_buffer<float4>(device, shape_.size(), "tree of triangles");
   device.write(tree_, std::array{shape_.header()});
@@ -99,14 +85,17 @@ void SelfContacts::record(hal::Commands& commands, const Substep& substep, hal::
     commands.fill(needed_.view(1, 1));
   }
 
-  commands.dispatch(box_triangles, std::max(triangle_count_, vertex_count_), tree_, anchors_, crowding_, triangles_,
-                    place, needed, triangle_count_, vertex_count_);
+  const std::uint32_t counts_at = vertex_count_ + 1;
+  commands.dispatch(box_triangles, std::max(triangle_count_, counts_at), tree_, anchors_, crowding_, triangles_, place,
+                    needed, triangle_count_, vertex_count_);
   shape_.fit(commands, tree_, 0, needed);
-  commands.dispatch(find_touches, probe_count_, touches_, crowding_, probes_, place, rest_, triangles_, tree_, needed,
-                    vertex_count_);
+  commands.dispatch(list_probes, probe_count_, crowding_, probes_, place, needed, counts_at);
+  commands.dispatch(find_touches, (probe_count_ + 511) & ~511U, touches_, crowding_, probes_, place, rest_, triangles_,
+                    tree_, needed, counts_at, probe_count_);
+
   commands.dispatch(solve_touches, probe_count_, sums, needed_, touches_, crowding_, probes_, place, move, anchors_,
-                    vertex_count_, now, substep.seconds);
-  commands.dispatch(hold_back, probe_count_, sums, touches_, crowding_, place, move, vertex_count_, substep.seconds);
+                    counts_at, now, substep.seconds);
+  commands.dispatch(hold_back, probe_count_, sums, touches_, crowding_, place, move, counts_at, substep.seconds);
 }
 
 }  // namespace gimbal::particles::deformable

@@ -11,6 +11,8 @@ constexpr float courant_number = 1.4F;
 constexpr float artificial_viscosity = 0.005F;
 /// With surface tension, the least viscosity that keeps a surface calm, over the spacing and the speed of its ripples.
 constexpr float capillary_viscosity = 0.06F;
+/// The most pressure that may part a particle and a body, over that at the bottom of the deepest water.
+constexpr float rebound_pressures = 2.5F;
 /// The delta of delta-SPH.
 constexpr float density_diffusion = 0.03F;
 /// No particle is faster than sound, so this is also the least speed limit, in metres a second.
@@ -121,7 +123,7 @@ kernels::FluidStep FluidPace::constants(float dt) const {
 
   return {.lower = pack(desc_.tank.lower),
           .upper = pack(desc_.tank.upper),
-          .gravity = pack(desc_.gravity),
+          .gravity = pack(desc_.gravity, rebound_pressures * energy_ * dt / spacing),
           .weight = both(weight),
           .viscosity = both(viscosity),
           // No slip: the layer next to a wall is sheared over half a spacing.

@@ -9,6 +9,9 @@
 namespace gimbal::particles::detail {
 namespace {
 
+/// A stream leaves a little loose. Packed tight, each step's new layers would press on the last, and it would burst.
+constexpr float looseness = 1.12F;
+
 bool inside(const Bounds& box, Vec3 p) {
   return std::min({p.x - box.lower.x, p.y - box.lower.y, p.z - box.lower.z, box.upper.x - p.x, box.upper.y - p.y,
                    box.upper.z - p.z}) > 0;
@@ -50,7 +53,7 @@ std::vector<Vec3> nozzle_layer(const Emitter& emitter, const FluidDesc& fluid) {
   std::vector<Vec3> layer;
   if (along == Vec3{}) return layer;
   const Vec3 side = normalize(cross(along, std::abs(along.y) < 0.9F ? Vec3{0, 1, 0} : Vec3{1, 0, 0}));
-  for (const auto [x, y] : disc_points(nozzle_area(emitter, fluid))) {
+  for (const auto [x, y] : disc_points(looseness * nozzle_area(emitter, fluid))) {
     const Vec3 point = emitter.position + (side * x + cross(along, side) * y) * fluid.spacing;
     if (inside(fluid.tank, point)) layer.push_back(point);
   }
@@ -65,9 +68,9 @@ void Nozzles::set(std::span<const Emitter> emitters, const FluidDesc& fluid) {
   for (const Emitter& emitter : emitters) {
     const double wait = next.size() < nozzles_.size() ? nozzles_[next.size()].wait : 0;
     std::vector<Vec3> layer = nozzle_layer(emitter, fluid);
-    // A layer has up to one point too many, and the layers are as much further apart.
+    // A layer has more points than the area holds, and the layers are as much further apart.
     const double area = std::max(nozzle_area(emitter, fluid), 1e-9F);
-    const double pitch = fluid.spacing * std::ceil(area) / area;
+    const double pitch = fluid.spacing * std::ceil(looseness * static_cast<float>(area)) / area;
     next.push_back({emitter.velocity, emitter.liquid, std::move(layer), pitch, std::min(wait, pitch)});
   }
   nozzles_ = std::move(next);

@@ -167,6 +167,9 @@ TEST_P(Coupled, LightPlankThrownInStaysCalm) {
   BulletPool world;
   btRigidBody& plank = world.add(std::make_unique<btBoxShape>(btVector3(0.25F, 0.02F, 0.15F)), 0.1F, above_pool);
   plank.setLinearVelocity({0.3F, -6, 0});
+  // Water barely slows a sliding plank, which would leave the tank.
+  for (const btVector3& inward : {btVector3(1, 0, 0), btVector3(-1, 0, 0), btVector3(0, 0, 1), btVector3(0, 0, -1)})
+    world.add(std::make_unique<btStaticPlaneShape>(inward, inward.x() + inward.z() > 0 ? 0 : -pool_size.x), 0, {});
   Basin basin(device, world.make_link(), pool());
   pour(basin);
   basin.run(sized(240, 60));

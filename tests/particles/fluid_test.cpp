@@ -196,12 +196,12 @@ TEST_P(Water, StaysInASpinningShellOfTriangles) {
 TEST_P(Water, EmittersAndDrainsKeepCount) {
   Fluid fluid(device, {.capacity = 100, .spacing = 0.1F, .tank = {{}, {9, 1, 1}}, .gravity = {}});
   fluid.set_emitters({{{.position = {0.5F, 0.5F, 0.5F}, .velocity = {7, 0, 0}, .radius = 0.11F}}});
-  run(fluid, 11);  // 1.28 m of stream: 13 layers of 4.
-  EXPECT_EQ(fluid.count(), 52U);
+  run(fluid, 11);  // 1.28 m of stream: 10 layers of 5, each 0.13 m from the next.
+  EXPECT_EQ(fluid.count(), 50U);
   fluid.add({{{8, 0.5F, 0.5F}}});
   run(fluid, 11);
   EXPECT_EQ(fluid.stats().count, 100U);
-  EXPECT_EQ(fluid.stats().refused, 25 * 4 + 1 - 100U);
+  EXPECT_EQ(fluid.stats().refused, 20 * 5 + 1 - 100U);
   EXPECT_NEAR(fluid.stats().max_speed, 7, 0.01);
 
   fluid.set_emitters({});
@@ -225,9 +225,10 @@ TEST_P(Water, ANozzleGivesItsAreaTimesItsSpeed) {
 }
 
 TEST_P(Water, AJetStaysTogether) {
-  Fluid fluid(device, {.capacity = 200, .spacing = 0.2F, .tank = {{}, {9, 4, 4}}, .gravity = {}});
+  // Sound crosses many spacings in a step, which is when a tight stream bursts.
+  Fluid fluid(device, {.capacity = 300, .spacing = 0.2F, .tank = {{}, {9, 4, 4}}, .gravity = {}, .compression = 5e-4F});
   fluid.set_emitters({{{.position = {1, 2, 2}, .velocity = {3, 0, 0}, .radius = 0.4F}}});
-  run(fluid, 45);
+  for (int i = 0; i < 8; ++i) fluid.step(0.1F);
   EXPECT_LT(extent_of(fluid).size().y, 1);
 }
 
