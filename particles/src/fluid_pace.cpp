@@ -12,7 +12,7 @@ constexpr float artificial_viscosity = 0.005F;
 /// With surface tension, the least viscosity that keeps a surface calm, over the spacing and the speed of its ripples.
 constexpr float capillary_viscosity = 0.06F;
 /// The most pressure that may part a particle and a body, over that at the bottom of the deepest water.
-constexpr float rebound_pressures = 2.5F;
+constexpr float rebound_pressures = 1.5F;
 /// The delta of delta-SPH.
 constexpr float density_diffusion = 0.03F;
 /// No particle is faster than sound, so this is also the least speed limit, in metres a second.

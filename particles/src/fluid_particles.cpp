@@ -97,7 +97,7 @@ void FluidParticles::substep(hal::Commands& commands, const kernels::FluidStep& 
                       colliders->meshes(), step, normals_ ? 1U : 0U);
   for (const Lists& lists : lists_)
     commands.dispatch(density, lists.count, placed_, moving_, carried_, current_, velocities, lists.entries,
-                      grid.starts(), grid.wide_layout(), step, lists.first, mixed_substeps);
+                      grid.starts(), grid.wide_layout(), step, lists.first, mixed_substeps, just_sorted ? 1U : 0U);
   if (normals_ && (mixed_substeps > 0 || just_sorted)) find_pulls(commands, step, pace);
   if (normals_) pull_surfaces(commands, step, pace);
   for (const Lists& lists : lists_)

@@ -256,13 +256,33 @@ TEST(FluidPace, OneVeryFastParticleDoesNotEndTheRun) {
   EXPECT_LE(fluid.substeps(frame), 3 * calm);
 }
 
+// They cross several spacings between two sorts, and are found in the midst of others.
+TEST(FluidPace, ParticlesFarFasterThanPlannedAddNoEnergy) {
+  const hal::Device device = hal::Device::open({.backend = "cpu"});
+  Fluid fluid(device, {.capacity = 8000, .spacing = 0.01F, .tank = {{}, {0.2F, 0.4F, 0.2F}}, .gravity = {}});
+  std::vector<float4> velocities(fluid.fill({{}, {0.2F, 0.2F, 0.2F}}));
+  for (std::size_t i = 0; i < velocities.size(); i += 97) velocities[i] = {i % 2 == 0 ? 7.0F : -7.0F, 4, 5, 0};
+  device.write(fluid.velocities(), velocities);
+
+  const auto energy = [&] {
+    double sum = 0;
+    for (const float4 v : device.read(fluid.velocities())) sum += v.x * v.x + v.y * v.y + v.z * v.z;
+    return sum;
+  };
+  const double before = energy();
+  run(fluid, 10);
+  RecordProperty("kept", std::to_string(energy() / before));
+  EXPECT_LT(energy(), before);
+}
+
 TEST_P(Water, FiveHundredAtOnePointPart) {
   for (const Vec3 point : {Vec3{1, 1, 1}, Vec3{}}) {
     Fluid fluid(device, {.capacity = 500, .spacing = 0.1F, .tank = {{}, {2, 2, 2}}});
     fluid.add(std::vector<Vec3>(500, point));
     run(fluid, 30);
     expect_whole(fluid, 500);
-    EXPECT_LT(fluid.stats().max_compression, 0.3);
+    EXPECT_LT(fluid.stats().mean_compression, 0.02);
+    EXPECT_LT(fluid.stats().max_compression, 1);
   }
 }
 

@@ -16,6 +16,7 @@ public:
         bool skinned)
       : colliders_(colliders), start_(std::move(start)), skinned_(skinned) {
     std::vector<float4> places;
+    places.reserve(start_.size());
     for (const Vec3 p : start_) places.push_back({p.x, p.y, p.z, 1 / mass});
     positions = device.own(device.create_buffer<float4>({.data = places}));
     velocities = device.own(
@@ -94,8 +95,8 @@ TEST_P(OwnSolver, FindsTheSameShapesThroughTheTree) {
     colliders.set_shapes(shapes);
     colliders.set_bodies(bodies);
 
-    std::vector<float4> points;
-    for (int i = 0; i < 200; ++i) points.push_back({within(random), within(random), within(random), 0.8F});
+    std::vector<float4> points(200);
+    for (float4& each : points) each = {within(random), within(random), within(random), 0.8F};
     hal::Commands commands = device.record();
     const auto given = device.own(device.create_buffer<float4>({.data = points}));
     const auto found = commands.scratch<uint2>(points.size());
