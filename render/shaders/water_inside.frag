@@ -14,6 +14,7 @@ void main() {
   vec3 position = frame.camera_position + world_ray(uv) * facing.w;
   vec2 seen = clamp(picture_uv(position + bent * (0.2 * facing.w)), 0.0, 1.0);
   vec3 beyond = scene_depth(seen) > facing.w ? scene_color(seen) : scene_color(uv);
-  vec3 mirrored = water.deep_color * frame.sun_color + sky_irradiance(reflect(ray, normal)) * 0.3 * exp(-water.absorption * facing.w);
+  vec3 mirrored = water.deep_color * frame.sun_color +
+      sky_irradiance(reflect(ray, normal)) * 0.3 * exp(-water.absorption * facing.w);
   fragment_color = vec4(through_water(mix(mirrored, beyond, smoothstep(0.0, 0.5, dot(bent, normal))), uv), 1.0);
 }

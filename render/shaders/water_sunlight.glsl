@@ -6,19 +6,21 @@ layout(binding = 4) uniform sampler2D thickness_texture;
 layout(binding = 5) uniform sampler2D sun_thickness_texture;
 layout(binding = 6) uniform sampler2D sun_surface_texture;
 
+vec4 surface_at(vec2 at) { return textureLod(sun_surface_texture, at, 0.0); }
+
 // How much the surface gathers or spreads the sunlight that reaches a point, and in y that light's way through water.
 vec2 sunlight_at(vec3 point) {
   vec3 from_sun = (water.sun_view * vec4(point, 1.0)).xyz;
   vec2 scale = water.sun_scale.xy * vec2(0.5, -0.5);
   vec2 at = from_sun.xy * scale + 0.5;
-  vec4 surface = textureLod(sun_surface_texture, at, 0.0);
+  vec4 surface = surface_at(at);
   float below = max(-from_sun.z - surface.z / max(surface.w, 1e-3), 0.0);
   float shaded = surface.w * smoothstep(0.0, water.spacing, below);
 
   // The surface is a lens, whose power is how fast its normal turns.
   vec2 reach = 0.7 * water.spacing * scale;
-  float turn = textureLod(sun_surface_texture, at + vec2(reach.x, 0.0), 0.0).x - textureLod(sun_surface_texture, at - vec2(reach.x, 0.0), 0.0).x +
-               textureLod(sun_surface_texture, at + vec2(0.0, reach.y), 0.0).y - textureLod(sun_surface_texture, at - vec2(0.0, reach.y), 0.0).y;
+  float turn = surface_at(at + vec2(reach.x, 0.0)).x - surface_at(at - vec2(reach.x, 0.0)).x +
+               surface_at(at + vec2(0.0, reach.y)).y - surface_at(at - vec2(0.0, reach.y)).y;
   float miss = 1.0 - turn / (1.4 * water.spacing) * min(below, 30.0 * water.spacing) * (1.0 - 1.0 / water.refractive_index);
   float gathered = sqrt(1.3 / (miss * miss + 0.3)) * (1.0 - 0.6 * pow(min(dot(surface.xy, surface.xy), 1.0), 3.0));
 
