@@ -25,8 +25,8 @@ def main() -> None:
     (site / "gallery").mkdir(parents=True, exist_ok=True)
     for name, _ in demos:
         picture = Image.open(root / "docs" / "gallery" / f"{name}.jpg")
-        picture.thumbnail((640, 360))
-        picture.save(site / "gallery" / f"{name}.webp", quality=80)
+        picture.thumbnail((512, 288))
+        picture.save(site / "gallery" / f"{name}.webp", quality=75)
 
     cards = "".join(CARD.format(name=html.escape(name), summary=html.escape(summary)) for name, summary in demos)
     page = (Path(__file__).parent / "gallery.html").read_text()
