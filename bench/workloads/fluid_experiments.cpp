@@ -114,10 +114,11 @@ void run_fluid_spheric(Trial& trial) {
   colliders.set_shapes({{{.size = spheric_box * Vec3{0.5F, 1, 0.5F}, .pose = {{spheric_box_middle, 0, 0.5F}}}}});
 
   const Vec3 count = spheric_water / spacing;
-  Fluid fluid(trial.device, {.capacity = static_cast<std::uint64_t>(std::round(count.x) * count.y * count.z + 0.5F),
-                             .spacing = spacing,
-                             .tank = {{}, spheric_tank},
-                             .colliders = &colliders});
+  Fluid fluid(trial.device,
+              {.capacity = static_cast<std::uint64_t>(std::round(std::round(count.x) * count.y * count.z)),
+               .spacing = spacing,
+               .tank = {{}, spheric_tank},
+               .colliders = &colliders});
   fluid.fill({{}, {std::round(count.x) * spacing, spheric_water.y, spheric_water.z}});
 
   // A weakly compressible fluid rings after a blow, so each point of a curve is a mean over 20 ms.

@@ -117,10 +117,11 @@ TEST(Exports, AreWrittenForEachNthStepOfADemoThatHasMatter) {
   const TemporaryFolder folder;
   shoot({"pour", "--compute", "cpu", "--quality", "light", "--frames", "7", "--export", folder / "out",
          "--export-every", "3"});
+  const std::filesystem::path out = folder / "out";
   for (const std::string series : {"particles", "surface", "bodies"}) {
     for (const std::string ending : {"_00000.ply", "_00002.ply", "_00002.vtu", ".pvd"})
-      EXPECT_TRUE(std::filesystem::exists(folder / ("out/" + series + ending))) << series << ending;
-    EXPECT_FALSE(std::filesystem::exists(folder / ("out/" + series + "_00003.ply")));
+      EXPECT_TRUE(std::filesystem::exists(out / (series + ending))) << series << ending;
+    EXPECT_FALSE(std::filesystem::exists(out / (series + "_00003.ply")));
   }
 
   const Outcome refused = run_sandbox({"pyramid", "--headless", "--export", folder / "none"});
