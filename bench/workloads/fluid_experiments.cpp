@@ -12,6 +12,10 @@ namespace {
 
 using particles::Fluid;
 
+void save_plot(const std::string& path, const std::string& svg) {
+  gimbal::detail::write_file(path, std::as_bytes(std::span(svg)));
+}
+
 /// Martin and Moyce, 1952: the time T = t sqrt(2g / a), and the front Z over a, of a column a wide and 2a high.
 constexpr std::array<Vec2, 6> measured_fronts{
     {{0.84F, 1.22F}, {1.43F, 1.67F}, {1.98F, 2.33F}, {2.51F, 3.00F}, {2.98F, 3.67F}, {3.33F, 4.11F}}};
@@ -62,8 +66,7 @@ void run_fluid_front(Trial& trial) {
     result.figures.emplace_back(fmt::format("percent_ahead_at_{:.2f}", time), ahead);
   }
 
-  const std::string svg = front_plot(fronts);
-  if (!plot.empty()) gimbal::detail::write_file(plot, std::as_bytes(std::span(svg)));
+  if (!plot.empty()) save_plot(plot, front_plot(fronts));
   trial.report(result);
 }
 
@@ -143,8 +146,7 @@ void run_fluid_spheric(Trial& trial) {
   const Vec2 peak = std::ranges::max(std::span(curves[0]).first(first_blow - window), {}, &Vec2::y);
   const double error = 100.0 * (peak.y / measured_peak.y - 1);
   const double slack = trial.small ? 1.5 : 1;
-  if (const std::string svg = gauges_plot(curves); !plot.empty())
-    gimbal::detail::write_file(plot, std::as_bytes(std::span(svg)));
+  if (!plot.empty()) save_plot(plot, gauges_plot(curves));
   trial.report(
       {.value = std::abs(error),
        .verified = std::abs(error) <= 20 * slack && std::abs(peak.x - measured_peak.x) <= 0.03 * slack,
