@@ -1,43 +1,8 @@
+#include "cloth_pile.hpp"
 #include "workload.hpp"
-
-#include <gimbal/particles/deformables.hpp>
-
-#include <algorithm>
-#include <utility>
 
 namespace gimbal::bench {
 namespace {
-
-constexpr int pile_sheets = 10;
-constexpr float pile_ball = 0.25F;
-
-/// Sheets 1.2 m across, turned and shifted at random, over the ball.
-particles::DeformablesDesc pile(particles::Colliders& colliders, std::uint32_t side) {
-  particles::DeformablesDesc desc{.substep_rate = std::max(600.0F, 20.0F * static_cast<float>(side)),
-                                  .colliders = &colliders,
-                                  .self_collision = true};
-  const std::vector<float> shifts = random_floats(std::size_t{3} * pile_sheets, 7, -0.08F, 0.08F);
-  for (std::size_t i = 0; i < pile_sheets; ++i) {
-    const Vec3 across = axis_angle({0, 1, 0}, 10 * shifts[3 * i]) * Vec3{1.2F, 0, 0};
-    const Vec3 down{-across.z, 0, across.x};
-    const Vec3 middle{shifts[3 * i + 1], 0.6F + 0.08F * static_cast<float>(i), shifts[3 * i + 2]};
-    desc.cloths.push_back(particles::sheet({middle - (across + down) / 2, across, down, side, side}));
-  }
-  return desc;
-}
-
-/// Each sheet's nearest vertex to the ball's centre must be outside the ball, and further than that of the one under
-/// it.
-bool lie_in_order(std::span<const float4> positions) {
-  const std::size_t each = positions.size() / pile_sheets;
-  const auto distance = [](float4 p) { return length({p.x, p.y - pile_ball, p.z}); };
-  float last = pile_ball;
-  for (std::size_t sheet = 0; sheet < pile_sheets; ++sheet) {
-    const float nearest = distance(std::ranges::min(positions.subspan(sheet * each, each), {}, distance));
-    if (!(nearest > std::exchange(last, nearest))) return false;
-  }
-  return true;
-}
 
 void run_cloth(Trial& trial) {
   const hal::Device& device = trial.device;
@@ -47,17 +12,13 @@ void run_cloth(Trial& trial) {
   };
   const auto side = static_cast<std::uint32_t>(trial.fit(trial.small ? 10 : 100, cost));
   const int frames = trial.small ? 45 : 120;
-  particles::Colliders colliders(device, {.capacity = 2, .mesh_bytes = 0});
-  colliders.set_shapes(
-      std::array{particles::ColliderShape{.kind = particles::ColliderKind::plane},
-                 particles::ColliderShape{
-                     .kind = particles::ColliderKind::sphere, .size = {pile_ball}, .pose = {{0, pile_ball, 0}}}});
+  particles::Colliders colliders = pile_colliders(device);
 
   std::vector<double> times(trial.small ? 2 : 3);
-  std::vector<float4> first;
+  std::vector<Vec3> first;
   bool verified = true;
   for (double& time : times) {
-    particles::Deformables solver(device, pile(colliders, side));
+    particles::Deformables solver(device, pile(colliders, side, 7));
     for (int i = 0; i < 2; ++i) solver.step(1 / 60.0F);
     device.wait();
     time = wall_seconds([&] {
@@ -65,9 +26,14 @@ void run_cloth(Trial& trial) {
       device.wait();
     });
 
-    const std::vector<float4> positions = device.read(solver.positions());
-    if (first.empty()) first = positions;
-    verified = verified && positions == first && lie_in_order(positions);
+    std::vector<Vec3> positions;
+    for (const float4 p : device.read(solver.positions())) positions.push_back({p.x, p.y, p.z});
+    if (first.empty()) {
+      first = positions;
+      verified = std::ranges::all_of(positions, [](Vec3 p) { return p.y > 0 && length(p) < 2; }) &&
+                 crossings(positions, solver.solver().skin().value_or(particles::Skin{}).triangles) == 0;
+    }
+    verified = verified && positions == first;
   }
 
   const double time = median(times);

@@ -1,9 +1,9 @@
 // The fluid against measurements in tanks.
+#include "plot.hpp"
 #include "workload.hpp"
 
 #include <fmt/format.h>
 #include <gimbal/particles/fluid.hpp>
-#include <gimbal/support/files.hpp>
 
 #include <algorithm>
 
@@ -12,36 +12,9 @@ namespace {
 
 using particles::Fluid;
 
-void save_plot(const std::string& path, const std::string& svg) {
-  gimbal::detail::write_file(path, std::as_bytes(std::span(svg)));
-}
-
 /// Martin and Moyce, 1952: the time T = t sqrt(2g / a), and the front Z over a, of a column a wide and 2a high.
 constexpr std::array<Vec2, 6> measured_fronts{
     {{0.84F, 1.22F}, {1.43F, 1.67F}, {1.98F, 2.33F}, {2.51F, 3.00F}, {2.98F, 3.67F}, {3.33F, 4.11F}}};
-
-std::string front_plot(const std::vector<Vec2>& fronts) {
-  const auto x = [](float time) { return 50 + time * 120; };
-  const auto y = [](float front) { return 280 - (front - 1) * 60; };
-  const auto text = [](float left, float top, const std::string& words) {
-    return fmt::format("<text x='{:.0f}' y='{:.0f}'>{}</text>\n", left, top, words);
-  };
-  std::string svg =
-      "<svg xmlns='http://www.w3.org/2000/svg' width='490' height='325' font-family='sans-serif' font-size='13'>\n"
-      "<rect width='490' height='325' fill='white'/>\n<path d='M50 20V280H470' fill='none' stroke='black'/>\n";
-  for (int i = 0; i <= 3; ++i) svg += text(x(static_cast<float>(i)) - 4, 297, std::to_string(i));
-  for (int i = 1; i <= 5; ++i) svg += text(34, y(static_cast<float>(i)) + 4, std::to_string(i));
-  svg += text(210, 317, "T = t sqrt(2g / a)") + text(10, 150, "Z") + text(70, 36, "Line: Gimbal") +
-         text(70, 54, "Dots: Martin and Moyce, 1952") + text(70, 72, "Bars: from 10% behind to 25% ahead");
-  for (const auto [time, front] : measured_fronts)
-    svg += fmt::format(
-        "<path d='M{0:.1f} {1:.1f}V{2:.1f}' stroke='#bbb' stroke-width='3'/><circle cx='{0:.1f}' cy='{3:.1f}' "
-        "r='4'/>\n",
-        x(time), y(0.9F * front), y(1.25F * front), y(front));
-  svg += "<polyline fill='none' stroke='#1670c8' stroke-width='2' points='";
-  for (const auto [time, front] : fronts) svg += fmt::format("{:.1f},{:.1f} ", x(time), y(front));
-  return svg + "'/>\n</svg>\n";
-}
 
 void run_fluid_front(Trial& trial) {
   constexpr float a = 0.5F;
@@ -66,7 +39,10 @@ void run_fluid_front(Trial& trial) {
     result.figures.emplace_back(fmt::format("percent_ahead_at_{:.2f}", time), ahead);
   }
 
-  if (!plot.empty()) save_plot(plot, front_plot(fronts));
+  if (!plot.empty())
+    save_plot(plot,
+              {{{"The front, in widths of the column", 5, fronts, {measured_fronts.begin(), measured_fronts.end()}}}},
+              "Time, t sqrt(2g / a). The line is Gimbal, and the dots are from Martin and Moyce, 1952.");
   trial.report(result);
 }
 
@@ -80,33 +56,41 @@ constexpr Vec2 measured_peak{0.41F, 10.9F};  ///< Of gauge P1, in seconds and ki
 constexpr std::array<Vec3, 5> spheric_gauges{
     {{2.42F, 0.021F, 0.526F}, {2.724F, 0, 0.5F}, {2.228F, 0, 0.5F}, {1.732F, 0, 0.5F}, {0.582F, 0, 0.5F}}};
 
-/// A panel for each gauge, one above the other.
-std::string gauges_plot(const std::array<std::vector<Vec2>, 5>& curves) {
-  constexpr std::array names{"P1: pressure on the box, kPa. The dot is the measured peak",
-                             "H1: water behind the box, m", "H2: before the box, m", "H3: further upstream, m",
-                             "H4: in the reservoir, m"};
-  const float end = curves[0].back().x;
-  const auto x = [end](float time) { return 45 + time / end * 520; };
-  std::string svg =
-      "<svg xmlns='http://www.w3.org/2000/svg' width='585' height='585' font-family='sans-serif' font-size='12'>\n"
-      "<rect width='585' height='585' fill='white'/>\n";
+/// What each measured every 0.2 s, as a mean over 20 ms, in pascals and millimetres. MARIN's data, from SPHERIC.
+constexpr float measuring_interval = 0.2F;
+constexpr std::array<std::array<float, 30>, 5> measured_gauges{
+    {{0,    5709, 4825, 3630, 2847, 2959, 2735, 2839, 3126, 3095, 2904, 2649, 2418, 2075, 1827,
+      1643, 1598, 1543, 1382, 1257, 1178, 1045, 1186, 2551, 2361, 2107, 1939, 1935, 2003, 1975},
+     {1,   1,   1,   2,   145, 192, 311, 395, 295, 288, 292, 321, 303, 241, 229,
+      223, 209, 202, 170, 162, 156, 157, 142, 134, 170, 182, 178, 218, 286, 308},
+     {1,   46,  120, 147, 179, 196, 201, 255, 332, 286, 292, 308, 261, 227, 203,
+      196, 204, 198, 169, 136, 157, 151, 148, 252, 251, 225, 212, 219, 225, 214},
+     {13,  99,  115, 136, 155, 157, 150, 139, 123, 142, 294, 246, 251, 239, 238,
+      212, 194, 179, 169, 174, 168, 203, 260, 238, 205, 211, 216, 223, 205, 185},
+     {512, 459, 395, 332, 279, 233, 197, 170, 147, 130, 119, 108, 109, 210, 202,
+      207, 204, 225, 391, 331, 265, 252, 268, 266, 233, 216, 222, 211, 190, 186}}};
 
-  for (std::size_t i = 0; i < curves.size(); ++i) {
-    const float top = i == 0 ? 15 : 0.6F;
-    const auto y = [=](float value) { return 105 + 110 * static_cast<float>(i) - value / top * 90; };
-    svg += fmt::format(
-        "<path d='M45 {0}V{1}H565' fill='none' stroke='black'/><text x='20' y='{2}'>{3}</text>"
-        "<text x='32' y='{1}'>0</text><text x='130' y='{2}'>{4}</text>\n",
-        y(top), y(0), y(top) + 9, top, names[i]);
-    svg += "<polyline fill='none' stroke='#1670c8' stroke-width='1.5' points='";
-    for (const auto [time, value] : curves[i]) svg += fmt::format("{:.1f},{:.1f} ", x(time), y(value));
-    svg += "'/>\n";
-    if (i == 0) svg += fmt::format("<circle cx='{:.1f}' cy='{:.1f}' r='3'/>\n", x(measured_peak.x), y(measured_peak.y));
-  }
+/// Plots the curves among the measurements. Returns the root mean square of the errors in height, in metres.
+double compare_gauges(const std::string& path, const std::array<std::vector<Vec2>, 5>& curves) {
+  std::array<Graph, 5> graphs{{{"P1: pressure on the box, kPa", 15, curves[0], {measured_peak}},
+                               {"H1: water behind the box, m", 0.6F, curves[1]},
+                               {"H2: before the box, m", 0.6F, curves[2]},
+                               {"H3: further upstream, m", 0.6F, curves[3]},
+                               {"H4: in the reservoir, m", 0.6F, curves[4]}}};
+  double squares = 0;
+  double count = 0;
+  for (std::size_t k = 0; k < graphs.size(); ++k)
+    for (float time = 0; const float thousandths : measured_gauges[k]) {
+      time += measuring_interval;
+      graphs[k].dots.push_back({time, thousandths / 1000});
+      if (k == 0) continue;
+      const Vec2 nearest = std::ranges::min(curves[k], {}, [time](Vec2 point) { return std::abs(point.x - time); });
+      squares += std::pow(nearest.y - thousandths / 1000, 2);
+      ++count;
+    }
 
-  for (int second = 0; static_cast<float>(second) <= end + 0.01F; ++second)
-    svg += fmt::format("<text x='{:.0f}' y='563'>{}</text>", x(static_cast<float>(second)) - 3, second);
-  return svg + "<text x='280' y='579'>Seconds</text>\n</svg>\n";
+  save_plot(path, graphs, "Seconds. The lines are Gimbal, and the dots are from Kleefsman and others, 2005.");
+  return std::sqrt(squares / count);
 }
 
 void run_fluid_spheric(Trial& trial) {
@@ -146,11 +130,12 @@ void run_fluid_spheric(Trial& trial) {
   const Vec2 peak = std::ranges::max(std::span(curves[0]).first(first_blow - window), {}, &Vec2::y);
   const double error = 100.0 * (peak.y / measured_peak.y - 1);
   const double slack = trial.small ? 1.5 : 1;
-  if (!plot.empty()) save_plot(plot, gauges_plot(curves));
-  trial.report(
-      {.value = std::abs(error),
-       .verified = std::abs(error) <= 20 * slack && std::abs(peak.x - measured_peak.x) <= 0.03 * slack,
-       .figures = {{"particles", static_cast<double>(fluid.count())}, {"peak_kpa", peak.y}, {"peak_seconds", peak.x}}});
+  Result result{
+      .value = std::abs(error),
+      .verified = std::abs(error) <= 20 * slack && std::abs(peak.x - measured_peak.x) <= 0.03 * slack,
+      .figures = {{"particles", static_cast<double>(fluid.count())}, {"peak_kpa", peak.y}, {"peak_seconds", peak.x}}};
+  if (!plot.empty()) result.figures.emplace_back("height_error_m", compare_gauges(plot, curves));
+  trial.report(result);
 }
 
 const Registration fluid_front_entry{{.name = "fluid-front",

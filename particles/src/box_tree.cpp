@@ -17,18 +17,22 @@ std::uint64_t level_size(std::uint64_t leaves, std::uint32_t level) {
 }
 
 /// Cuts across the longest side, with a power of two before the cut, as the levels of the tree will.
-void sort_into_halves(std::span<std::uint32_t> order, std::span<const Vec3> centers) {
+void sort_into_halves(std::span<std::uint32_t> order, std::span<const Vec3> centers,
+                      std::span<const std::uint32_t> groups) {
   if (order.size() <= 4) return;
+  const std::size_t cut = std::bit_floor(order.size() - 1);
+  const auto group_of = [&](std::uint32_t index) { return groups.empty() ? 0 : groups[index]; };
+  const auto cut_group = std::ranges::equal_range(order, group_of(order[cut]), {}, group_of);
+
   Bounds bounds;
-  for (const std::uint32_t index : order) bounds.add(centers[index]);
+  for (const std::uint32_t index : cut_group) bounds.add(centers[index]);
   const Vec3 size = bounds.size();
   const auto axis = size.x >= std::max(size.y, size.z) ? &Vec3::x : size.y >= size.z ? &Vec3::y : &Vec3::z;
 
-  const std::size_t cut = std::bit_floor(order.size() - 1);
-  std::ranges::nth_element(order, order.begin() + static_cast<std::ptrdiff_t>(cut), {},
+  std::ranges::nth_element(cut_group, order.begin() + static_cast<std::ptrdiff_t>(cut), {},
                            [&](std::uint32_t index) { return std::pair(centers[index].*axis, index); });
-  sort_into_halves(order.first(cut), centers);
-  sort_into_halves(order.subspan(cut), centers);
+  sort_into_halves(order.first(cut), centers, groups);
+  sort_into_halves(order.subspan(cut), centers, groups);
 }
 
 }  // namespace
@@ -48,10 +52,10 @@ void BoxTree::fit(hal::Commands& commands, hal::View<float4> elements, std::uint
     commands.dispatch(kernels::fit_boxes, level_size(leaves_, bottom + 4), elements, needed, root, bottom);
 }
 
-std::vector<std::uint32_t> leaf_order(std::span<const Vec3> centers) {
+std::vector<std::uint32_t> leaf_order(std::span<const Vec3> centers, std::span<const std::uint32_t> groups) {
   std::vector<std::uint32_t> order(centers.size());
   std::iota(order.begin(), order.end(), 0);
-  if (order.size() > most_top_boxes) sort_into_halves(order, centers);
+  if (order.size() > most_top_boxes) sort_into_halves(order, centers, groups);
   return order;
 }
 

@@ -29,8 +29,9 @@ private:
   std::uint64_t size_ = 0;
 };
 
-/// The indices of `centers` in an order for leaves, which keeps those that share a box close together.
-std::vector<std::uint32_t> leaf_order(std::span<const Vec3> centers);
+/// The indices of `centers` in an order for leaves, which keeps those that share a box close together. `groups`
+/// may give each a number, in rising order, and those of different groups are then not mixed, since they may part.
+std::vector<std::uint32_t> leaf_order(std::span<const Vec3> centers, std::span<const std::uint32_t> groups = {});
 /// The same for triangles, as their corners.
 std::vector<std::uint32_t> triangles_in_leaf_order(std::span<const Vec3> positions,
                                                    std::span<const std::uint32_t> triangles);

@@ -5,8 +5,9 @@
 namespace gimbal::particles::deformable {
 namespace {
 
-/// As in deformable_contacts.kernel.
+/// As in the kernels.
 constexpr std::uint64_t touches_a_probe = 4;
+constexpr std::uint32_t owned_shift = 29;
 
 Probe probe_of(const Model& model, uint4 vertices, std::uint32_t body) {
   return {.vertices = vertices,
@@ -15,11 +16,25 @@ Probe probe_of(const Model& model, uint4 vertices, std::uint32_t body) {
           .friction = model.vertices[vertices.x].friction};
 }
 
+std::vector<uint4> faces_in_leaf_order(const Model& model) {
+  std::vector<Vec3> centers;
+  std::vector<std::uint32_t> bodies;
+  for (const auto [a, b, c, body] : model.faces) {
+    centers.push_back(detail::unpack(model.places[a]) + detail::unpack(model.places[b]) +
+                      detail::unpack(model.places[c]));
+    bodies.push_back(body);
+  }
+
+  std::vector<uint4> faces;
+  for (const std::uint32_t index : detail::leaf_order(centers, bodies)) faces.push_back(model.faces[index]);
+  return faces;
+}
+
 /// Each vertex of a surface, in the order of the triangles, so that neighbours search the same boxes.
-std::vector<Probe> vertex_probes(const Model& model) {
+std::vector<Probe> vertex_probes(const Model& model, std::span<const uint4> faces) {
   std::vector<Probe> probes;
   std::vector<bool> seen(model.places.size());
-  for (const uint4 triangle : model.faces)
+  for (const uint4 triangle : faces)
     for (const std::uint32_t vertex : {triangle.x, triangle.y, triangle.z}) {
       if (!seen[vertex]) probes.push_back(probe_of(model, {vertex, vertex, vertex, vertex}, triangle.w));
       seen[vertex] = true;
@@ -28,20 +43,28 @@ std::vector<Probe> vertex_probes(const Model& model) {
 }
 
 /// Each edge once, with the far corners of its two triangles. One with any other number of them counts as a border.
-std::vector<Probe> edge_probes(const Model& model) {
-  using Side = std::array<std::uint32_t, 4>;  // Its ends, the far corner and the body.
+/// The first of its triangles is marked as the one that answers for it.
+std::vector<Probe> edge_probes(const Model& model, std::span<uint4> faces) {
+  using Side = std::array<std::uint32_t, 4>;  // Its ends, its place among all sides, and the far corner.
   std::vector<Side> sides;
-  for (const auto [a, b, c, body] : model.faces)
+  for (const auto [a, b, c, body] : faces)
     for (const auto [from, to, corner] : {std::array{a, b, c}, {b, c, a}, {c, a, b}})
-      sides.push_back({std::min(from, to), std::max(from, to), corner, body});
+      sides.push_back({std::min(from, to), std::max(from, to), static_cast<std::uint32_t>(sides.size()), corner});
   std::ranges::sort(sides);
 
-  std::vector<Probe> probes;
+  std::vector<uint4> edge_at(sides.size());
   for (std::size_t first = 0, end = 0; first < sides.size(); first = end) {
-    const auto [a, b, corner, body] = sides[first];
+    const auto [a, b, place, corner] = sides[first];
     while (end < sides.size() && sides[end][0] == a && sides[end][1] == b) ++end;
-    probes.push_back(
-        probe_of(model, end - first == 2 ? uint4{a, b, corner, sides[first + 1][2]} : uint4{a, b, a, b}, body));
+    edge_at[place] = end - first == 2 ? uint4{a, b, corner, sides[first + 1][3]} : uint4{a, b, a, b};
+  }
+
+  std::vector<Probe> probes;
+  for (std::size_t place = 0; place < edge_at.size(); ++place) {
+    if (edge_at[place].x == edge_at[place].y) continue;
+    std::uint32_t& word = faces[place / 3].w;
+    probes.push_back(probe_of(model, edge_at[place], word % (1U << owned_shift)));
+    word |= 1U << (owned_shift + place % 3);
   }
 
   // Borders always search, and so are kept together.
@@ -51,13 +74,13 @@ std::vector<Probe> edge_probes(const Model& model) {
 
 }  // namespace
 
-SelfContacts::SelfContacts(const hal::Device& device, const Model& model, hal::View<uint4> triangles)
+SelfContacts::SelfContacts(const hal::Device& device, const Model& model)
     : vertex_count_(static_cast<std::uint32_t>(model.places.size())),
       triangle_count_(static_cast<std::uint32_t>(model.faces.size())),
-      triangles_(triangles),
       shape_(triangle_count_) {
-  std::vector<Probe> probes = vertex_probes(model);
-  std::ranges::copy(edge_probes(model), std::back_inserter(probes));
+  std::vector<uint4> faces = faces_in_leaf_order(model);
+  std::vector<Probe> probes = vertex_probes(model, faces);
+  std::ranges::copy(edge_probes(model, faces), std::back_inserter(probes));
   probe_count_ = static_cast<std::uint32_t>(probes.size());
 
   std::vector<float4> rest = model.places;
@@ -65,6 +88,7 @@ SelfContacts::SelfContacts(const hal::Device& device, const Model& model, hal::V
 
   detail::require_fit<Touch>(device, probe_count_ * touches_a_probe, "contacts of self-collision");
   touches_ = detail::owned_buffer<Touch>(device, probe_count_ * touches_a_probe, "touches");
+  triangles_ = detail::upload(device, faces, "triangles of the tree");
   probes_ = detail::upload(device, probes, "probes");
   rest_ = detail::upload(device, rest, "rest positions");
   anchors_ = detail::owned_buffer<float4>(device, vertex_count_, "anchors");
@@ -90,8 +114,8 @@ void SelfContacts::record(hal::Commands& commands, const Substep& substep, hal::
                     needed, triangle_count_, vertex_count_);
   shape_.fit(commands, tree_, 0, needed);
   commands.dispatch(list_probes, probe_count_, crowding_, probes_, place, needed, counts_at);
-  commands.dispatch(find_touches, (probe_count_ + 511) & ~511U, touches_, crowding_, probes_, place, rest_, triangles_,
-                    tree_, needed, counts_at, probe_count_);
+  commands.dispatch(find_touches, probe_count_, touches_, crowding_, probes_, place, rest_, triangles_, tree_, needed,
+                    counts_at, probe_count_);
 
   commands.dispatch(solve_touches, probe_count_, sums, needed_, touches_, crowding_, probes_, place, move, anchors_,
                     counts_at, now, substep.seconds);

@@ -11,8 +11,7 @@ namespace gimbal::particles::deformable {
 /// The contacts of a solver's surfaces with each other and themselves.
 class SelfContacts {
 public:
-  /// `triangles` is the model's, on the device.
-  SelfContacts(const hal::Device& device, const Model& model, hal::View<uint4> triangles);
+  SelfContacts(const hal::Device& device, const Model& model);
 
   /// Records a substep's pushes into `sums`, and before that the search for contacts if it is due.
   void record(hal::Commands& commands, const Substep& substep, hal::View<float4> place, hal::View<float4> move,
@@ -23,8 +22,8 @@ private:
 
   std::uint32_t vertex_count_, triangle_count_;
   std::uint32_t probe_count_ = 0;
-  hal::View<uint4> triangles_;
   detail::BoxTree shape_;
+  Owned<uint4> triangles_;
   Owned<float4> tree_, rest_, anchors_;
   Owned<Probe> probes_;
   Owned<Touch> touches_;

@@ -3,7 +3,6 @@
 #include <optional>
 #include <queue>
 
-#include "box_tree.hpp"
 #include "deformable_mesh.hpp"
 
 namespace gimbal::particles::deformable {
@@ -106,10 +105,9 @@ void Model::add_surface(std::string_view name, const Body& body, std::span<const
     triangles.push_back(base + corners[place]);
   }
 
-  const std::vector<std::uint32_t> sorted = detail::triangles_in_leaf_order(body.positions, corners);
   const auto number = static_cast<std::uint32_t>(surfaces.size());
-  for (std::size_t i = 0; i < sorted.size(); i += 3)
-    faces.push_back({base + sorted[i], base + sorted[i + 1], base + sorted[i + 2], number});
+  for (std::size_t i = 0; i < corners.size(); i += 3)
+    faces.push_back({base + corners[i], base + corners[i + 1], base + corners[i + 2], number});
   const auto mean_edge = static_cast<float>(sum / static_cast<double>(std::max<std::size_t>(corners.size(), 1)));
   surfaces.push_back({mean_edge, body.thickness > 0 ? body.thickness : share * mean_edge});
 }

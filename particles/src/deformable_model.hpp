@@ -8,6 +8,7 @@
 
 #include "deformable_contacts.kernel.hpp"
 #include "deformable_elements.kernel.hpp"
+#include "deformable_search.kernel.hpp"
 #include "deformable_vertices.kernel.hpp"
 
 namespace gimbal::particles::deformable {
@@ -25,7 +26,7 @@ public:
   std::vector<Vertex> vertices;
   std::vector<std::uint32_t> pins;
   std::vector<std::uint32_t> triangles;  ///< Of all surfaces.
-  std::vector<uint4> faces;              ///< The same, in the order of a tree's leaves, with the body in w.
+  std::vector<uint4> faces;              ///< The same, with the body in w.
   /// One for each body.
   struct Surface {
     float mean_edge = 0;

@@ -104,7 +104,7 @@ public:
         fault_(detail::owned_buffer<std::uint32_t>(device, 1, "fault")),
         late_fault_(device, fault_),
         alone_(device, desc.colliders, *this) {
-    if (desc.self_collision) self_contacts_.emplace(device, model, faces_);
+    if (desc.self_collision) self_contacts_.emplace(device, model);
     if (!colliders_) no_colliders_.emplace(device, CollidersDesc{.capacity = 1, .mesh_bytes = 256});
     positions = storage(desc.positions, "positions");
     normals = storage(desc.normals, "normals");

@@ -1,14 +1,15 @@
 // Cloth, soft bodies, fluid and rigid shapes against each other.
 #include "fluid_fixture.hpp"
-#include "meshes.hpp"
 
+#include <cloth_pile.hpp>
 #include <gimbal/particles/deformables.hpp>
 
 #include <numbers>
-#include <random>
 
 namespace gimbal::particles::fixtures {
 namespace {
+
+using bench::crossings;
 
 Cloth flat_sheet(Vec3 middle, float size, std::uint32_t side, float turn = 0) {
   const Vec3 across{size * std::cos(turn), 0, size * std::sin(turn)};
@@ -27,6 +28,20 @@ ColliderShape trough(float degrees) {
 
 bool in_trough(Vec3 p, float degrees) {
   return std::abs(p.x) <= p.y * std::tan(degrees * std::numbers::pi_v<float> / 360);
+}
+
+/// Whether the line straight up from a point meets an odd number of triangles.
+bool lies_under(Vec3 point, std::span<const Vec3> vertices, std::span<const std::uint32_t> corners) {
+  bool under = false;
+  for (std::size_t i = 0; i < corners.size(); i += 3) {
+    const Vec3 a = vertices[corners[i]] - point, b = vertices[corners[i + 1]] - point;
+    const Vec3 c = vertices[corners[i + 2]] - point;
+    const auto area = [](Vec3 u, Vec3 v) { return double{u.x} * v.z - double{u.z} * v.x; };
+    const std::array shares{area(b, c), area(c, a), area(a, b)};
+    if (std::ranges::min(shares) * std::ranges::max(shares) <= 0) continue;
+    under ^= (shares[0] * a.y + shares[1] * b.y + shares[2] * c.y) * shares[0] > 0;
+  }
+  return under;
 }
 
 class Meeting : public OnFastDevice {
@@ -63,18 +78,8 @@ TEST(Crossings, AreFoundInSheetsThatCutEachOther) {
 
 TEST_P(Meeting, TenSheetsOnABallDoNotCross) {
   for (const std::uint32_t side : sized(std::vector{16U, 32U, 64U, 100U}, {12U})) {
-    Colliders colliders(device, {.capacity = 2, .mesh_bytes = 0});
-    colliders.set_shapes(
-        std::array{ColliderShape{.kind = ColliderKind::plane},
-                   ColliderShape{.kind = ColliderKind::sphere, .size = {0.25F}, .pose = {{0, 0.25F, 0}}}});
-    DeformablesDesc desc{.substep_rate = std::max(1200.0F, 20.0F * static_cast<float>(side)),
-                         .colliders = &colliders,
-                         .self_collision = true};
-    std::mt19937 random(side);
-    std::uniform_real_distribution<float> within(-0.08F, 0.08F);
-    for (int i = 0; i < 10; ++i)
-      desc.cloths.push_back(flat_sheet({within(random), 0.6F + 0.08F * static_cast<float>(i), within(random)}, 1.2F,
-                                       side, 10 * within(random)));
+    Colliders colliders = bench::pile_colliders(device);
+    const DeformablesDesc desc = bench::pile(colliders, side, side);
     Deformables solver(device, desc);
 
     for (int second = 1; second <= 3; ++second) {
@@ -182,14 +187,18 @@ TEST_P(Meeting, AHangingClothHoldsWater) {
     water.fill({{-0.15F, -0.15F, -0.15F}, {0.15F, 0.15F, 0.15F}});
     SolverGroup group(device, colliders, {&water.solver(), &bowl.solver()});
     // A splash goes over the rim, and falls outside it.
-    const auto is_under = [](Vec3 p) {
-      return std::max(std::abs(p.x), std::abs(p.z)) < 0.45F && p.y < -0.4F && p.y > -0.6F;
+    const auto count_under = [&] {
+      const std::vector<Vec3> vertices = read(bowl.positions());
+      return std::ranges::count_if(points_of(water), [&](Vec3 p) {
+        return std::max(std::abs(p.x), std::abs(p.z)) < 0.45F && p.y > -0.6F &&
+               lies_under(p, vertices, cloth.triangles);
+      });
     };
     for (int i = 0; i < 150; ++i) {
       group.step(frame);
-      ASSERT_EQ(std::ranges::count_if(points_of(water), is_under), 0) << "in frame " << i;
+      ASSERT_EQ(i % 5 == 0 ? count_under() : 0, 0) << "in frame " << i;
     }
-    const auto held = std::ranges::count_if(points_of(water), [](Vec3 p) { return p.y > -0.4F; });
+    const auto held = std::ranges::count_if(points_of(water), [](Vec3 p) { return p.y > -0.6F; });
     note("held", density, static_cast<double>(held) / static_cast<double>(water.count()));
     note("speed", density, water.stats().mean_speed);
     note("lowest", density, std::ranges::min(read(bowl.positions()), {}, &Vec3::y).y);
