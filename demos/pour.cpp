@@ -40,10 +40,17 @@ void pour(sandbox::Stage& stage) {
   stage.tune("flow", flow, 0, 3);
 
   stage.on_devices([&stage, &mirror, &flow, tank, spout, materials] {
-    const particles::FluidDesc desc = fluid_in_tank(tank, 0.7F, particle_count(stage, 3500, 250'000));
+    particles::FluidDesc desc = fluid_in_tank(tank, 1.1F, particle_count(stage, 5500, 400'000));
+    // Coarse water can neither hold a shallow pool nor be drawn into drops.
+    const float pool = desc.spacing < 0.02F ? 5 * desc.spacing : 0;
+    desc.viscosity = 1e-3F;
+    desc.surface_tension = pool > 0 ? 0.6F : 0;
     Contacts& contacts = contacts_in_tank(stage, mirror.link(), tank);
     particles::Fluid& water = add_fluid(stage, contacts, desc, {{.tint_distance = 0.3F}});
-    water.set_drains({{{desc.tank.lower, {desc.tank.lower.x + 2 * desc.spacing, 1, desc.tank.upper.z}}}});
+    const auto [lower, upper] = desc.tank;
+    water.fill({lower, {upper.x, pool, upper.z}});
+    water.carve();
+    water.set_drains({{{{lower.x, pool, lower.z}, {lower.x + 2 * desc.spacing, 1, upper.z}}}});
     particles::Deformables& cloth = add_deformables(stage, contacts, hang_tarpaulin(desc.spacing), materials);
 
     stage.on_step([&water, &flow, spout](float) { water.set_emitters({{{spout, {flow, 0, 0.2F * flow}, 0.11F}}}); });

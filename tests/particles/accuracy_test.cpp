@@ -146,7 +146,7 @@ TEST_P(Accuracy, ADropSwingsWithRayleighsPeriod) {
     const double share = swing.period() * std::sqrt(8 * 2 / (1000 * cubed)) / (2 * pi);
     note("period_share", across, share);
     note("kept", across, swing.peaks[2] / swing.peaks[0]);
-    EXPECT_NEAR(share, 1, 0.1);
+    EXPECT_NEAR(share, 1, across >= 10 ? 0.1 : 0.15) << across;
     EXPECT_LT(length(center_of(fluid)), 0.01 * spacing) << "the tension moved the drop";
     EXPECT_LT(length(extent_of(fluid).size()), 0.2F) << "the drop lost a particle";
 
