@@ -35,7 +35,7 @@ function(gimbal_demos)
 endfunction()
 
 gimbal_demos(capsules.cpp character.cpp compound.cpp engine_cloth.cpp fracture.cpp friction.cpp joints.cpp landscape.cpp
-  mannequin.cpp model.cpp pyramid.cpp ragdoll.cpp terrain.cpp triggers.cpp vehicle.cpp NEEDS sandbox link_bullet)
+  mannequin.cpp model.cpp night.cpp pyramid.cpp ragdoll.cpp terrain.cpp triggers.cpp vehicle.cpp NEEDS sandbox link_bullet)
 gimbal_demos(cloth.cpp cloth_pile.cpp dam_break.cpp floating.cpp matter.cpp oil.cpp pour.cpp soft_body.cpp splash.cpp
   NEEDS sandbox link_bullet link_coupling)
 gimbal_demos(ode_stack.cpp NEEDS sandbox link_ode)

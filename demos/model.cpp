@@ -46,6 +46,46 @@ std::vector<Vec3> outline(std::span<const Vec3> points, Vec3 size) {
   return corners;
 }
 
+/// Plays the chosen clip, and fades from the last one to it.
+void play_clips(sandbox::Stage& stage, const std::function<render::Actor&()>& actor, const render::Model& model) {
+  constexpr double fade_seconds = 0.4;
+  auto& chosen = stage.keep<int>(0);
+  stage.tune("clip", chosen, 0, static_cast<int>(model.clips.size() - 1));
+  stage.hint("It starts with " + model.clips[chosen].name);
+
+  stage.on_frame([&stage, &chosen, actor, playing = chosen, last = chosen, since = -fade_seconds](float) mutable {
+    if (chosen != playing) {
+      last = std::exchange(playing, chosen);
+      since = stage.time();
+    }
+    const auto share = static_cast<float>(std::clamp((stage.time() - since) / fade_seconds, 0.0, 1.0));
+    actor().blend({{{static_cast<std::size_t>(last), stage.time(), 1 - share},
+                    {static_cast<std::size_t>(playing), stage.time(), share}}});
+  });
+}
+
+/// Exporters' units of light differ by hundreds, so the lamps are scaled to light the model's vertices well, at dusk.
+void use_lamps(sandbox::Stage& stage, const std::function<render::Actor&()>& actor, const render::Model& model) {
+  render::Scene spare;
+  const render::Actor rest(spare, {.nodes = model.nodes});
+  const std::vector<Vec3> points = model.points();
+  std::vector<float> levels;
+  for (std::size_t i = 0; i < points.size(); i += points.size() / 256 + 1) {
+    float& level = levels.emplace_back();
+    for (const auto& [name, node, light] : model.lamps) {
+      const Vec3 way = rest.node_matrix(node) * light.position - points[i];
+      level += light.intensity / (light.kind == render::LightKind::distant ? 1 : dot(way, way) + 1e-12F);
+    }
+  }
+
+  std::ranges::sort(levels);
+  const float level = levels[levels.size() * 3 / 4];
+  if (!std::isnormal(level)) return;
+  stage.scene().sun.intensity = 0.25F;
+  stage.scene().sky.intensity = 0.25F;
+  stage.on_frame([actor, level](float) { actor().set_lamp_brightness(1.5F / level); });
+}
+
 void model(sandbox::Stage& stage) {
   const std::string& path = stage.model_path();
   const auto shown = std::make_shared<const render::Model>(path.empty() ? knot() : render::load_model(path));
@@ -71,11 +111,13 @@ void model(sandbox::Stage& stage) {
   body.setDamping(0, 0.6F);
   mirror.set_look(&body, {.model = shown, .model_pose = {bounds.center() * -scale}, .model_scale = scale});
 
-  if (!shown->clips.empty()) {
-    const auto clip = stage.slider<std::size_t>("clip", 0, 0, shown->clips.size() - 1);
-    stage.hint("Playing " + shown->clips[clip].name);
-    stage.on_frame([&stage, &mirror, &body, clip](float) { mirror.actor(&body)->play(clip, stage.time()); });
-  }
+  const auto actor = [&mirror, &body]() -> render::Actor& { return *mirror.actor(&body); };
+  if (!shown->clips.empty()) play_clips(stage, actor, *shown);
+  if (!shown->lamps.empty() && stage.toggle("lamps", true)) use_lamps(stage, actor, *shown);
+  const std::size_t views = shown->viewpoints.size();
+  if (const std::size_t view = views > 0 ? stage.slider<std::size_t>("camera", 0, 0, views) : 0; view > 0)
+    stage.on_frame(
+        [&stage, actor, view](float) { static_cast<render::Camera&>(stage.camera()) = actor().camera(view - 1); });
 
   stage.report("vertices", static_cast<double>(points.size()));
   stage.report("clips", static_cast<double>(shown->clips.size()));

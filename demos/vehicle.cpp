@@ -1,4 +1,4 @@
-#include "landscape.hpp"
+#include "vehicle.hpp"
 
 namespace gimbal::demos {
 namespace {
@@ -7,22 +7,6 @@ constexpr float wheel_radius = 0.46F;
 
 float track_radius(float angle) { return 36 + 4 * std::sin(3 * angle); }
 float off_track(float x, float z) { return std::abs(std::hypot(x, z) - track_radius(std::atan2(z, x))); }
-
-float island_height(float x, float z) {
-  const float out = std::hypot(x, z);
-  const float wild = 3 + 15 * std::exp(-out * out / 380) + 5 * hills(x / 17, z / 17) - 10 * std::pow(out / 66, 6.F);
-  const float road = 3 + 1.1F * std::sin(2 * std::atan2(z, x)) + 0.3F * std::sin(11 * std::atan2(z, x));
-  const float t = std::clamp((off_track(x, z) - 4) / 9, 0.F, 1.F);
-  return std::lerp(road, wild, t * t * (3 - 2 * t));
-}
-
-/// On the middle of the track, facing along it.
-Pose on_track(float angle, float above) {
-  const auto at = [](float a) { return Vec3{std::cos(a), 0, std::sin(a)} * track_radius(a); };
-  const Vec3 ahead = at(angle + 0.01F) - at(angle);
-  return {at(angle) + Vec3{0, island_height(at(angle).x, at(angle).z) + above, 0},
-          about_y(std::atan2(ahead.x, ahead.z))};
-}
 
 /// A solid that is the same on both sides: each point is given once, with x positive.
 render::Mesh mirrored_hull(std::vector<Vec3> points) {
@@ -52,6 +36,19 @@ std::shared_ptr<render::Model> car_model() {
     add_part(*car, render::box_mesh({0.17F, 0.06F, 0.05F}), {.emissive = {2, 1.8F, 1.2F}}, {{x, 0.26F, 1.94F}});
     add_part(*car, render::box_mesh({0.2F, 0.05F, 0.05F}), {.color = slate, .emissive = {1, 0.02F, 0}},
              {{x, 0.38F, -1.87F}});
+    car->lamps.push_back({"headlight",
+                          0,
+                          {.kind = render::LightKind::spot,
+                           .position = {x, 0.4F, 2.05F},
+                           .direction = {0.1F * x, -0.03F, 1},
+                           .color = {1, 0.95F, 0.8F},
+                           .intensity = 420,
+                           .range = 45,
+                           .inner_angle = 0.12F,
+                           .outer_angle = 0.5F,
+                           .shadows = true}});
+    car->lamps.push_back(
+        {"tail light", 0, {.kind = render::LightKind::spot, .position = {x, 0.38F, -1.97F}, .direction = {0, -0.3F, -1}, .color = {1, 0.02F, 0}, .intensity = 1.2F, .range = 5, .inner_angle = 0.6F, .outer_angle = 1.3F}});
   }
   return car;
 }
@@ -95,7 +92,29 @@ Vec2 autopilot(const btRaycastVehicle& car) {
           std::clamp((52 - car.getCurrentSpeedKmHour()) / 10, 0.F, 1.F)};
 }
 
-void vehicle(sandbox::Stage& stage) {
+void vehicle(sandbox::Stage& stage) { add_rally(stage); }
+
+const sandbox::Demo vehicle_entry{"vehicle", "A rally car on an island track, which drives itself until you do",
+                                  vehicle, "Joints and characters"};
+
+}  // namespace
+
+float island_height(float x, float z) {
+  const float out = std::hypot(x, z);
+  const float wild = 3 + 15 * std::exp(-out * out / 380) + 5 * hills(x / 17, z / 17) - 10 * std::pow(out / 66, 6.F);
+  const float road = 3 + 1.1F * std::sin(2 * std::atan2(z, x)) + 0.3F * std::sin(11 * std::atan2(z, x));
+  const float t = std::clamp((off_track(x, z) - 4) / 9, 0.F, 1.F);
+  return std::lerp(road, wild, t * t * (3 - 2 * t));
+}
+
+Pose on_track(float angle, float above) {
+  const auto at = [](float a) { return Vec3{std::cos(a), 0, std::sin(a)} * track_radius(a); };
+  const Vec3 ahead = at(angle + 0.01F) - at(angle);
+  return {at(angle) + Vec3{0, island_height(at(angle).x, at(angle).z) + above, 0},
+          about_y(std::atan2(ahead.x, ahead.z))};
+}
+
+Rally add_rally(sandbox::Stage& stage) {
   auto& world = stage.keep<BulletWorld>();
   auto& mirror = stage.link(link::bullet(world));
   const auto dirt = [](float x, float z) { return std::clamp((4.4F - off_track(x, z)) / 1.5F, 0.F, 1.F); };
@@ -156,10 +175,7 @@ void vehicle(sandbox::Stage& stage) {
     const float eagerness = std::min(chassis.getLinearVelocity().length() / 4, 3.F);
     camera.position = camera.target + about_y(cross(normalize(offset), behind).y * eagerness * seconds) * offset;
   });
+  return {mirror, chassis};
 }
 
-const sandbox::Demo vehicle_entry{"vehicle", "A rally car on an island track, which drives itself until you do",
-                                  vehicle, "Joints and characters"};
-
-}  // namespace
 }  // namespace gimbal::demos

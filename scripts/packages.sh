@@ -4,10 +4,11 @@ build_packages=(
   python3-glad libegl-dev libegl-mesa0 libgl1-mesa-dri
   libvulkan-dev glslang-dev glslang-tools spirv-tools mesa-vulkan-drivers vulkan-validationlayers
   ocl-icd-opencl-dev opencl-headers pocl-opencl-icd libdnnl-dev
-  libglfw3-dev libx11-dev libimgui-dev fonts-roboto-unhinted libassimp-dev libstb-dev
+  libglfw3-dev libx11-dev libimgui-dev fonts-roboto-unhinted libstb-dev
+  libassimp-dev libtinygltf-dev libtinyobjloader-dev libmeshoptimizer-dev libdraco-dev
   libbullet-dev libode-dev dataset-fashion-mnist
 )
-test_packages=(libgtest-dev git libxrandr-dev xvfb xauth xdotool ffmpeg libsdl2-dev)
+test_packages=(libgtest-dev git libxrandr-dev xvfb xauth xdotool ffmpeg libsdl2-dev gltfpack assimp-testmodels)
 webgpu_packages=(python3-venv libspirv-cross-c-shared-dev)
 
 installed_any=no

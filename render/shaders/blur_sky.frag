@@ -6,6 +6,9 @@ layout(location = 0) in vec2 uv;
 layout(location = 0) out vec4 fragment_color;
 
 void main() {
+  fragment_color = textureLod(gimbal_sky_image, uv, 0.0);
+  if (level.roughness == 0.0) return;
+
   float turn = (uv.x - 0.5) * 2.0 * pi;
   vec3 n = vec3(sin(turn) * sin(uv.y * pi), cos(uv.y * pi), -cos(turn) * sin(uv.y * pi));
   vec3 east = vec3(cos(turn), 0.0, sin(turn));

@@ -1,5 +1,6 @@
 #include <gimbal/render/detail/material_block.glsl>
 
+layout(binding = 4) uniform sampler2D color_texture;
 layout(location = 0) in vec2 vertex_uv;
 layout(location = 1) in vec4 vertex_color;
 

@@ -1,1 +1,3 @@
-#include "surface.glsl"
+#include <gimbal/render/material.glsl>
+
+void main() { write_surface(material_surface()); }

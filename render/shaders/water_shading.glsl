@@ -60,6 +60,9 @@ vec3 shade_water(vec2 uv, float depth, vec3 normal, float thickness, float foam)
 
   vec3 sun = frame.sun_color * sun_visibility(position, normal);
   vec3 light = sky_irradiance(normal) + sun * (0.3 + 0.7 * n_l);
+  // Lamps give the water's glow a little of their light, and glint on it.
+  Surface lamplit = plain_surface(position, normal, vec3(0.0), 0.16);
+  vec3 lamps = gimbal_lamplight(lamplit, -ray, mix(water.deep_color, vec3(0.6), min(foam, 1.0)), vec3(0.02), 0.16);
   vec3 color = transmitted(uv, position, depth, ray, normal, thickness, light);
   if (foam > 0.0) foam *= 1.0 + 1.5 * (1.0 - foam) * cells(position * (3.4 / water.spacing));
   color = mix(color, light * vec3(0.62, 0.72, 0.8), 0.8 * smoothstep(0.1, 1.0, foam));
@@ -71,7 +74,7 @@ vec3 shade_water(vec2 uv, float depth, vec3 normal, float thickness, float foam)
   color = mix(color, reflected(position, depth, reflect(ray, normal)), fresnel.x);
   // The sun's own glint, and the sheen of the bright sky around it.
   float n_h = max(dot(normal, h), 0.0);
-  color += sun * min(fresnel.y * (highlight(n_h, n_v, n_l, 0.16) + highlight(n_h, n_v, n_l, 0.45)), 5.0);
+  color += lamps + sun * min(fresnel.y * (highlight(n_h, n_v, n_l, 0.16) + highlight(n_h, n_v, n_l, 0.45)), 5.0);
 
   // What lies behind has its haze already, so this adds only the share that the water has hidden.
   return mix(color, sky_color(ray), haze(length(away)) * (1.0 - exp(-water.absorption * thickness)));

@@ -1,30 +1,11 @@
 #include "checks.hpp"
+#include "geometry.hpp"
 #include "hierarchy.hpp"
+#include "stance.hpp"
 
 namespace gimbal::render {
 
 namespace {
-
-Quat key_between(Quat a, Quat b, float t) {
-  const float angle = std::acos(std::min(std::abs(a.x * b.x + a.y * b.y + a.z * b.z + a.w * b.w), 1.0F));
-  if (angle < 1e-2F) return mix(a, b, t);
-  // These weights make the turn even, which a straight blend is not between keys that are far apart.
-  const float to = std::sin(t * angle);
-  return mix(a, b, to / (to + std::sin((1 - t) * angle)));
-}
-
-Vec3 key_between(Vec3 a, Vec3 b, float t) { return mix(a, b, t); }
-
-template <class T> void sample_keys(const std::vector<Model::Key<T>>& keys, float time, T& value) {
-  if (keys.empty()) return;
-  const auto next =
-      std::upper_bound(keys.begin(), keys.end(), time, [](float t, const auto& key) { return t < key.time; });
-  const auto last = next == keys.begin() ? next : next - 1;
-  if (next == last || next == keys.end())
-    value = last->value;
-  else
-    value = key_between(last->value, next->value, (time - last->time) / (next->time - last->time));
-}
 
 /// A model's meshes, materials and textures in a scene, for as long as any actor uses them.
 class ActorAssets {
@@ -52,11 +33,15 @@ public:
   /// An instance cannot be sheared, but a joint can, so a sheared part gets a form of its mesh with one joint.
   MeshId mesh(std::uint32_t index, bool sheared) {
     MeshId& id = meshes_[index][sheared ? 1 : 0];
-    if (id) return id;
+    return id ? id : id = add_form(index, sheared);
+  }
+  /// One that the caller owns.
+  MeshId add_form(std::uint32_t index, bool sheared) const {
     Mesh form = model.meshes[index];
     if (sheared) form.skin.assign(form.positions.size(), {});
-    return id = scene->add_mesh(std::move(form));
+    return scene->add_mesh(std::move(form));
   }
+  const Bounds& bounds() { return bounds_ ? *bounds_ : bounds_.emplace(model.bounds()); }
   MaterialId material(std::uint32_t index) const { return index == Model::none ? MaterialId{} : materials_[index]; }
 
   const gimbal::detail::Tether<Scene> scene;
@@ -77,66 +62,100 @@ private:
   std::vector<TextureId> textures_;
   std::vector<MaterialId> materials_;
   std::vector<std::array<MeshId, 2>> meshes_;
-};
-
-struct NodeStance {
-  Pose pose;
-  Vec3 scale;
-  std::optional<Pose> pinned;  ///< In the world.
+  std::optional<Bounds> bounds_;
 };
 
 /// All that a copy of an actor takes from it.
-struct ActorStance {
+struct ActorState {
   Pose pose;
   float scale = 1;
   Color color;
-  std::vector<NodeStance> nodes;
+  float lamp_brightness = 0;
+  detail::Stance nodes;
+  detail::Stance held;
+  std::vector<std::optional<Pose>> pinned;  ///< For each node, in the world.
 };
+
+/// A part in the scene. One that has morphed has a mesh of its own.
+struct ShownPart {
+  InstanceId instance;
+  MeshId own_mesh;
+  bool own_is_sheared = false;
+  std::vector<float> weights;  ///< That its own mesh has.
+};
+
+Vec3 turned(const Mat4& matrix, Vec3 way) {
+  return normalize(detail::column(matrix, 0) * way.x + detail::column(matrix, 1) * way.y +
+                   detail::column(matrix, 2) * way.z);
+}
 
 }  // namespace
 
 struct Actor::Impl {
-  Impl(std::shared_ptr<ActorAssets> shared, ActorStance start)
+  Impl(std::shared_ptr<ActorAssets> shared, ActorState start)
       : assets(std::move(shared)),
-        stance(std::move(start)),
-        world(stance.nodes.size()),
-        instances(assets->model.parts.size()) {}
+        state(std::move(start)),
+        world(state.nodes.size()),
+        parts(assets->model.parts.size()) {}
   Impl(const Impl&) = delete;
   ~Impl() {
-    for (const InstanceId id : instances)
-      if (id && assets->scene) assets->scene->remove(id);
-  }
-
-  void rest() {
-    for (std::size_t i = 0; i < stance.nodes.size(); ++i)
-      stance.nodes[i] = {assets->model.nodes[i].pose, assets->model.nodes[i].scale};
+    if (!assets->scene) return;
+    for (const ShownPart& part : parts) {
+      if (part.instance) assets->scene->remove(part.instance);
+      if (part.own_mesh) assets->scene->remove(part.own_mesh);
+    }
+    for (const LightId id : lights) assets->scene->remove(id);
   }
 
   void check_node(std::uint32_t node) const {
     detail::require(node < world.size(), "there is no node {} in a model of {}", node, world.size());
   }
 
-  void show() {
-    const Model& model = assets->model;
-    const Mat4 root = to_matrix(stance.pose, Vec3{1, 1, 1} * stance.scale);
-    for (std::size_t i = 0; i < world.size(); ++i) {
-      const NodeStance& node = stance.nodes[i];
-      const std::uint32_t parent = model.nodes[i].parent;
-      world[i] = (parent == Model::none ? root : world[parent]) * to_matrix(node.pose, node.scale);
-      if (node.pinned) world[i] = to_matrix(*node.pinned, detail::decompose(world[i]).scale);
-    }
-    for (std::size_t i = 0; i < instances.size(); ++i) show_part(model.parts[i], instances[i]);
+  Mat4 matrix_above(std::size_t node) const {
+    const std::uint32_t parent = assets->model.nodes[node].parent;
+    return parent == Model::none ? to_matrix(state.pose, Vec3{1, 1, 1} * state.scale) : world[parent];
   }
 
-  void show_part(const Model::Part& part, InstanceId& id) {
+  void show() {
+    for (std::size_t i = 0; i < world.size(); ++i) {
+      world[i] = matrix_above(i) * to_matrix(state.nodes[i].pose, state.nodes[i].scale);
+      if (const std::optional<Pose>& pose = state.pinned[i])
+        world[i] = to_matrix(*pose, detail::decompose(world[i]).scale);
+    }
+    for (std::size_t i = 0; i < parts.size(); ++i) show_part(assets->model.parts[i], parts[i]);
+    show_lamps();
+  }
+
+  /// Sets `retired` to a mesh that must go once no instance uses it.
+  MeshId mesh_of(const Model::Part& part, ShownPart& shown, bool sheared, MeshId& retired) {
+    const std::vector<float>& weights = state.nodes[part.node].weights;
+    const bool morphed = !detail::morphs_of(assets->model, part.mesh).empty() &&
+                         std::ranges::any_of(weights, [](float weight) { return weight != 0; });
+    if (!morphed && !shown.own_mesh) return assets->mesh(part.mesh, sheared);
+
+    if (!shown.own_mesh || shown.own_is_sheared != sheared) {
+      retired = std::exchange(shown.own_mesh, assets->add_form(part.mesh, sheared));
+      shown.own_is_sheared = sheared;
+      shown.weights.clear();
+    }
+    if (shown.weights != weights) {
+      detail::apply_morphs(assets->model, part.mesh, weights, positions, normals);
+      assets->scene->set_vertices(shown.own_mesh, positions, normals);
+      shown.weights = weights;
+    }
+    return shown.own_mesh;
+  }
+
+  void show_part(const Model::Part& part, ShownPart& shown) {
     joints.clear();
     for (const Model::Joint& joint : part.joints) joints.push_back(world[joint.node] * joint.inverse_bind);
     const detail::Decomposed place = detail::decompose(joints.empty() ? world[part.node] : joints.front());
     const bool sheared = joints.empty() && place.sheared && !assets->model.meshes[part.mesh].positions.empty();
     if (sheared) joints.push_back(world[part.node]);
 
-    Instance instance{assets->mesh(part.mesh, sheared), assets->material(part.material), place.pose, place.scale,
-                      stance.color};
+    MeshId retired;
+    Instance instance{mesh_of(part, shown, sheared, retired), assets->material(part.material), place.pose, place.scale,
+                      state.color};
     if (!joints.empty()) {
       // The instance follows the first joint, which keeps its bounds tight wherever a ragdoll flies.
       instance.scale = {place.scale.x < 0 ? -1.0F : 1.0F, 1, 1};
@@ -144,28 +163,54 @@ struct Actor::Impl {
       for (Mat4& joint : joints) joint = to_instance * joint;
     }
 
-    if (id)
-      assets->scene->set(id, instance);
+    if (shown.instance)
+      assets->scene->set(shown.instance, instance);
     else
-      id = assets->scene->add(instance);
-    if (!joints.empty()) assets->scene->set_joints(id, joints);
+      shown.instance = assets->scene->add(instance);
+    if (!joints.empty()) assets->scene->set_joints(shown.instance, joints);
+    if (retired) assets->scene->remove(retired);
+  }
+
+  /// A model that is scaled keeps its look, so its lamps reach further and are brighter.
+  void show_lamps() {
+    const std::vector<Model::Lamp>& lamps = assets->model.lamps;
+    const bool on = state.lamp_brightness > 0 && std::isfinite(state.scale * state.scale);
+    for (; !on && !lights.empty(); lights.pop_back()) assets->scene->remove(lights.back());
+
+    for (std::size_t i = 0; on && i < lamps.size(); ++i) {
+      Light light = lamps[i].light;
+      light.position = world[lamps[i].node] * light.position;
+      light.direction = turned(world[lamps[i].node], light.direction);
+      light.range *= std::abs(state.scale);
+      light.intensity *= state.lamp_brightness * (light.kind == LightKind::distant ? 1 : state.scale * state.scale);
+      if (i < lights.size())
+        assets->scene->set(lights[i], light);
+      else
+        lights.push_back(assets->scene->add_light(light));
+    }
   }
 
   std::shared_ptr<ActorAssets> assets;
-  ActorStance stance;
+  ActorState state;
   std::vector<Mat4> world;
-  std::vector<InstanceId> instances;
+  std::vector<ShownPart> parts;
+  std::vector<LightId> lights;
+
+  // Scratch memory.
   std::vector<Mat4> joints;
+  std::vector<Vec3> positions, normals;
+  detail::Stance sampled;
 };
 
 Actor::Actor(Scene& scene, Model model) {
-  ActorStance stance{.nodes = std::vector<NodeStance>(model.nodes.size())};
-  impl_ = std::make_unique<Impl>(std::make_shared<ActorAssets>(scene, std::move(model)), std::move(stance));
-  impl_->rest();
+  ActorState state;
+  detail::take_rest(model, state.nodes);
+  state.pinned.resize(state.nodes.size());
+  impl_ = std::make_unique<Impl>(std::make_shared<ActorAssets>(scene, std::move(model)), std::move(state));
   impl_->show();
 }
 
-Actor::Actor(const Actor& other) : impl_(std::make_unique<Impl>(other.impl_->assets, other.impl_->stance)) {
+Actor::Actor(const Actor& other) : impl_(std::make_unique<Impl>(other.impl_->assets, other.impl_->state)) {
   impl_->show();
 }
 
@@ -181,31 +226,63 @@ Actor::~Actor() = default;
 const Model& Actor::model() const { return impl_->assets->model; }
 
 void Actor::place(const Pose& pose, float scale) {
-  impl_->stance.pose = pose;
-  impl_->stance.scale = scale;
+  impl_->state.pose = pose;
+  impl_->state.scale = scale;
   impl_->show();
 }
 
-void Actor::play(std::size_t clip, double seconds) {
-  detail::require(clip < model().clips.size(), "there is no clip {} in a model of {}", clip, model().clips.size());
-  detail::require(std::isfinite(seconds), "the time in a clip is not finite");
-  const Model::Clip& playing = model().clips[clip];
-  const double span = playing.seconds;
-  const auto time = static_cast<float>(span > 0 ? seconds - span * std::floor(seconds / span) : 0);
-  impl_->rest();
-  for (const Model::Channel& channel : playing.channels) {
-    NodeStance& node = impl_->stance.nodes[channel.node];
-    sample_keys(channel.positions, time, node.pose.position);
-    sample_keys(channel.rotations, time, node.pose.rotation);
-    sample_keys(channel.scales, time, node.scale);
+void Actor::play(std::size_t clip, double seconds) { blend(std::array{ClipShare{clip, seconds}}); }
+
+void Actor::blend(std::span<const ClipShare> shares) {
+  float total = 0;
+  for (const auto& [clip, seconds, weight, loops] : shares) {
+    detail::require(clip < model().clips.size(), "there is no clip {} in a model of {}", clip, model().clips.size());
+    detail::require(std::isfinite(seconds), "the time in a clip is not finite");
+    detail::require(weight >= 0 && std::isfinite(weight), "a clip's weight is {}; it must not be negative", weight);
+    total += weight;
   }
+
+  ActorState& state = impl_->state;
+  float taken = std::max(1 - total, 0.0F);
+  if (taken > 0 && state.held.empty()) detail::take_rest(model(), state.held);
+  if (taken > 0) state.nodes = state.held;
+  for (const ClipShare& share : shares) {
+    if (share.weight == 0) continue;
+    detail::take_clip(model(), share, taken > 0 ? impl_->sampled : state.nodes);
+    if (taken > 0) detail::move_towards(state.nodes, impl_->sampled, share.weight / (taken + share.weight));
+    taken += share.weight;
+  }
+
+  std::ranges::fill(state.pinned, std::nullopt);
+  impl_->show();
+}
+
+void Actor::hold_stance() {
+  ActorState& state = impl_->state;
+  for (std::size_t i = 0; i < state.nodes.size(); ++i) {
+    const std::optional<Pose> pinned = std::exchange(state.pinned[i], std::nullopt);
+    if (!pinned) continue;
+    const detail::Decomposed above = detail::decompose(impl_->matrix_above(i));
+    const auto [at, turn] = inverse(above.pose) * *pinned;
+    state.nodes[i].pose = {{at.x / above.scale.x, at.y / above.scale.y, at.z / above.scale.z}, turn};
+    // A mirror above the node reverses its turn about the other two axes.
+    if (above.scale.x < 0) state.nodes[i].pose.rotation = {turn.x, -turn.y, -turn.z, turn.w};
+  }
+  state.held = state.nodes;
+  impl_->show();
+}
+
+void Actor::set_morph_weights(std::uint32_t node, std::span<const float> weights) {
+  impl_->check_node(node);
+  for (const float weight : weights) detail::require(std::isfinite(weight), "a morph's weight is not finite");
+  impl_->state.nodes[node].weights.assign(weights.begin(), weights.end());
   impl_->show();
 }
 
 void Actor::set_node_poses(std::span<const std::uint32_t> nodes, std::span<const Pose> poses) {
   detail::require(nodes.size() == poses.size(), "{} nodes were given {} poses", nodes.size(), poses.size());
   for (const std::uint32_t node : nodes) impl_->check_node(node);
-  for (std::size_t i = 0; i < nodes.size(); ++i) impl_->stance.nodes[nodes[i]].pinned = poses[i];
+  for (std::size_t i = 0; i < nodes.size(); ++i) impl_->state.pinned[nodes[i]] = poses[i];
   impl_->show();
 }
 
@@ -215,8 +292,31 @@ Mat4 Actor::node_matrix(std::uint32_t node) const {
 }
 
 void Actor::set_color(Color color) {
-  impl_->stance.color = color;
+  impl_->state.color = color;
   impl_->show();
+}
+
+void Actor::set_lamp_brightness(float brightness) {
+  detail::require(brightness >= 0 && std::isfinite(brightness), "the lamps' brightness is {}; it must not be negative",
+                  brightness);
+  impl_->state.lamp_brightness = brightness;
+  impl_->show();
+}
+
+Camera Actor::camera(std::size_t viewpoint) const {
+  const std::vector<Model::Viewpoint>& all = model().viewpoints;
+  detail::require(viewpoint < all.size(), "there is no viewpoint {} in a model of {}", viewpoint, all.size());
+  const Mat4& eye = impl_->world[all[viewpoint].node];
+  const Vec3 position = detail::column(eye, 3);
+  const Vec3 ahead = turned(eye, {0, 0, -1});
+
+  // The target is level with the model's middle, since its distance sets how far shadows reach.
+  const float scale = std::abs(impl_->state.scale);
+  const Bounds& bounds = impl_->assets->bounds();
+  const Vec3 middle = impl_->state.pose * (bounds.center() * impl_->state.scale);
+  const float near_plane = all[viewpoint].near_plane * scale;
+  const float distance = std::max({dot(middle - position, ahead), length(bounds.size()) * scale / 4, 2 * near_plane});
+  return {position, position + ahead * distance, turned(eye, {0, 1, 0}), all[viewpoint].fov_y, near_plane};
 }
 
 }  // namespace gimbal::render

@@ -18,6 +18,7 @@ void check_mesh(const Mesh& mesh) {
   const std::size_t count = mesh.positions.size();
   for (const auto& [name, size] : {std::pair{"normals", mesh.normals.size()},
                                    {"uvs", mesh.uvs.size()},
+                                   {"second uvs", mesh.second_uvs.size()},
                                    {"colors", mesh.colors.size()},
                                    {"skin weights", mesh.skin.size()}})
     require(size == 0 || size == count, "a mesh has {} positions but {} {}", count, size, name);
@@ -27,6 +28,18 @@ void check_mesh(const Mesh& mesh) {
   const std::size_t corners = mesh.indices.empty() ? count : mesh.indices.size();
   const std::size_t each = mesh.topology == Topology::triangles ? 3 : mesh.topology == Topology::lines ? 2 : 1;
   require(corners % each == 0, "a mesh has {} corners, which is not a multiple of {}", corners, each);
+}
+
+// A light that is nowhere or points nowhere is only left out, as an instance is, since it may ride on a body.
+void check_light(const Light& light) {
+  for (const auto& [name, value] : {std::pair{"intensity", light.intensity},
+                                    {"range", light.range},
+                                    {"red", light.color.r},
+                                    {"green", light.color.g},
+                                    {"blue", light.color.b},
+                                    {"inner_angle", light.inner_angle},
+                                    {"outer_angle", light.outer_angle}})
+    require(value >= 0 && std::isfinite(value), "a light's {} is {}; it must be finite and not negative", name, value);
 }
 
 }  // namespace gimbal::render::detail

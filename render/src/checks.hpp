@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 #include <gimbal/render/image.hpp>
+#include <gimbal/render/light.hpp>
 #include <gimbal/render/mesh.hpp>
 #include <gimbal/support/fail.hpp>
 
@@ -21,5 +22,6 @@ template <class Channel> void check_image(const BasicImage<Channel>& image) {
 
 void check_indices(std::span<const std::uint32_t> indices, std::size_t vertex_count);
 void check_mesh(const Mesh& mesh);
+void check_light(const Light& light);
 
 }  // namespace gimbal::render::detail

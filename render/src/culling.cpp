@@ -53,8 +53,7 @@ void classify(const FrameUniforms& u, const Spheres& spheres, bool casts, std::u
 /// `begin` is the start of a block.
 void classify_range(const Frame& frame, const Batch& batch, std::size_t begin, std::size_t end, bool casts,
                     std::uint8_t* buckets) {
-  const MeshEntry& mesh = frame.data.meshes[batch.key.mesh];
-  const float radius = mesh.device_positions.bytes ? 1e18F : std::max(mesh.radius, batch.skinned_radius);
+  const float radius = bounding_radius(frame.data, batch);
   Spheres spheres{};
 
   // From the end, which was posed last, to the start, which is placed first: both are then still in the cache.
@@ -64,11 +63,10 @@ void classify_range(const Frame& frame, const Batch& batch, std::size_t begin, s
     for (std::size_t i = 0; i < count; ++i) {
       const PackedInstance& instance = batch.instances[first + i];
       prefetch(&instance, -static_cast<std::intptr_t>(2 * block_size * sizeof instance));
-      const Vec3 scale = instance.scale;
       spheres.x[i] = instance.pose.position.x;
       spheres.y[i] = instance.pose.position.y;
       spheres.z[i] = instance.pose.position.z;
-      spheres.radius[i] = radius * std::max(std::max(std::abs(scale.x), std::abs(scale.y)), std::abs(scale.z));
+      spheres.radius[i] = radius * largest_scale(instance);
     }
     classify(frame.uniforms, spheres, casts, buckets + first);
   }

@@ -11,6 +11,16 @@ struct Run {
   std::uint32_t count = 0;
 };
 
+/// Round the origin of any instance of a batch, before its scale.
+inline float bounding_radius(const SceneData& data, const Batch& batch) {
+  const MeshEntry& mesh = data.meshes[batch.key.mesh];
+  return mesh.device_positions.bytes ? 1e18F : std::max(mesh.radius, batch.skinned_radius);
+}
+
+inline float largest_scale(const PackedInstance& instance) {
+  return std::max(std::max(std::abs(instance.scale.x), std::abs(instance.scale.y)), std::abs(instance.scale.z));
+}
+
 /// Picks the instances that the camera and each cascade draw, and lays them out so that each is stored once.
 ///
 /// An instance goes in a bucket by whether the camera sees it, and by the first cascade that it touches. The buckets

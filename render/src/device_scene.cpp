@@ -15,14 +15,16 @@ hal::Owned<hal::Buffer<T>> upload(const hal::Device& device, const std::vector<T
 }
 
 std::vector<std::byte> pack_details(const Mesh& mesh) {
-  const std::size_t stride = mesh.skin.empty() ? unskinned_detail_bytes : sizeof(VertexDetails);
+  const std::size_t stride = detail_bytes(mesh);
   std::vector<std::byte> bytes(mesh.positions.size() * stride);
   for (std::size_t i = 0; i < mesh.positions.size(); ++i) {
     VertexDetails vertex;
     if (!mesh.uvs.empty()) vertex.uv = mesh.uvs[i];
     if (!mesh.colors.empty()) vertex.color = pack_roots(mesh.colors[i]);
     if (!mesh.skin.empty()) vertex.skin = mesh.skin[i];
-    std::memcpy(&bytes[i * stride], &vertex, stride);
+    std::memcpy(&bytes[i * stride], &vertex, std::min(stride, sizeof vertex));
+    if (!mesh.second_uvs.empty())
+      std::memcpy(&bytes[i * stride + second_uv_offset(mesh)], &mesh.second_uvs[i], sizeof(Vec2));
   }
   return bytes;
 }
@@ -134,15 +136,19 @@ void DeviceScene::write_image(const hal::Device& device, const TextureEntry& ent
   const hal::TextureDesc old = copy.texture ? device.describe(copy.texture) : hal::TextureDesc{.width = 0};
   if (old.width != image.width || old.height != image.height) {
     const hal::Format format = entry.options.srgb ? hal::Format::rgba8_srgb : hal::Format::rgba8;
-    copy.texture = device.own(device.create_texture(
-        {.width = image.width, .height = image.height, .format = format, .levels = 0, .label = "scene texture"}));
+    copy.texture = device.own(device.create_texture({.width = image.width,
+                                                     .height = image.height,
+                                                     .format = format,
+                                                     .levels = entry.options.mipmaps ? 0U : 1U,
+                                                     .label = "scene texture"}));
   }
 
   device.write_pixels(copy.texture, std::as_bytes(std::span(image.pixels)));
+  copy.version = entry.version;
+  if (!entry.options.mipmaps) return;
   mipmaps_.clear();
   mipmaps_.generate_mipmaps(copy.texture);
   device.submit(mipmaps_);
-  copy.version = entry.version;
 }
 
 }  // namespace gimbal::render::detail

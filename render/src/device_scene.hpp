@@ -10,7 +10,15 @@ struct VertexDetails {
   std::uint32_t color = ~0U;
   JointWeights skin;
 };
-inline constexpr std::uint32_t unskinned_detail_bytes = offsetof(VertexDetails, skin);
+
+/// A second set of texture coordinates follows those. Without one, it is the first.
+inline std::uint32_t second_uv_offset(const Mesh& mesh) {
+  return mesh.second_uvs.empty() ? 0 : mesh.skin.empty() ? offsetof(VertexDetails, skin) : sizeof(VertexDetails);
+}
+inline std::uint32_t detail_bytes(const Mesh& mesh) {
+  return (mesh.skin.empty() ? offsetof(VertexDetails, skin) : sizeof(VertexDetails)) +
+         (mesh.second_uvs.empty() ? 0 : sizeof(Vec2));
+}
 
 struct DeviceMesh {
   MeshId id;

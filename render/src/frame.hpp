@@ -16,7 +16,7 @@ enum TextureSlot : std::uint8_t {
   scene_depth_slot,
   shadow_slot,
   sky_slot,
-  blurred_sky_slot,
+  lamp_slot,
 };
 
 /// The block in frame.glsl.
@@ -44,7 +44,15 @@ struct FrameUniforms {
   float shadow_size = 0;
   float shadow_depth_scale = 0;
   float soft_shadows = 0;
+  Vec2 lamp_slicing;
+  float lamp_words = 0;
+  float first_blurred_level = 0;
 };
+
+/// Whether the shaders that leave out sky images and the wide shadow filter will do.
+inline bool takes_quick_shaders(const Settings& settings, const Scene& scene) {
+  return !settings.soft_shadows && !scene.sky.image;
+}
 
 /// What every pass of one frame works with.
 struct Frame {
@@ -57,10 +65,10 @@ struct Frame {
   PipelineCache& pipelines;
   Stats& stats;
   FrameUniforms uniforms;
-  hal::Draw lit;  ///< Binds `uniforms`, the shadows and the sky.
+  hal::Draw lit;  ///< Binds `uniforms`, the shadows, the sky and the lamps.
 
-  /// Whether the shaders that leave out sky images and the wide shadow filter will do.
-  bool quick() const { return !settings.soft_shadows && !scene.sky.image; }
+  bool quick() const { return takes_quick_shaders(settings, scene); }
+  bool has_lamps() const { return uniforms.lamp_words > 0; }
   std::uint32_t cascade_count() const { return static_cast<std::uint32_t>(uniforms.cascade_count); }
 
   void draw(const hal::Draw& draw) {

@@ -6,14 +6,16 @@
 #include "depth_masked.frag.hpp"
 #include "mesh.vert.hpp"
 #include "mesh_depth.vert.hpp"
-#include "quick_colored.frag.hpp"
-#include "quick_floor.frag.hpp"
-#include "quick_plain.frag.hpp"
-#include "quick_textured.frag.hpp"
-#include "skinned.vert.hpp"
-#include "skinned_depth.vert.hpp"
+#include "mesh_skinned.vert.hpp"
+#include "mesh_skinned_depth.vert.hpp"
 #include "surface.frag.hpp"
 #include "surface_plain.frag.hpp"
+#include "surface_quick.frag.hpp"
+#include "surface_quick_colored.frag.hpp"
+#include "surface_quick_floor.frag.hpp"
+#include "surface_quick_lamps.frag.hpp"
+#include "surface_quick_lamps_plain.frag.hpp"
+#include "surface_quick_plain.frag.hpp"
 
 namespace gimbal::render::detail {
 
@@ -38,6 +40,8 @@ struct MaterialUniforms {
   float roughness, metallic, normal_scale, alpha_cutoff, pattern_size, bevel;
   std::uint32_t pattern;
   std::uint32_t flags = 0;
+  float occlusion_strength = 1;
+  std::array<float4, 5> uv_turns{}, uv_shifts{};
 };
 
 bool is_floor(const Material& material) {
@@ -54,16 +58,18 @@ const hal::Shader& surface_shader(const Frame& frame, const Material& m) {
   const bool maps = m.normal_texture || m.metallic_roughness_texture || m.emissive_texture || m.occlusion_texture;
   const bool textured = maps || m.color_texture || m.alpha == Alpha::mask;
   if (!frame.quick()) return textured ? shaders::surface_frag : shaders::surface_plain_frag;
-  if (textured) return maps ? shaders::quick_textured_frag : shaders::quick_colored_frag;
-  return is_floor(m) ? shaders::quick_floor_frag : shaders::quick_plain_frag;
+  if (frame.has_lamps()) return textured ? shaders::surface_quick_lamps_frag : shaders::surface_quick_lamps_plain_frag;
+  if (textured) return maps ? shaders::surface_quick_frag : shaders::surface_quick_colored_frag;
+  return is_floor(m) ? shaders::surface_quick_floor_frag : shaders::surface_quick_plain_frag;
 }
 
-hal::PipelineDesc mesh_layout(bool skinned, bool depth_only) {
+hal::PipelineDesc mesh_layout(const Mesh& mesh, bool depth_only) {
   using enum hal::VertexFormat;
+  const bool skinned = !mesh.skin.empty();
   constexpr std::uint32_t positions = 0, details = 1, instances = 2, normals = 3;
   hal::PipelineDesc desc;
   desc.buffers[positions] = {sizeof(gimbal::float4)};
-  desc.buffers[details] = {skinned ? std::uint32_t{sizeof(VertexDetails)} : unskinned_detail_bytes};
+  desc.buffers[details] = {detail_bytes(mesh)};
   desc.buffers[instances] = {sizeof(PackedInstance), true};
   desc.attributes = {{{float3, 0, positions},
                       {float2, offsetof(VertexDetails, uv), details},
@@ -72,9 +78,10 @@ hal::PipelineDesc mesh_layout(bool skinned, bool depth_only) {
                       {float3, offsetof(PackedInstance, scale), instances},
                       {unorm8x4, offsetof(VertexDetails, color), details},
                       {unorm8x4, offsetof(PackedInstance, color), instances}}};
-  desc.vertex = skinned ? &shaders::skinned_depth_vert : &shaders::mesh_depth_vert;
+  desc.attributes[11] = {float2, second_uv_offset(mesh), details};
+  desc.vertex = skinned ? &shaders::mesh_skinned_depth_vert : &shaders::mesh_depth_vert;
   if (!depth_only) {
-    desc.vertex = skinned ? &shaders::skinned_vert : &shaders::mesh_vert;
+    desc.vertex = skinned ? &shaders::mesh_skinned_vert : &shaders::mesh_vert;
     desc.buffers[normals] = desc.buffers[positions];
     desc.attributes[7] = {float3, 0, normals};
   }
@@ -90,7 +97,7 @@ hal::PipelineDesc mesh_layout(bool skinned, bool depth_only) {
 hal::Pipeline mesh_pipeline(Frame& frame, const BatchKey& key, Topology topology, const TargetFormat& format) {
   const Material& material = frame.data.materials[key.material].material;
   const bool depth_only = format.color == hal::Format::none;
-  hal::PipelineDesc desc = mesh_layout(frame.data.meshes[key.mesh].joint_count > 0, depth_only);
+  hal::PipelineDesc desc = mesh_layout(frame.data.meshes[key.mesh].mesh, depth_only);
   if (topology != Topology::triangles)
     desc.primitive = topology == Topology::lines ? hal::Primitive::lines : hal::Primitive::points;
   else if (!material.double_sided)
@@ -121,11 +128,16 @@ MaterialUniforms bind_material(const Frame& frame, DeviceScene& copies, const Ma
   block.set(MaterialUniforms::unlit, m.unlit);
   block.set(MaterialUniforms::blended, blends(m));
   block.set(MaterialUniforms::normal_mapped, bool(m.normal_texture));
+  block.occlusion_strength = m.occlusion_strength;
 
   const auto ids = textures_of(m);
   for (std::size_t slot = 0; slot < ids.size(); ++slot) {
     const BoundTexture texture = copies.texture(frame, ids[slot]);
     draw.textures[slot] = texture.binding;
+    const auto [second_set, scale, rotation, offset] = m.*uv_maps[slot];
+    const float cosine = std::cos(rotation), sine = std::sin(rotation);
+    block.uv_turns[slot] = {cosine * scale.x, -sine * scale.x, sine * scale.y, cosine * scale.y};
+    block.uv_shifts[slot] = {offset.x, offset.y, second_set ? 1.0F : 0.0F};
     block.set(MaterialUniforms::color_is_encoded, texture.encoded && ids[slot] == m.color_texture);
     block.set(MaterialUniforms::emissive_is_encoded, texture.encoded && ids[slot] == m.emissive_texture);
   }
@@ -151,7 +163,7 @@ bool bind_shape(const Frame& frame, const MeshEntry& entry, const DeviceMesh& co
 
 }  // namespace
 
-void MeshPass::prepare(Frame& frame) {
+void MeshPass::prepare(Frame& frame, std::span<const LampView> lamp_views) {
   const hal::Device& device = frame.device;
   if (const std::size_t needed = frame.data.locations.size(); needed >= capacity_) {
     const std::size_t capacity = needed + needed / 4 + 16;
@@ -165,6 +177,7 @@ void MeshPass::prepare(Frame& frame) {
   upload_ = (upload_ + 1) % uploads_.size();
   const std::uint32_t kept = culler_.cull(frame, device.map(uploads_[upload_].get()));
   if (kept > 0) frame.commands.copy(uploads_[upload_].view(0, kept), instances_.view(0, kept));
+  lamp_casters_.prepare(frame, lamp_views);
 }
 
 void MeshPass::draw_run(Frame& frame, DeviceScene& copies, const Run& run, hal::Draw draw,
@@ -187,7 +200,7 @@ void MeshPass::draw_run(Frame& frame, DeviceScene& copies, const Run& run, hal::
   if (wires && !material.unlit) block.color = {block.color.r / 4, block.color.g / 4, block.color.b / 4};
   draw.uniforms[1] = block;
   draw.vertices[1] = copy.details.get();
-  draw.vertices[2] = instances_.view(run.first);
+  if (!draw.vertices[2].buffer) draw.vertices[2] = instances_.view(run.first);
   if (entry.joint_count > 0)
     draw.textures[joints_slot] = {copies.joints(), frame.pipelines.clamped(hal::Filter::nearest)};
   draw.pipeline = mesh_pipeline(frame, key, topology, format);
@@ -202,6 +215,13 @@ void MeshPass::draw_casters(Frame& frame, DeviceScene& copies, std::uint32_t cas
                             const FrameUniforms& uniforms) const {
   for (const Run& run : culler_.casters[cascade])
     draw_run(frame, copies, run, {.uniforms = {uniforms}}, {hal::Format::none, hal::Format::depth32f});
+}
+
+void MeshPass::draw_lamp_casters(Frame& frame, DeviceScene& copies, std::uint32_t map, hal::Draw draw) const {
+  for (const Run& run : lamp_casters_.runs(map)) {
+    draw.vertices[2] = lamp_casters_.instances().view(run.first);
+    draw_run(frame, copies, run, draw, {hal::Format::none, hal::Format::depth32f});
+  }
 }
 
 void MeshPass::draw_opaque(Frame& frame, DeviceScene& copies, const TargetFormat& format) const {

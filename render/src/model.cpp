@@ -33,6 +33,17 @@ void check_model(const Model& model) {
       check(texture, model.textures.size(), "texture", true);
   for (const Model::Clip& clip : model.clips)
     for (const Model::Channel& channel : clip.channels) check(channel.node, model.nodes.size(), "node");
+
+  require(model.morphs.size() <= model.meshes.size(), "a model has morphs for {} meshes, but only {} meshes",
+          model.morphs.size(), model.meshes.size());
+  for (std::size_t mesh = 0; mesh < model.morphs.size(); ++mesh)
+    for (const Model::Morph& morph : model.morphs[mesh])
+      for (const Model::Shift& shift : morph.shifts) check(shift.vertex, model.meshes[mesh].positions.size(), "vertex");
+  for (const Model::Viewpoint& viewpoint : model.viewpoints) check(viewpoint.node, model.nodes.size(), "node");
+  for (const Model::Lamp& lamp : model.lamps) {
+    check(lamp.node, model.nodes.size(), "node");
+    check_light(lamp.light);
+  }
 }
 
 Decomposed decompose(const Mat4& matrix) {
@@ -49,6 +60,24 @@ Decomposed decompose(const Mat4& matrix) {
   const float skew =
       std::abs(dot(axes[0], axes[1])) + std::abs(dot(axes[1], axes[2])) + std::abs(dot(axes[2], axes[0]));
   return {{column(matrix, 3), rotation_to(axes[0], axes[1], axes[2])}, scale, skew > 1e-3F};
+}
+
+std::span<const Model::Morph> morphs_of(const Model& model, std::uint32_t mesh) {
+  return mesh < model.morphs.size() ? model.morphs[mesh] : std::span<const Model::Morph>();
+}
+
+void apply_morphs(const Model& model, std::uint32_t mesh, std::span<const float> weights, std::vector<Vec3>& positions,
+                  std::vector<Vec3>& normals) {
+  positions = model.meshes[mesh].positions;
+  normals = model.meshes[mesh].normals;
+  const std::span<const Model::Morph> morphs = morphs_of(model, mesh);
+  for (std::size_t i = 0; i < std::min(morphs.size(), weights.size()); ++i) {
+    if (weights[i] == 0) continue;
+    for (const Model::Shift& shift : morphs[i].shifts) {
+      positions[shift.vertex] += shift.position * weights[i];
+      if (!normals.empty()) normals[shift.vertex] += shift.normal * weights[i];
+    }
+  }
 }
 
 std::vector<Mat4> rest_matrices(const Model& model) {
@@ -68,14 +97,16 @@ template <class Visit> void visit_points(const Model& model, Visit visit) {
   detail::check_model(model);
   const std::vector<Mat4> nodes = detail::rest_matrices(model);
   std::vector<Mat4> joints;
+  std::vector<Vec3> positions, normals;
   for (const Model::Part& part : model.parts) {
     const Mesh& mesh = model.meshes[part.mesh];
     joints.clear();
+    detail::apply_morphs(model, part.mesh, model.nodes[part.node].weights, positions, normals);
     for (const Model::Joint& joint : part.joints) joints.push_back(nodes[joint.node] * joint.inverse_bind);
     for (std::size_t i = 0; i < mesh.positions.size(); ++i) {
-      Vec3 point = joints.empty() ? nodes[part.node] * mesh.positions[i] : Vec3{};
+      Vec3 point = joints.empty() ? nodes[part.node] * positions[i] : Vec3{};
       for (std::size_t k = 0; k < 4 && !joints.empty(); ++k)
-        point += joints[mesh.skin[i].joints[k]] * mesh.positions[i] * mesh.skin[i].weights[k];
+        point += joints[mesh.skin[i].joints[k]] * positions[i] * mesh.skin[i].weights[k];
       visit(point);
     }
   }
@@ -109,9 +140,10 @@ Bounds Model::bounds() const {
   return box;
 }
 
-#ifndef GIMBAL_HAS_ASSIMP
+#ifndef GIMBAL_HAS_MODEL_IMPORT
 Model load_model(const std::string& path) {
-  fail(ErrorCode::unsupported, "cannot read the model '{}': Gimbal was built without Assimp", path);
+  fail(ErrorCode::unsupported, "cannot read the model '{}': Gimbal was built without Assimp, TinyGLTF or tinyobjloader",
+       path);
 }
 #endif
 

@@ -5,7 +5,7 @@
 #include "particle.vert.hpp"
 #include "particle_depth.frag.hpp"
 #include "particle_depth.vert.hpp"
-#include "quick_particle.frag.hpp"
+#include "particle_quick.frag.hpp"
 
 namespace gimbal::render::detail {
 
@@ -49,7 +49,8 @@ void draw_spheres(Frame& frame, const Particles& particles, hal::Draw draw) {
 void draw_particles(Frame& frame, const TargetFormat& format) {
   if (frame.scene.particles.empty()) return;
   hal::PipelineDesc desc =
-      sphere_quads(shaders::particle_vert, frame.quick() ? shaders::quick_particle_frag : shaders::particle_frag);
+      sphere_quads(shaders::particle_vert,
+                   frame.quick() && !frame.has_lamps() ? shaders::particle_quick_frag : shaders::particle_frag);
   desc.buffers[1] = desc.buffers[0];
   desc.attributes[1] = {hal::VertexFormat::float3, 0, 1};
   hal::Draw draw = frame.lit;
@@ -57,14 +58,13 @@ void draw_particles(Frame& frame, const TargetFormat& format) {
   for (const Particles& particles : frame.scene.particles) draw_spheres(frame, particles, draw);
 }
 
-void draw_particle_shadows(Frame& frame, const FrameUniforms& uniforms) {
+void draw_particle_shadows(Frame& frame, hal::Draw draw) {
   for (const Particles& particles : frame.scene.particles) {
     if (!particles.casts_shadow) continue;
     hal::PipelineDesc desc = sphere_quads(shaders::particle_depth_vert, shaders::particle_depth_frag);
     desc.depth_test = hal::Compare::less;
-    draw_spheres(
-        frame, particles,
-        {.pipeline = frame.pipelines.get(desc, {hal::Format::none, hal::Format::depth32f}), .uniforms = {uniforms}});
+    draw.pipeline = frame.pipelines.get(desc, {hal::Format::none, hal::Format::depth32f});
+    draw_spheres(frame, particles, draw);
   }
 }
 

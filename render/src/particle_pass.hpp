@@ -6,6 +6,6 @@
 namespace gimbal::render::detail {
 
 void draw_particles(Frame& frame, const TargetFormat& format);
-void draw_particle_shadows(Frame& frame, const FrameUniforms& uniforms);
+void draw_particle_shadows(Frame& frame, hal::Draw draw);
 
 }  // namespace gimbal::render::detail

@@ -100,10 +100,10 @@ public:
                 camera_uniforms(scene, camera, size)};
     frame.lit.uniforms[0] = frame.uniforms;
     detail::DeviceScene& copies = copies_of(frame.data);
-    prepare_lights(frame, copies);
+    prepare_lights(frame, view, copies);
 
     // These may change the scene or render other views, so the lights are prepared again after them.
-    if (record_user_passes(renderer, frame, view, copies, When::before)) prepare_lights(frame, copies);
+    if (record_user_passes(renderer, frame, view, copies, When::before)) prepare_lights(frame, view, copies);
     const Scoped drawing(drawing_, true);
     record(renderer, frame, view, copies);
     view.timers.submit(view.commands);
@@ -121,6 +121,7 @@ private:
     hal::Commands commands;
     detail::PassTimers timers;
     detail::Targets targets;
+    detail::Lamps lamps;
     bool recording = false;
   };
 
@@ -137,15 +138,18 @@ private:
     return scenes_.emplace_back(device, data);
   }
 
-  void prepare_lights(Frame& frame, detail::DeviceScene& copies) {
+  void prepare_lights(Frame& frame, View& view, detail::DeviceScene& copies) {
     shadows_.prepare(frame);
+    view.lamps.prepare(frame, copies.texture(frame, {}).binding);
     copies.prepare(frame);
   }
 
   void record(Renderer& renderer, Frame& frame, View& view, detail::DeviceScene& copies) {
     const auto time = [&](std::string_view name, auto pass) { view.timers.time(frame.commands, name, pass); };
-    time("cull", [&] { meshes_.prepare(frame); });
+    time("cull", [&] { meshes_.prepare(frame, view.lamps.views()); });
     if (frame.cascade_count() > 0) time("shadows", [&] { record_shadows(frame, copies); });
+    if (!view.lamps.views().empty())
+      time("lamp shadows", [&] { record_lamp_shadows(frame, view.lamps.views(), copies); });
     time("opaque", [&] { record_opaque(frame, view.targets, copies); });
     if (has_occlusion(frame)) time("occlusion", [&] { view.targets.apply_ambient_occlusion(frame); });
     record_user_passes(renderer, frame, view, copies, When::after_opaque);
@@ -161,8 +165,20 @@ private:
     for (std::uint32_t cascade = 0; cascade < frame.cascade_count(); ++cascade) {
       const detail::FrameUniforms uniforms = shadows_.begin(frame, cascade);
       meshes_.draw_casters(frame, copies, cascade, uniforms);
-      detail::draw_particle_shadows(frame, uniforms);
+      detail::draw_particle_shadows(frame, {.uniforms = {uniforms}});
       frame.commands.end_pass();
+    }
+  }
+
+  void record_lamp_shadows(Frame& frame, std::span<const detail::LampView> views, detail::DeviceScene& copies) const {
+    for (std::uint32_t map = 0; map < views.size(); ++map) {
+      if (map % detail::lamp_maps_a_layer == 0) shadows_.begin_lamps(frame, map);
+      const detail::FrameUniforms uniforms = detail::Shadows::uniforms_of(frame, views[map]);
+      const hal::Draw draw{
+          .uniforms = {uniforms}, .viewport = shadows_.viewport(map), .scissor = shadows_.viewport(map)};
+      meshes_.draw_lamp_casters(frame, copies, map, draw);
+      detail::draw_particle_shadows(frame, draw);
+      if ((map + 1) % detail::lamp_maps_a_layer == 0 || map + 1 == views.size()) frame.commands.end_pass();
     }
   }
 

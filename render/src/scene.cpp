@@ -1,4 +1,4 @@
-// A scene's meshes, materials and textures.
+// A scene's meshes, materials, textures and lights.
 #include "checks.hpp"
 #include "geometry.hpp"
 #include "scene_data.hpp"
@@ -74,6 +74,13 @@ TextureId Scene::add_texture(hal::Texture texture, const TextureOptions& options
   return data_->textures.add({.external = texture, .options = without_label(options)});
 }
 
+LightId Scene::add_light(const Light& light) {
+  detail::check_light(light);
+  return data_->lights.add(light);
+}
+
+void Scene::remove(LightId id) { data_->lights.remove(id); }
+
 void Scene::remove(MeshId id) {
   require(data_->meshes[id].users == 0, "the mesh still has {} instances; remove them first", data_->meshes[id].users);
   data_->meshes.remove(id);
@@ -96,6 +103,15 @@ void Scene::remove(TextureId id) {
 const Mesh& Scene::get(MeshId id) const { return data_->meshes[id].mesh; }
 
 const Material& Scene::get(MaterialId id) const { return data_->materials[id].material; }
+
+const Light& Scene::get(LightId id) const { return data_->lights[id]; }
+
+std::size_t Scene::light_count() const { return data_->lights.size(); }
+
+void Scene::set(LightId id, const Light& light) {
+  detail::check_light(light);
+  data_->lights[id] = light;
+}
 
 void Scene::set(MaterialId id, const Material& material) {
   Material& stored = data_->materials[id].material;

@@ -96,6 +96,7 @@ struct SceneData {
   Slots<MaterialId, MaterialEntry> materials{"material"};
   Slots<TextureId, TextureEntry> textures{"texture"};
   Slots<InstanceId, Location> locations{"instance"};
+  Slots<LightId, Light> lights{"light"};
   MaterialId default_material = materials.add({});
   std::vector<Batch> batches;  ///< The empty ones are free.
   std::vector<std::uint32_t> free_batches;
@@ -119,6 +120,10 @@ struct DebugData {
 inline std::array<TextureId, 5> textures_of(const Material& m) {
   return {m.color_texture, m.normal_texture, m.metallic_roughness_texture, m.emissive_texture, m.occlusion_texture};
 }
+
+/// In the same order.
+inline constexpr std::array uv_maps{&Material::color_uvs, &Material::normal_uvs, &Material::metallic_roughness_uvs,
+                                    &Material::emissive_uvs, &Material::occlusion_uvs};
 
 inline bool blends(const Material& m) {
   return m.alpha == Alpha::blend || (m.alpha == Alpha::automatic && m.color.a < 1);

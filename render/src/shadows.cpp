@@ -50,8 +50,9 @@ void place_cascades(Frame& frame) {
 
 void Shadows::prepare(Frame& frame) {
   const std::uint32_t count = frame.scene.sun.shadows ? frame.settings.shadow_cascades : 0;
-  const std::uint32_t size = count > 0 ? frame.settings.shadow_size : 1;
-  const std::uint32_t layers = std::max(count, 1U);
+  lamp_layers_ = std::max(lamp_layers_, (lamp_maps_of(frame.data) + lamp_maps_a_layer - 1) / lamp_maps_a_layer);
+  const std::uint32_t size = count + lamp_layers_ > 0 ? frame.settings.shadow_size : 1;
+  const std::uint32_t layers = std::max(count + lamp_layers_, 1U);
   if (size != size_ || layers != layers_) {
     map_ = frame.device.own(frame.device.create_texture(
         {size, size, hal::Format::depth32f, hal::TextureKind::array, layers, 1, 1, "shadow map"}));
@@ -72,6 +73,23 @@ FrameUniforms Shadows::begin(Frame& frame, std::uint32_t cascade) const {
   FrameUniforms uniforms = frame.uniforms;
   const auto [x, y, zoom, texel] = uniforms.cascades[cascade];
   uniforms.view_projection = to_matrix({{-x * zoom, -y * zoom, 0}}, {zoom, zoom, 1}) * uniforms.sun_view;
+  return uniforms;
+}
+
+void Shadows::begin_lamps(Frame& frame, std::uint32_t map) const {
+  frame.commands.begin_pass(
+      {.depth = {{map_, 0, frame.cascade_count() + map / lamp_maps_a_layer}, 1.0F}, .label = "lamp shadows"});
+}
+
+hal::Rect Shadows::viewport(std::uint32_t map) const {
+  const auto side = static_cast<std::int32_t>(std::max(size_ / 2, 1U));
+  return {map & 1 ? side : 0, map & 2 ? side : 0, side, side};
+}
+
+FrameUniforms Shadows::uniforms_of(const Frame& frame, const LampView& view) {
+  FrameUniforms uniforms = frame.uniforms;
+  uniforms.sun_view = to_matrix(inverse(view.pose));  // Particles turn their discs by it.
+  uniforms.view_projection = view.projection() * to_matrix({-view.pose.position});
   return uniforms;
 }
 

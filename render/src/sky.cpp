@@ -6,8 +6,8 @@
 #include "blur_sky.frag.hpp"
 #include "checks.hpp"
 #include "color.hpp"
-#include "quick_sky.frag.hpp"
 #include "sky.frag.hpp"
+#include "sky_quick.frag.hpp"
 
 namespace gimbal::render::detail {
 
@@ -74,38 +74,44 @@ void SkyLight::load(const Frame& frame, const HdrImage& image) {
   const hal::Device& device = frame.device;
   auto sharp = device.own(device.create_texture(
       {.width = image.width, .height = image.height, .format = hal::Format::rgba16f, .levels = 0, .label = "sky"}));
-  auto blurred = device.own(device.create_texture(
-      {.width = 256, .height = 128, .format = hal::Format::rgba16f, .levels = blur_levels, .label = "blurred sky"}));
+  // The picture and its blurs share a texture, since a draw has few. They start at the level that is about 256 wide.
+  const std::uint32_t width = std::max(image.width, 512U);
+  first_blurred_level_ = static_cast<std::uint32_t>(std::bit_width(width / 192) - 1);
+  auto levels = device.own(device.create_texture({.width = width,
+                                                  .height = std::max(image.height, width / 2),
+                                                  .format = hal::Format::rgba16f,
+                                                  .levels = first_blurred_level_ + blur_levels,
+                                                  .label = "sky and its blurs"}));
   std::vector<std::uint16_t> halves(image.pixels.size());
   std::transform(image.pixels.begin(), image.pixels.end(), halves.begin(), to_half);
   device.write_pixels(sharp, std::as_bytes(std::span(halves)));
 
   hal::Commands commands = device.record();
   commands.generate_mipmaps(sharp);
-  for (std::uint32_t level = 0; level < blur_levels; ++level) {
-    const float4 roughness{static_cast<float>(level + 1) / blur_levels};
+  for (std::uint32_t level = 0; level <= blur_levels; ++level) {
+    const float4 roughness{static_cast<float>(level) / blur_levels};
     hal::Draw draw = frame.lit;
     draw.pipeline = frame.pipelines.get({.fragment = &shaders::blur_sky_frag}, {hal::Format::rgba16f});
     draw.uniforms[1] = roughness;
-    draw.textures[sky_slot] = draw.textures[blurred_sky_slot] = {sharp, frame.pipelines.sampler(panorama_sampler)};
+    draw.textures[sky_slot] = {sharp, frame.pipelines.sampler(panorama_sampler)};
     draw.count = 3;
-    commands.begin_pass({.colors = {{{.image = {blurred, level}, .load = false}}}, .label = "blur sky"});
+    commands.begin_pass(
+        {.colors = {{{.image = {levels, level == 0 ? 0 : first_blurred_level_ + level - 1}, .load = false}}},
+         .label = "blur sky"});
     commands.draw(draw);
     commands.end_pass();
   }
 
   device.submit(commands);
   irradiance_ = panorama_irradiance(image);
-  sharp_ = std::move(sharp);
-  blurred_ = std::move(blurred);
+  levels_ = std::move(levels);
 }
 
 void SkyLight::prepare(Frame& frame, const hal::TextureBinding& white) {
   const Sky& sky = frame.scene.sky;
   if (sky.image && sky.image != image_) load(frame, *sky.image);
   if (!sky.image) {
-    sharp_ = {};
-    blurred_ = {};
+    levels_ = {};
     irradiance_ = gradient_irradiance(sky);
   }
   image_ = sky.image;
@@ -115,6 +121,7 @@ void SkyLight::prepare(Frame& frame, const hal::TextureBinding& white) {
   u.horizon = channels(sky.horizon) * sky.intensity;
   u.ground = channels(sky.ground) * sky.intensity;
   u.image_intensity = sky.image ? std::max(sky.intensity, 0.0F) : -1;
+  u.first_blurred_level = static_cast<float>(first_blurred_level_);
   u.haze_start = 1.5F * u.focus;
   u.haze_density = std::max(sky.haze, 0.0F) / (6 * std::max(u.focus, 10.0F));
   for (std::size_t i = 0; i < irradiance_.size(); ++i) {
@@ -123,13 +130,12 @@ void SkyLight::prepare(Frame& frame, const hal::TextureBinding& white) {
   }
 
   const hal::Sampler sampler = frame.pipelines.sampler(panorama_sampler);
-  frame.lit.textures[sky_slot] = sky.image ? hal::TextureBinding{sharp_, sampler} : white;
-  frame.lit.textures[blurred_sky_slot] = sky.image ? hal::TextureBinding{blurred_, sampler} : white;
+  frame.lit.textures[sky_slot] = sky.image ? hal::TextureBinding{levels_, sampler} : white;
 }
 
 void draw_sky(Frame& frame, const TargetFormat& format) {
   hal::Draw draw = frame.lit;
-  const hal::Shader& shader = frame.scene.sky.image ? shaders::sky_frag : shaders::quick_sky_frag;
+  const hal::Shader& shader = frame.scene.sky.image ? shaders::sky_frag : shaders::sky_quick_frag;
   draw.pipeline = frame.pipelines.get({.fragment = &shader, .depth_write = false}, format);
   draw.count = 3;
   frame.draw(draw);

@@ -14,8 +14,8 @@ private:
   void load(const Frame& frame, const HdrImage& image);
 
   std::shared_ptr<const HdrImage> image_;
-  hal::Owned<hal::Texture> sharp_;
-  hal::Owned<hal::Texture> blurred_;
+  hal::Owned<hal::Texture> levels_;
+  std::uint32_t first_blurred_level_ = 0;
   std::array<Vec3, 9> irradiance_;
 };
 

@@ -5,11 +5,11 @@
 
 #include "checks.hpp"
 #include "color.hpp"
-#include "pipeline_cache.hpp"
-#include "quick_water.frag.hpp"
+#include "frame.hpp"
 #include "water.frag.hpp"
 #include "water_depth.frag.hpp"
 #include "water_mesh.hpp"
+#include "water_quick.frag.hpp"
 #include "water_smooth.frag.hpp"
 #include "water_splat.vert.hpp"
 #include "water_surface.frag.hpp"
@@ -105,11 +105,12 @@ private:
   }
 
   void shade() {
-    const bool quick = !pass_.renderer.settings.soft_shadows && !pass_.scene.sky.image;
+    const bool quick =
+        detail::takes_quick_shaders(pass_.renderer.settings, pass_.scene) && pass_.scene.light_count() == 0;
     bind(1, targets_.facing, hal::Filter::linear);
     bind(2, targets_.body, hal::Filter::linear);
     draw_.pipeline = pass_.pipeline({.vertex = &shaders::water_tile_vert,
-                                     .fragment = quick ? &shaders::quick_water_frag : &shaders::water_frag,
+                                     .fragment = quick ? &shaders::water_quick_frag : &shaders::water_frag,
                                      .primitive = hal::Primitive::triangle_strip,
                                      .blend = hal::Blend::premultiplied,
                                      .depth_test = hal::Compare::greater});

@@ -5,12 +5,12 @@
 #include <map>
 
 #include "checks.hpp"
-#include "pipeline_cache.hpp"
-#include "quick_water_mesh.frag.hpp"
+#include "frame.hpp"
 #include "water_from_sun.frag.hpp"
 #include "water_inside.frag.hpp"
 #include "water_mesh.frag.hpp"
 #include "water_mesh.vert.hpp"
+#include "water_mesh_quick.frag.hpp"
 #include "water_shadow.frag.hpp"
 #include "water_thickness.frag.hpp"
 
@@ -85,8 +85,9 @@ private:
     draw_.uniforms[1] = block_;
     draw_.pipeline = pass_.pipeline({.fragment = &shaders::water_shadow_frag});
 
-    const bool quick = !pass_.renderer.settings.soft_shadows && !pass_.scene.sky.image;
-    const hal::Shader& outside = quick ? shaders::quick_water_mesh_frag : shaders::water_mesh_frag;
+    const bool quick =
+        detail::takes_quick_shaders(pass_.renderer.settings, pass_.scene) && pass_.scene.light_count() == 0;
+    const hal::Shader& outside = quick ? shaders::water_mesh_quick_frag : shaders::water_mesh_frag;
     Bounds with_camera = mesh_.bounds;
     with_camera.add(pass_.camera.position);
 

@@ -83,7 +83,8 @@ TEST_P(Replays, MatchTheLiveFrameOnBothRenderers) {
 }
 
 INSTANTIATE_TEST_SUITE_P(, Replays,
-                         testing::Values("fracture", "ode-stack", "engine-cloth", "ragdoll", "cloth", "fountain"),
+                         testing::Values("fracture", "ode-stack", "engine-cloth", "ragdoll", "cloth", "fountain",
+                                         "night"),
                          test_name);
 
 TEST_P(EveryDemo, RunsCleanOnWhatPhonesHave) {

@@ -67,6 +67,8 @@ Model read_mesh(const fs::path& path, const Pose& pose, Vec3 scale) {
   }
   model.nodes.insert(model.nodes.begin(), {{.pose = pose, .scale = scale}, {.parent = 0, .pose = {{}, upright}}});
   model.clips.clear();
+  model.lamps.clear();
+  model.viewpoints.clear();
   return model;
 }
 

@@ -32,6 +32,8 @@ public:
     writer.put(key, std::span(bytes_).first(size_));
     size_ = 0;
   }
+  /// What a table gained after the first recordings were made is at its end, behind this test.
+  static constexpr bool goes_on() { return true; }
   void discard() { size_ = 0; }
 
 private:
@@ -72,6 +74,7 @@ public:
   Unpacker(std::span<const std::byte> table, const Archive& archive) : rest_(table), archive_(archive) {}
 
   template <class... T> void operator()(T&... values) { (get(values), ...); }
+  bool goes_on() const { return !rest_.empty(); }
   template <class Enum> void choice(Enum& value, Enum last) {
     const std::uint32_t number = get_number();
     if (number > static_cast<std::uint32_t>(last)) archive_.refuse("a table names a kind that does not exist");

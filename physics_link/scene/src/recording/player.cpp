@@ -35,7 +35,8 @@ void Player::show(float blend) {
   const bool new_meshes = load_meshes();
   const bool new_textures = load_textures();
   const bool new_materials = stored_materials_.update(tables, key_of(Kind::materials));
-  if (new_textures || new_materials) load_materials();
+  const bool new_maps = stored_maps_.update(tables, key_of(Kind::material_maps));
+  if (new_textures || new_materials || new_maps) load_materials();
   if (stored_instances_.update(tables, key_of(Kind::instances)) || new_meshes || new_materials) load_instances();
 
   for (; !old_meshes_.empty(); old_meshes_.pop_back()) scene.remove(old_meshes_.back());
@@ -44,6 +45,7 @@ void Player::show(float blend) {
   move_vertices();
   pose_instances(blend);
   load_surroundings();
+  load_lamps();
   camera.update(tables, key_of(Kind::camera));
   figures.update(tables, key_of(Kind::figures));
   particles.update(tables, key_of(Kind::particles));
@@ -99,6 +101,15 @@ void Player::load_materials() {
 
     if (!materials_.contains(stored.name)) materials_.emplace(stored.name, scene.add_material());
     scene.set(materials_.at(stored.name), material);
+  }
+
+  for (const StoredMaps& stored : stored_maps_.value) {
+    const auto found = materials_.find(stored.name);
+    if (found == materials_.end()) continue;
+    render::Material material = scene.get(found->second);
+    material.occlusion_strength = stored.occlusion_strength;
+    for (std::size_t i = 0; i < stored.maps.size(); ++i) material.*render::detail::uv_maps[i] = stored.maps[i];
+    scene.set(found->second, material);
   }
 }
 
@@ -194,6 +205,13 @@ void Player::pose_joints(render::InstanceId instance, const StoredInstance& stor
     matrices_.push_back({{x.x, y.x, z.x, 0, x.y, y.y, z.y, 0, x.z, y.z, z.z, 0, x.w, y.w, z.w, 1}});
   }
   scene.set_joints(instance, matrices_);
+}
+
+void Player::load_lamps() {
+  const std::vector<render::Light>& lamps = lamps_.get(worlds.tables(), key_of(Kind::lamps));
+  for (; lights_.size() > lamps.size(); lights_.pop_back()) scene.remove(lights_.back());
+  while (lights_.size() < lamps.size()) lights_.push_back(scene.add_light({}));
+  for (std::size_t i = 0; i < lamps.size(); ++i) scene.set(lights_[i], lamps[i]);
 }
 
 void Player::load_surroundings() {

@@ -32,6 +32,7 @@ private:
   void load_materials();
   void load_instances();
   void load_surroundings();
+  void load_lamps();
   void move_vertices();
   void pose_instances(float blend);
   void deform(render::MeshId mesh, const ReplayLink& link, BodyId body, float blend);
@@ -42,10 +43,13 @@ private:
   std::map<std::uint32_t, Loaded<render::TextureId>> textures_;
   std::map<std::uint32_t, render::MaterialId> materials_;
   std::vector<render::InstanceId> instances_;  ///< One for each stored one, or null.
+  std::vector<render::LightId> lights_;
   std::vector<render::MeshId> old_meshes_;
   std::vector<render::TextureId> old_textures_;
 
   Unpacked<std::vector<StoredMaterial>> stored_materials_;
+  Unpacked<std::vector<StoredMaps>> stored_maps_;
+  Unpacked<std::vector<render::Light>> lamps_;
   Unpacked<std::vector<StoredInstance>> stored_instances_;
   Unpacked<std::vector<Pose>> free_poses_;
   Unpacked<std::vector<float4>> joints_;

@@ -1,7 +1,5 @@
 #include "scene_capture.hpp"
 
-#include "scene_format.hpp"
-
 #include <fmt/ranges.h>
 
 namespace gimbal::link::recording {
@@ -134,6 +132,15 @@ void SceneCapture::take_materials(const render::Scene& scene) {
     packer_(stored);
   });
   write(key_of(Kind::materials));
+
+  maps_.clear();
+  data.materials.for_each([&](render::MaterialId id, const render::detail::MaterialEntry& entry) {
+    StoredMaps stored{stored_name(id), entry.material.occlusion_strength};
+    for (std::size_t i = 0; i < stored.maps.size(); ++i) stored.maps[i] = entry.material.*render::detail::uv_maps[i];
+    if (stored != StoredMaps{stored.name}) maps_.push_back(stored);
+  });
+  if (!maps_.empty()) packer_(maps_);
+  write(key_of(Kind::material_maps));
 }
 
 void SceneCapture::take_surroundings(const render::Scene& scene) {
@@ -142,6 +149,10 @@ void SceneCapture::take_surroundings(const render::Scene& scene) {
     if (sky_image_) packer_(*sky_image_);
     write(key_of(Kind::sky_image));
   }
+
+  if (scene.light_count() > 0) packer_(static_cast<std::uint32_t>(scene.light_count()));
+  SceneData::of(scene).lights.for_each([&](render::LightId, const render::Light& light) { packer_(light); });
+  write(key_of(Kind::lamps));
 
   packer_(static_cast<std::uint32_t>(scene.overlay.size()));
   for (const render::Sprite& sprite : scene.overlay) packer_(StoredSprite{sprite, stored_name(sprite.texture)});

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "../mirror_access.hpp"
-#include "packing.hpp"
+#include "scene_format.hpp"
 
 namespace gimbal::link::recording {
 
@@ -42,6 +42,7 @@ private:
 
   // Scratch memory.
   Packer packer_;
+  std::vector<StoredMaps> maps_;
   std::vector<detail::BodyPiece> pieces_;
   std::vector<std::uint32_t> piece_of_slot_;
 };

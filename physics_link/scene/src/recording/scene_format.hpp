@@ -7,7 +7,8 @@
 #include "../../../../render/src/scene_data.hpp"
 
 // What the tables of a scene hold. A mesh, a material or a texture is named by its slot plus 1, and 0 is none. Besides
-// these, `free_poses` is a list of Pose, and `joints` a list of float4 with three rows for each joint.
+// these, `free_poses` is a list of Pose, `lamps` a list of Light, and `joints` a list of float4 with three rows for
+// each joint.
 namespace gimbal::link::recording {
 
 using DebugData = render::detail::DebugData;
@@ -28,6 +29,14 @@ struct StoredMaterial {
   std::uint32_t name = 0;
   render::Material material;  ///< With no textures and no shader.
   std::array<std::uint32_t, 5> textures{};
+};
+
+/// The rest of a material, for each that does not leave it at its defaults.
+struct StoredMaps {
+  std::uint32_t name = 0;
+  float occlusion_strength = 1;
+  std::array<render::UvMap, 5> maps;
+  bool operator==(const StoredMaps&) const = default;
 };
 
 /// A mesh's vertices, if they have moved since its own table was written.
@@ -69,10 +78,22 @@ template <class Io> void transfer(Io& io, StoredMaterial& stored) {
   io.choice(m.alpha, render::Alpha::blend);
   io.choice(m.pattern, render::Pattern::octants);
 }
+template <class Io> void transfer(Io& io, render::UvMap& map) {
+  io(map.second_set, map.scale, map.rotation, map.offset);
+}
+template <class Io> void transfer(Io& io, StoredMaps& stored) {
+  io(stored.name, stored.occlusion_strength, stored.maps);
+}
+template <class Io> void transfer(Io& io, render::Light& light) {
+  io.choice(light.kind, render::LightKind::distant);
+  io(light.position, light.direction, light.color, light.intensity, light.range);
+  io(light.inner_angle, light.outer_angle, light.shadows);
+}
 template <class Io> void transfer(Io& io, render::JointWeights& skin) { io(skin.joints, skin.weights); }
 template <class Io> void transfer(Io& io, render::Mesh& mesh) {
   io(mesh.positions, mesh.indices, mesh.normals, mesh.uvs, mesh.colors, mesh.skin, mesh.bevel);
   io.choice(mesh.topology, render::Topology::points);
+  if (io.goes_on()) io(mesh.second_uvs);
 }
 template <class Io> void transfer(Io& io, StoredVertices& vertices) { io(vertices.positions, vertices.normals); }
 template <class Io, class Channel> void transfer(Io& io, render::BasicImage<Channel>& image) {
@@ -83,6 +104,7 @@ template <class Io> void transfer(Io& io, render::TextureOptions& options) {
   io.choice(options.sampler.filter, hal::Filter::linear);
   io.choice(options.sampler.wrap_u, hal::Wrap::clamp);
   io.choice(options.sampler.wrap_v, hal::Wrap::clamp);
+  if (io.goes_on()) io(options.mipmaps);
 }
 template <class Io> void transfer(Io& io, StoredTexture& texture) { io(texture.image, texture.options); }
 template <class Io> void transfer(Io& io, StoredLight& light) {

@@ -48,6 +48,8 @@ enum class Kind : std::uint8_t {
   debug = 56,
   particles = 57,
   figures = 58,
+  lamps = 59,
+  material_maps = 60,
 };
 
 /// Names a table: its kind in the top byte, then which one of that kind it is.

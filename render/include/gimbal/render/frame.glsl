@@ -27,6 +27,9 @@ layout(std140, binding = 0) uniform Frame {
   float shadow_size;
   float shadow_depth_scale;
   float soft_shadows;
+  vec2 lamp_slicing;  // Scales and shifts the logarithm of a depth to its slice.
+  float lamp_words;
+  float first_blurred_level;
 } frame;
 
 const float pi = 3.14159265;

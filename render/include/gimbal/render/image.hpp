@@ -23,6 +23,10 @@ using HdrImage = BasicImage<float>;
 Image load_image(const std::string& path);
 /// Radiance HDR, or any of the above.
 HdrImage load_hdr_image(const std::string& path);
+/// A cube map as a panorama for `Sky::image`. It takes six square faces in the order right, left, top, bottom, front
+/// and back (often named +x, -x, +y, -y, +z, -z), or one image that holds them in a row, a column or a cross. The front
+/// comes to lie along -z.
+HdrImage panorama_from_cube(std::span<const HdrImage> images);
 /// The file is replaced only once the new one is whole.
 void save_png(const std::string& path, const Image& image);
 /// Waits for an rgba8 or rgba8_srgb texture and copies it to the host.

@@ -1,11 +1,11 @@
-// Sky, shadows and the shading of a surface, in linear light and the world's space. For fragment shaders.
+// Sky, shadows, lamps and the shading of a surface, in linear light and the world's space. For fragment shaders.
 // A software driver pays for both sides of every branch, so GIMBAL_QUICK leaves out sky images and the wide filter.
 
 #include <gimbal/render/frame.glsl>
 
 layout(binding = 13) uniform sampler2DArrayShadow gimbal_shadow_map;
+// Level 0 is the panorama. Those from frame.first_blurred_level are for a roughness of 0.2, 0.4 and so on.
 layout(binding = 14) uniform sampler2D gimbal_sky_image;
-layout(binding = 15) uniform sampler2D gimbal_blurred_sky_image;  // Level i is for a roughness of (i + 1) / 5.
 
 // The middle of a panorama lies along -z.
 vec2 gimbal_panorama_uv(vec3 direction) {
@@ -45,7 +45,7 @@ vec3 sky_reflection(vec3 direction, float roughness) {
 #ifndef GIMBAL_QUICK
   if (frame.image_intensity >= 0.0) {
     vec2 uv = gimbal_panorama_uv(direction);
-    vec3 blurred = textureLod(gimbal_blurred_sky_image, uv, max(roughness * 5.0 - 1.0, 0.0)).rgb;
+    vec3 blurred = textureLod(gimbal_sky_image, uv, frame.first_blurred_level + max(roughness * 5.0 - 1.0, 0.0)).rgb;
     vec3 sharp = textureLod(gimbal_sky_image, uv, 0.0).rgb;
     return mix(sharp, blurred, smoothstep(0.04, 0.2, roughness)) * frame.image_intensity;
   }
@@ -153,29 +153,40 @@ float highlight(float n_h, float n_v, float n_l, float roughness) {
   return d * d * 0.5 * n_l / dot(masked, vec2(n_l, n_v));
 }
 
-// Sun, sky and haze on a surface, premultiplied by its alpha. The result's alpha is the share of sky light in it.
+// What a surface sends towards `v` of a light of strength 1 from `l`. `facing` is what it mirrors head on.
+vec3 gimbal_reflected(vec3 normal, vec3 v, vec3 l, vec3 diffuse, vec3 facing, float roughness) {
+  float n_l = max(dot(normal, l), 0.0);
+  vec3 h = normalize(v + l + 1e-6);
+  float grazing = 1.0 - min(dot(v, h), 1.0);
+  grazing *= grazing * grazing * grazing * grazing;
+  float peak = highlight(max(dot(normal, h), 0.0), max(dot(normal, v), 1e-3), n_l, roughness);
+  // An unbounded glint would sparkle from frame to frame, and outweigh the other samples of its pixel.
+  return diffuse * (1.0 - facing) * n_l + min(mix(facing, vec3(1.0), grazing) * peak, 6.0);
+}
+
+#include <gimbal/render/detail/lamps.glsl>
+
+// Sun, lamps, sky and haze on a surface, premultiplied by its alpha. The result's alpha is the share of sky light in it.
 vec4 shade(Surface s) {
   vec3 v = frame.camera_position - s.position;
   float range = length(v);
   v /= range;
   float roughness = clamp(s.roughness, 0.045, 1.0);
   float n_v = max(dot(s.normal, v), 1e-3);
-  float n_l = max(dot(s.normal, frame.sun_direction), 0.0);
-  vec3 h = normalize(v + frame.sun_direction + 1e-6);
   vec3 facing = mix(vec3(0.04), s.color.rgb, s.metallic);
   vec3 diffuse = s.color.rgb * ((1.0 - s.metallic) * s.color.a);
 
-  vec2 grazing = 1.0 - min(vec2(dot(v, h), n_v), 1.0);
+  float grazing = 1.0 - min(n_v, 1.0);
   grazing *= grazing * grazing * grazing * grazing;
   float gloss = 1.0 - roughness;
-  vec3 mirrored = facing + max(gloss * gloss - facing, 0.0) * grazing.y;
+  vec3 mirrored = facing + max(gloss * gloss - facing, 0.0) * grazing;
   vec3 ambient = diffuse * (1.0 - mirrored) * sky_irradiance(s.normal);
   ambient += mirrored * sky_reflection(reflect(-v, s.normal), roughness);
   ambient *= s.occlusion;
 
-  // An unbounded glint would sparkle from frame to frame, and outweigh the other samples of its pixel.
-  vec3 glint = min(mix(facing, vec3(1.0), grazing.x) * highlight(max(dot(s.normal, h), 0.0), n_v, n_l, roughness), 6.0);
-  vec3 direct = (diffuse * (1.0 - facing) * n_l + glint) * frame.sun_color * sun_visibility(s.position, s.shadow_normal);
+  vec3 direct = gimbal_reflected(s.normal, v, frame.sun_direction, diffuse, facing, roughness) * frame.sun_color *
+                sun_visibility(s.position, s.shadow_normal);
+  direct += gimbal_lamplight(s, v, diffuse, facing, roughness);
 
   float clear = 1.0 - haze(range);
   vec3 total = (ambient + direct + s.emissive) * clear + sky_color(-v) * ((1.0 - clear) * s.color.a);

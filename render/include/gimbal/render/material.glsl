@@ -3,6 +3,13 @@
 #include <gimbal/render/lighting.glsl>
 #include <gimbal/render/detail/material_block.glsl>
 
+// White where the Material has none.
+layout(binding = 4) uniform sampler2D color_texture;
+layout(binding = 5) uniform sampler2D normal_texture;
+layout(binding = 6) uniform sampler2D metallic_roughness_texture;
+layout(binding = 7) uniform sampler2D emissive_texture;
+layout(binding = 8) uniform sampler2D occlusion_texture;
+
 layout(location = 0) in vec2 vertex_uv;
 layout(location = 1) in vec4 vertex_color;  // The instance's times the vertex's.
 layout(location = 2) in vec3 world_position;
@@ -10,6 +17,7 @@ layout(location = 3) in vec3 world_normal;
 layout(location = 4) in vec3 local_position;  // Scaled, but not posed.
 layout(location = 5) flat in vec4 gimbal_box_corner;  // w is negative on a mirrored instance.
 layout(location = 6) flat in vec4 gimbal_instance_rotation;
+layout(location = 7) in vec4 gimbal_uv_sets;
 layout(location = 0) out vec4 fragment_color;
 
 // The mean of a square wave of +1 and -1 over a pixel's footprint.
@@ -54,9 +62,10 @@ void gimbal_round_edges(inout Surface s) {
 }
 
 // The tangents come from derivatives, so meshes need none, even while they deform.
-vec3 gimbal_bumped_normal(vec3 n, vec3 bump) {
-  vec2 uv_x = dFdx(vertex_uv);
-  vec2 uv_y = dFdy(vertex_uv);
+vec3 gimbal_bumped_normal(vec3 n, vec2 uv) {
+  vec3 bump = texture(normal_texture, uv).xyz * 2.0 - 1.0;
+  vec2 uv_x = dFdx(uv);
+  vec2 uv_y = dFdy(uv);
   vec3 p_x = dFdx(world_position);
   vec3 p_y = dFdy(world_position);
   float turn = sign(uv_x.x * uv_y.y - uv_y.x * uv_x.y);
@@ -73,13 +82,13 @@ void gimbal_apply_textures(inout Surface s) {
   vec4 color = texture(color_texture, vertex_uv);
   s.color *= vec4(gimbal_has(gimbal_color_is_encoded) ? from_srgb(color.rgb) : color.rgb, color.a);
 #ifndef GIMBAL_DETAIL_COLOR_TEXTURE_ONLY
-  vec3 glow = texture(emissive_texture, vertex_uv).rgb;
+  vec3 glow = texture(emissive_texture, gimbal_mapped_uv(3, gimbal_uv_sets)).rgb;
   s.emissive *= gimbal_has(gimbal_emissive_is_encoded) ? from_srgb(glow) : glow;
-  vec3 finish = texture(metallic_roughness_texture, vertex_uv).rgb;
+  vec3 finish = texture(metallic_roughness_texture, gimbal_mapped_uv(2, gimbal_uv_sets)).rgb;
   s.roughness *= finish.g;
   s.metallic *= finish.b;
-  s.occlusion = texture(occlusion_texture, vertex_uv).r;
-  vec3 bumped = gimbal_bumped_normal(s.normal, texture(normal_texture, vertex_uv).xyz * 2.0 - 1.0);
+  s.occlusion = mix(1.0, texture(occlusion_texture, gimbal_mapped_uv(4, gimbal_uv_sets)).r, material.occlusion_strength);
+  vec3 bumped = gimbal_bumped_normal(s.normal, gimbal_mapped_uv(1, gimbal_uv_sets));
   if (gimbal_has(gimbal_normal_mapped)) s.normal = bumped;
 #endif
 }

@@ -25,6 +25,15 @@ enum class Pattern : std::uint8_t {
   octants,  ///< Alternates across the mesh's own axes, which shows a ball rolling.
 };
 
+/// Where a texture is read: at one of the mesh's sets of coordinates, scaled, then turned, then moved.
+struct UvMap {
+  bool second_set = false;  ///< A mesh that has none gives its first.
+  Vec2 scale{1, 1};
+  float rotation = 0;  ///< In radians, which turn the picture clockwise about (0, 0).
+  Vec2 offset;
+  bool operator==(const UvMap&) const = default;
+};
+
 /// A metallic-roughness material, as glTF defines it. The colours of the instance and its vertices multiply `color`.
 struct Material {
   Color color;
@@ -46,6 +55,12 @@ struct Material {
   float pattern_size = 1;               ///< The side of a tile.
   const hal::Shader* shader = nullptr;  ///< Your own fragment shader, written on <gimbal/render/material.glsl>.
   std::array<float4, 4> parameters{};   ///< For `shader`.
+  float occlusion_strength = 1;         ///< 0 ignores `occlusion_texture`.
+  UvMap color_uvs;                      ///< The result is a shader's `vertex_uv`.
+  UvMap normal_uvs;
+  UvMap metallic_roughness_uvs;
+  UvMap emissive_uvs;
+  UvMap occlusion_uvs;
 };
 
 /// A pale tiled floor that casts no shadow.

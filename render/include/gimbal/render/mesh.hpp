@@ -26,6 +26,7 @@ struct Mesh {
   std::vector<JointWeights> skin;
   Topology topology = Topology::triangles;
   float bevel = 0;  ///< For a centred box only: its edges are lit as if rounded by this radius, whatever its scale.
+  std::vector<Vec2> second_uvs;  ///< For the textures whose `UvMap` asks for them.
 };
 
 /// Each vertex's normal, as the mean of its triangles' weighted by area.

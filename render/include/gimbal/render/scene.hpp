@@ -2,6 +2,7 @@
 
 #include <gimbal/render/debug_draw.hpp>
 #include <gimbal/render/image.hpp>
+#include <gimbal/render/light.hpp>
 #include <gimbal/render/material.hpp>
 #include <gimbal/render/mesh.hpp>
 #include <gimbal/render/pass.hpp>
@@ -16,6 +17,8 @@ struct SceneData;
 using MeshId = hal::Handle<struct SceneMeshTag>;
 using MaterialId = hal::Handle<struct SceneMaterialTag>;
 using InstanceId = hal::Handle<struct SceneInstanceTag>;
+/// A light of a Scene.
+using LightId = hal::Handle<struct SceneLightTag>;
 
 /// One placed mesh. All that share a mesh and a material are drawn in one call, whatever their scale and colour.
 struct Instance {
@@ -29,6 +32,7 @@ struct Instance {
 struct TextureOptions {
   bool srgb = true;  ///< False for normals, roughness and other data.
   hal::SamplerDesc sampler{.anisotropy = 8};
+  bool mipmaps = true;  ///< False keeps it sharp, and grainy, from afar.
 };
 
 struct Sun {
@@ -84,13 +88,15 @@ public:
 
   MeshId add_mesh(Mesh mesh);
   MaterialId add_material(const Material& material = {});
-  /// Mipmaps are made for it.
   TextureId add_texture(Image image, const TextureOptions& options = {});
   /// Stands for a texture on the renderer's device, such as the picture of another view. You keep it alive.
   TextureId add_texture(hal::Texture texture, const TextureOptions& options = {});
   InstanceId add(const Instance& instance);
+  /// Refuses values that are negative or not finite.
+  LightId add_light(const Light& light);
 
   void remove(InstanceId id);
+  void remove(LightId id);
   /// Refused while an instance uses it.
   void remove(MeshId id);
   /// Refused while an instance uses it.
@@ -101,8 +107,10 @@ public:
   Instance get(InstanceId id) const;
   const Mesh& get(MeshId id) const;
   const Material& get(MaterialId id) const;
+  const Light& get(LightId id) const;
   void set(InstanceId id, const Instance& instance);
   void set(MaterialId id, const Material& material);
+  void set(LightId id, const Light& light);
   void set(TextureId id, Image image);
   void set(TextureId id, hal::Texture texture);
 
@@ -120,6 +128,8 @@ public:
   /// A box in the world around the instance's mesh as the host has it, unskinned.
   Bounds bounds(InstanceId id) const;
   std::size_t instance_count() const;
+  /// How many lights it has, besides the sun.
+  std::size_t light_count() const;
   /// Whether it names a device's buffers or textures, so that only a renderer on that device can draw it.
   bool uses_device() const;
 

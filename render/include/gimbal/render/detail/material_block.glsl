@@ -12,17 +12,19 @@ layout(std140, binding = 1) uniform Material {
   float bevel;
   uint pattern;
   uint flags;
+  float occlusion_strength;
+  vec4 uv_turns[5];   // For each texture, the columns of a matrix.
+  vec4 uv_shifts[5];  // z is 1 for the second set.
 } material;
-
-// White where the Material has none.
-layout(binding = 4) uniform sampler2D color_texture;
-layout(binding = 5) uniform sampler2D normal_texture;
-layout(binding = 6) uniform sampler2D metallic_roughness_texture;
-layout(binding = 7) uniform sampler2D emissive_texture;
-layout(binding = 8) uniform sampler2D occlusion_texture;
 
 const uint gimbal_pattern_grid = 1u, gimbal_pattern_checker = 2u, gimbal_pattern_octants = 3u;
 const uint gimbal_unlit = 1u, gimbal_blended = 2u, gimbal_normal_mapped = 4u, gimbal_no_normals = 8u,
            gimbal_not_triangles = 16u, gimbal_color_is_encoded = 32u, gimbal_emissive_is_encoded = 64u;
 
 bool gimbal_has(uint flag) { return (material.flags & flag) != 0u; }
+
+// Where a texture is read, given both sets of coordinates.
+vec2 gimbal_mapped_uv(int map, vec4 sets) {
+  vec2 uv = material.uv_shifts[map].z > 0.0 ? sets.zw : sets.xy;
+  return material.uv_turns[map].xy * uv.x + material.uv_turns[map].zw * uv.y + material.uv_shifts[map].xy;
+}

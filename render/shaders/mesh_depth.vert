@@ -1,2 +1,0 @@
-#define DEPTH_ONLY
-#include "mesh.glsl"

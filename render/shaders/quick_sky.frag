@@ -1,2 +1,0 @@
-#define GIMBAL_QUICK
-#include "sky.glsl"

@@ -1,2 +1,0 @@
-#define SKINNED
-#include "mesh.glsl"

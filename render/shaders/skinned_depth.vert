@@ -1,3 +1,0 @@
-#define SKINNED
-#define DEPTH_ONLY
-#include "mesh.glsl"

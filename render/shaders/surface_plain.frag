@@ -1,2 +1,0 @@
-#define GIMBAL_DETAIL_NO_TEXTURES
-#include "surface.glsl"
