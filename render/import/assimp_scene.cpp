@@ -1,5 +1,7 @@
+#include <assimp/BaseImporter.h>
 #include <assimp/MemoryIOWrapper.h>
 #include <assimp/commonMetaData.h>
+#include <assimp/importerdesc.h>
 #include <assimp/postprocess.h>
 #include <assimp/scene.h>
 #include <assimp/IOSystem.hpp>
@@ -78,11 +80,16 @@ public:
   AssimpSceneReader(const aiScene& scene, Draft& draft) : scene_(scene), draft_(draft), model_(draft.model) {}
 
   void read() {
-    // An STL's normals are its faces' own, when they are right at all.
-    aiString format;
-    if (scene_.mMetaData != nullptr) scene_.mMetaData->Get(AI_METADATA_SOURCE_FORMAT, format);
-    const bool with_normals = !std::string_view(format.C_Str()).starts_with("Stereolithography");
+    aiString stated;
+    if (scene_.mMetaData != nullptr) scene_.mMetaData->Get(AI_METADATA_SOURCE_FORMAT, stated);
+    const std::string format = stated.C_Str();
+    const auto is = [&](const char* word) { return format.find(word) != std::string::npos; };
+    if (!is("FBX") && !is("Collada") && !is("Stereolithography") && !is("Stanford") && !is("glTF"))
+      draft_.warn(fmt::format("it was read by Assimp's {}, which may miss parts or not notice a file that is cut short",
+                              format));
 
+    // An STL's normals are its faces' own, when they are right at all.
+    const bool with_normals = !is("Stereolithography");
     read_assimp_materials(scene_, draft_);
     for (const aiMesh* mesh : std::span(scene_.mMeshes, scene_.mNumMeshes)) {
       const std::uint32_t index = draft_.add_mesh(convert_mesh(*mesh, with_normals));
@@ -202,12 +209,27 @@ void give_points_faces(const aiScene& scene, bool declares_faces) {
   }
 }
 
+/// Assimp's readers for these crash or hang on a file that is cut short.
+void remove_unsafe_readers(Assimp::Importer& importer, const std::string& extension) {
+  for (const std::string type : {"cob", "csm", "lws", "md5mesh", "mdl", "ogex", "smd"})
+    for (std::size_t i = importer.GetImporterCount(); i-- > 0;) {
+      const std::string types = fmt::format(" {} ", importer.GetImporterInfo(i)->mFileExtensions);
+      if (types.find(' ' + type + ' ') == std::string::npos) continue;
+      require(extension.empty() || types.find(' ' + extension.substr(1) + ' ') == std::string::npos,
+              "{} files are not read; export it as glTF, FBX, OBJ, STL, PLY or Collada", extension);
+      const std::unique_ptr<Assimp::BaseImporter> reader(importer.GetImporter(i));
+      importer.UnregisterLoader(reader.get());
+    }
+}
+
 }  // namespace
 
 void read_with_assimp(std::string file, Draft& draft) {
-  Tidied tidied = tidy_for_assimp(std::move(file), ascii_lower(utf8_text(draft.path.extension())));
+  const std::string extension = ascii_lower(utf8_text(draft.path.extension()));
+  Tidied tidied = tidy_for_assimp(std::move(file), extension);
   const std::string path = utf8_text(draft.path) + tidied.type;
   Assimp::Importer importer;
+  remove_unsafe_readers(importer, extension);
   auto* files = new ModelFiles(path, std::move(tidied.bytes));
   importer.SetIOHandler(files);  // The importer owns it.
   importer.SetPropertyBool(AI_CONFIG_IMPORT_FBX_PRESERVE_PIVOTS, false);

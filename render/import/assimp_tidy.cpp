@@ -48,8 +48,19 @@ std::size_t count_words(std::string_view line) {
 struct PlyElement {
   std::uint64_t count = 0;
   std::size_t properties = 0;
+  std::size_t least_bytes = 0;
   bool starts_with_list = false;
 };
+
+/// Of a property, or of the length of a list.
+std::size_t bytes_of_property(std::string_view line) {
+  if (line.starts_with("list")) take_word(line);
+  const std::string_view type = take_word(line);
+  return type.ends_with("char") || type.ends_with('8')     ? 1
+         : type.ends_with("short") || type.ends_with("16") ? 2
+         : type == "double" || type.ends_with("64")        ? 8
+                                                           : 4;
+}
 
 /// Assimp fills a short line with zeros, and loses a last one that has no end.
 void tidy_ply_lines(std::string_view body, std::span<const PlyElement> elements, std::string& tidied) {
@@ -95,6 +106,7 @@ Tidied tidy_ply(std::string_view file) {
       elements.push_back({count.value_or(0)});
       tidied.declares_faces = tidied.declares_faces || (count > 0U && (name == "face" || name == "tristrips"));
     }
+    if (key == "property" && !elements.empty()) elements.back().least_bytes += bytes_of_property(line);
     // Some files declare a list at the end of a vertex, and never write it.
     if (key == "property" && !elements.empty() && (elements.back().properties == 0 || !line.starts_with("list")))
       elements.back().starts_with_list |= elements.back().properties++ == 0 && line.starts_with("list");
@@ -107,7 +119,7 @@ Tidied tidy_ply(std::string_view file) {
     return tidied;
   }
   std::uint64_t least = 0;
-  for (const PlyElement& element : elements) least += element.count * std::max<std::size_t>(element.properties, 1);
+  for (const PlyElement& element : elements) least += element.count * std::max<std::size_t>(element.least_bytes, 1);
   require(least <= file.size(), "it is cut short: it holds less than its header declares");
   tidied.bytes.append(file);
   return tidied;

@@ -185,6 +185,14 @@ private:
   Draft& draft_;
 };
 
+bool uses_every_vertex(const tinyobj::attrib_t& lists, std::span<const tinyobj::shape_t> shapes) {
+  std::vector<bool> used(lists.vertices.size() / 3);
+  for (const tinyobj::shape_t& shape : shapes)
+    for (const auto* corners : {&shape.mesh.indices, &shape.lines.indices, &shape.points.indices})
+      for (const tinyobj::index_t& corner : *corners) used.at(corner.vertex_index) = true;
+  return std::ranges::count(used, false) == 0;
+}
+
 }  // namespace
 
 void read_obj(std::string_view text, Draft& draft) {
@@ -202,7 +210,12 @@ void read_obj(std::string_view text, Draft& draft) {
   draft.model.nodes.push_back({utf8_text(draft.path.filename())});
   ObjShapeReader reader(lists, plain.face_sizes, materials, draft);
   for (const tinyobj::shape_t& shape : shapes) reader.add(shape);
-  if (draft.model.parts.empty()) reader.add_cloud();
+
+  // The format marks no end, so these are the only signs.
+  if (draft.model.parts.empty())
+    reader.add_cloud();
+  else if (!text.ends_with('\n') && !text.ends_with('\r') && !uses_every_vertex(lists, shapes))
+    draft.warn("it stops within a line and leaves vertices unused, so it may be cut short");
 }
 
 }  // namespace gimbal::render::detail

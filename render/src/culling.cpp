@@ -12,6 +12,7 @@ namespace {
 constexpr int first_seen = max_cascades;
 constexpr int dropped = 2 * max_cascades + 1;
 constexpr std::size_t block_size = 64;
+constexpr std::size_t most_sorted = 4096;
 
 /// Bounding spheres side by side, which lets the compiler test several at once.
 struct Spheres {
@@ -113,12 +114,12 @@ std::uint32_t Culler::cull(Frame& frame, std::span<PackedInstance> kept) {
     if (batch.ids.empty() || data.meshes[batch.key.mesh].corner_count() == 0) continue;
     const Material& material = data.materials[batch.key.material].material;
     gimbal::detail::for_ranges(batch.instances.size(), [&](std::size_t begin, std::size_t end) {
-      classify_range(frame, batch, begin, end, material.casts_shadow && !blends(material), buckets_.data());
+      classify_range(frame, batch, begin, end, casts_shadow(material), buckets_.data());
     });
     if (blends(material))
       gather_blended(frame, batch, index);
     else
-      place_opaque(batch, index);
+      place_opaque(frame, batch, index);
   }
 
   place_blended(data);
@@ -127,7 +128,7 @@ std::uint32_t Culler::cull(Frame& frame, std::span<PackedInstance> kept) {
   return used_;
 }
 
-void Culler::place_opaque(const Batch& batch, std::uint32_t batch_index) {
+void Culler::place_opaque(const Frame& frame, const Batch& batch, std::uint32_t batch_index) {
   const std::span<const std::uint8_t> buckets(buckets_.data(), batch.instances.size());
   const Counts counts = count_buckets(buckets);
   Counts start{};
@@ -145,6 +146,14 @@ void Culler::place_opaque(const Batch& batch, std::uint32_t batch_index) {
     prefetch(&place);
     place = from[i];
   }
+
+  // A software driver shades a pixel so slowly that it pays to draw what is near first, and hide the rest.
+  if (frame.device.info().kind == hal::DeviceKind::software && buckets.size() <= most_sorted)
+    for (int bucket = first_seen; bucket < dropped; ++bucket)
+      std::ranges::sort(to + start[bucket], to + start[bucket + 1], {}, [&](const PackedInstance& instance) {
+        const Vec3 away = instance.pose.position - frame.camera.position;
+        return dot(away, away);
+      });
 
   const auto add_run = [&](std::vector<Run>& runs, int first, int end) {
     if (start[end] > start[first]) runs.push_back({batch_index, start[first], start[end] - start[first]});

@@ -41,7 +41,7 @@ private:
     std::uint32_t batch;
     std::uint32_t index;
   };
-  void place_opaque(const Batch& batch, std::uint32_t batch_index);
+  void place_opaque(const Frame& frame, const Batch& batch, std::uint32_t batch_index);
   void gather_blended(const Frame& frame, const Batch& batch, std::uint32_t batch_index);
   void place_blended(const SceneData& data);
 

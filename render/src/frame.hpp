@@ -66,6 +66,8 @@ struct Frame {
   Stats& stats;
   FrameUniforms uniforms;
   hal::Draw lit;  ///< Binds `uniforms`, the shadows, the sky and the lamps.
+  /// Round all that casts the sun's shadows, where that is known and the shadows are the quick kind.
+  std::optional<Bounds> casters;
 
   bool quick() const { return takes_quick_shaders(settings, scene); }
   bool has_lamps() const { return uniforms.lamp_words > 0; }

@@ -8,8 +8,7 @@ void LampCasters::pick(const SceneData& data, const LampView& view) {
   for (std::uint32_t index = 0; index < data.batches.size(); ++index) {
     const Batch& batch = data.batches[index];
     if (batch.ids.empty() || data.meshes[batch.key.mesh].corner_count() == 0) continue;
-    const Material& material = data.materials[batch.key.material].material;
-    if (!material.casts_shadow || blends(material)) continue;
+    if (!casts_shadow(data.materials[batch.key.material].material)) continue;
 
     const auto first = static_cast<std::uint32_t>(picked_.size());
     const float unscaled = bounding_radius(data, batch);

@@ -8,6 +8,7 @@
 #include "mesh_depth.vert.hpp"
 #include "mesh_skinned.vert.hpp"
 #include "mesh_skinned_depth.vert.hpp"
+#include "shadows.hpp"
 #include "surface.frag.hpp"
 #include "surface_plain.frag.hpp"
 #include "surface_quick.frag.hpp"
@@ -16,6 +17,7 @@
 #include "surface_quick_lamps.frag.hpp"
 #include "surface_quick_lamps_plain.frag.hpp"
 #include "surface_quick_plain.frag.hpp"
+#include "surface_quick_sunny_floor.frag.hpp"
 
 namespace gimbal::render::detail {
 
@@ -94,7 +96,8 @@ hal::PipelineDesc mesh_layout(const Mesh& mesh, bool depth_only) {
   return desc;
 }
 
-hal::Pipeline mesh_pipeline(Frame& frame, const BatchKey& key, Topology topology, const TargetFormat& format) {
+hal::Pipeline mesh_pipeline(Frame& frame, const BatchKey& key, Topology topology, const TargetFormat& format,
+                            const hal::Shader* shader) {
   const Material& material = frame.data.materials[key.material].material;
   const bool depth_only = format.color == hal::Format::none;
   hal::PipelineDesc desc = mesh_layout(frame.data.meshes[key.mesh].mesh, depth_only);
@@ -107,7 +110,7 @@ hal::Pipeline mesh_pipeline(Frame& frame, const BatchKey& key, Topology topology
     desc.depth_test = hal::Compare::less;
     desc.depth_slope_bias = 1;
   } else {
-    desc.fragment = &surface_shader(frame, material);
+    desc.fragment = shader ? shader : &surface_shader(frame, material);
     desc.blend = blends(material) ? hal::Blend::premultiplied : hal::Blend::none;
     desc.depth_write = !blends(material);
   }
@@ -180,8 +183,8 @@ void MeshPass::prepare(Frame& frame, std::span<const LampView> lamp_views) {
   lamp_casters_.prepare(frame, lamp_views);
 }
 
-void MeshPass::draw_run(Frame& frame, DeviceScene& copies, const Run& run, hal::Draw draw,
-                        const TargetFormat& format) const {
+void MeshPass::draw_run(Frame& frame, DeviceScene& copies, const Run& run, hal::Draw draw, const TargetFormat& format,
+                        const hal::Shader* shader) const {
   const BatchKey& key = frame.data.batches[run.batch].key;
   const MeshEntry& entry = frame.data.meshes[key.mesh];
   const Material& material = material_of(frame, run);
@@ -203,7 +206,7 @@ void MeshPass::draw_run(Frame& frame, DeviceScene& copies, const Run& run, hal::
   if (!draw.vertices[2].buffer) draw.vertices[2] = instances_.view(run.first);
   if (entry.joint_count > 0)
     draw.textures[joints_slot] = {copies.joints(), frame.pipelines.clamped(hal::Filter::nearest)};
-  draw.pipeline = mesh_pipeline(frame, key, topology, format);
+  draw.pipeline = mesh_pipeline(frame, key, topology, format, shader);
   draw.indices = wires ? copy.edges.get() : copy.indices.get();
   draw.count = wires ? copy.edge_corners : entry.corner_count();
   draw.instances = run.count;
@@ -224,11 +227,39 @@ void MeshPass::draw_lamp_casters(Frame& frame, DeviceScene& copies, std::uint32_
   }
 }
 
+// Shadows take a software driver as long as all the rest of a pixel. So the floor round them is drawn without.
+void MeshPass::draw_floor(Frame& frame, DeviceScene& copies, const Run& run, const TargetFormat& format) const {
+  const Batch& batch = frame.data.batches[run.batch];
+  const MeshEntry& mesh = frame.data.meshes[batch.key.mesh];
+  if (frame.device.info().kind != hal::DeviceKind::software || !frame.casters || batch.ids.size() > 1 ||
+      mesh.joint_count > 0 || mesh.device_positions.bytes || mesh.corner_count() > 36 ||
+      &surface_shader(frame, material_of(frame, run)) != &shaders::surface_quick_floor_frag)
+    return draw_run(frame, copies, run, frame.lit, format);
+
+  const Bounds floor = frame.scene.bounds(batch.ids[0]);
+  const auto [x, y, width, height] = shadowed_part(frame, *frame.casters, {floor.lower.y, floor.upper.y});
+  const auto right = static_cast<std::int32_t>(frame.uniforms.size.x),
+             bottom = static_cast<std::int32_t>(frame.uniforms.size.y);
+  const std::array<hal::Rect, 5> parts{{{x, y, width, height},
+                                        {0, 0, right, y},
+                                        {0, y + height, right, bottom - y - height},
+                                        {0, y, x, height},
+                                        {x + width, y, right - x - width, height}}};
+  hal::Draw draw = frame.lit;
+  for (const hal::Rect& part : parts) {
+    draw.scissor = part;
+    if (part.width > 0 && part.height > 0)
+      draw_run(frame, copies, run, draw, format,
+               &part == parts.data() ? nullptr : &shaders::surface_quick_sunny_floor_frag);
+  }
+}
+
 void MeshPass::draw_opaque(Frame& frame, DeviceScene& copies, const TargetFormat& format) const {
   // Floors come last, so that what stands on them spares their pixels.
-  for (const bool floors : {false, true})
-    for (const Run& run : culler_.opaque)
-      if (is_floor(material_of(frame, run)) == floors) draw_run(frame, copies, run, frame.lit, format);
+  for (const Run& run : culler_.opaque)
+    if (!is_floor(material_of(frame, run))) draw_run(frame, copies, run, frame.lit, format);
+  for (const Run& run : culler_.opaque)
+    if (is_floor(material_of(frame, run))) draw_floor(frame, copies, run, format);
 }
 
 void MeshPass::draw_transparent(Frame& frame, DeviceScene& copies, const TargetFormat& format) const {

@@ -19,7 +19,9 @@ public:
 
 private:
   /// A format without colour draws into a shadow map. Instances that `draw` binds stand in for the culler's.
-  void draw_run(Frame& frame, DeviceScene& copies, const Run& run, hal::Draw draw, const TargetFormat& format) const;
+  void draw_run(Frame& frame, DeviceScene& copies, const Run& run, hal::Draw draw, const TargetFormat& format,
+                const hal::Shader* shader = nullptr) const;
+  void draw_floor(Frame& frame, DeviceScene& copies, const Run& run, const TargetFormat& format) const;
 
   Culler culler_;
   LampCasters lamp_casters_;

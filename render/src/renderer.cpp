@@ -245,11 +245,7 @@ private:
 
 Settings preset(Quality quality) {
   if (quality == Quality::light)
-    return {.shadow_cascades = 2,
-            .shadow_size = 1024,
-            .soft_shadows = false,
-            .multisample = false,
-            .ambient_occlusion = false};
+    return {.shadow_cascades = 2, .soft_shadows = false, .multisample = false, .ambient_occlusion = false};
   if (quality == Quality::medium) return {.shadow_cascades = 3, .soft_shadows = false, .ambient_occlusion = false};
   return {};
 }

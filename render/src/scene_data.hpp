@@ -129,4 +129,6 @@ inline bool blends(const Material& m) {
   return m.alpha == Alpha::blend || (m.alpha == Alpha::automatic && m.color.a < 1);
 }
 
+inline bool casts_shadow(const Material& m) { return m.casts_shadow && !blends(m); }
+
 }  // namespace gimbal::render::detail

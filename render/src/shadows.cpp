@@ -18,6 +18,51 @@ float shadow_range(const Frame& frame) {
   return 6 * std::exp2(std::floor(3 * std::log2(frame.uniforms.focus) + off_round_distances) / 3);
 }
 
+/// None for a scene with too many instances to be worth a look, or with casters that only the device knows the place
+/// of.
+std::optional<Bounds> bounds_of_casters(const Frame& frame) {
+  constexpr std::size_t most_instances = 4096;
+  const SceneData& data = frame.data;
+  if (data.locations.size() > most_instances || !frame.scene.particles.empty()) return std::nullopt;
+
+  Bounds bounds;
+  for (const Batch& batch : data.batches) {
+    if (batch.ids.empty() || !casts_shadow(data.materials[batch.key.material].material)) continue;
+    const MeshEntry& mesh = data.meshes[batch.key.mesh];
+    if (mesh.device_positions.bytes) return std::nullopt;
+    const Vec3 reach = Vec3{1, 1, 1} * std::max(batch.skinned_radius, mesh.radius);
+    const Bounds own = mesh.joint_count > 0 ? Bounds{-reach, reach} : mesh.bounds;
+
+    for (const PackedInstance& instance : batch.instances)
+      for (unsigned corner = 0; corner < 8 && !own.empty(); ++corner)
+        if (const Vec3 point = instance.pose * (corner_of(own, corner) * instance.scale); is_finite(point))
+          bounds.add(point);
+  }
+  return bounds;
+}
+
+/// A cascade that is far wider than all the casters together is halved round them, up to three times.
+void tighten_cascades(Frame& frame, const Bounds& casters) {
+  FrameUniforms& u = frame.uniforms;
+  Bounds seen;
+  for (unsigned corner = 0; corner < 8; ++corner) seen.add(u.sun_view * corner_of(casters, corner));
+  // Shadows fade from 0.85 of the way to the edge.
+  const float needed = std::max(seen.size().x, seen.size().y) / 2 / 0.83F;
+
+  const float first_zoom = u.cascades[0].z;
+  for (float4& cascade : u.cascades)
+    for (int halvings = 0; halvings < 3 && needed * cascade.z <= 0.5F; ++halvings) {
+      const float texel = cascade.w / 2;
+      cascade = {std::round(seen.center().x / texel) * texel, std::round(seen.center().y / texel) * texel,
+                 2 * cascade.z, texel};
+    }
+
+  // If the finest holds them all, the rest have nothing to add.
+  if (u.cascades[0].z == first_zoom) return;
+  u.cascades.fill(float4(u.cascades[0]));
+  u.cascade_count = std::min(u.cascade_count, 1.0F);
+}
+
 /// Each cascade holds the sphere around a slice of the view, and moves by whole texels, so that turning or moving the
 /// camera leaves the shadows as they were.
 void place_cascades(Frame& frame) {
@@ -64,6 +109,8 @@ void Shadows::prepare(Frame& frame) {
   frame.uniforms.shadow_size = static_cast<float>(size);
   frame.uniforms.soft_shadows = frame.settings.soft_shadows ? 1 : 0;
   place_cascades(frame);
+  frame.casters = frame.settings.soft_shadows ? std::nullopt : bounds_of_casters(frame);
+  if (frame.casters && !frame.casters->empty()) tighten_cascades(frame, *frame.casters);
   frame.lit.textures[shadow_slot] = {map_, frame.pipelines.sampler({hal::Filter::linear, hal::Wrap::clamp,
                                                                     hal::Wrap::clamp, hal::Compare::less_equal})};
 }
@@ -74,6 +121,33 @@ FrameUniforms Shadows::begin(Frame& frame, std::uint32_t cascade) const {
   const auto [x, y, zoom, texel] = uniforms.cascades[cascade];
   uniforms.view_projection = to_matrix({{-x * zoom, -y * zoom, 0}}, {zoom, zoom, 1}) * uniforms.sun_view;
   return uniforms;
+}
+
+hal::Rect shadowed_part(const Frame& frame, const Bounds& casters, Vec2 heights) {
+  const FrameUniforms& u = frame.uniforms;
+  const hal::Rect whole{0, 0, static_cast<std::int32_t>(u.size.x), static_cast<std::int32_t>(u.size.y)};
+  if (casters.empty()) return {};
+  if (u.sun_direction.y < 0.05F) return whole;
+
+  // The filter spreads a shadow by a few texels.
+  const Vec3 spread = Vec3{1, 1, 1} * (4 * u.cascades.back().w);
+  const Bounds wider{casters.lower - spread, casters.upper + spread};
+  Bounds seen;
+  for (unsigned corner = 0; corner < 8; ++corner)
+    for (const float height : {heights.x, heights.y}) {
+      const Vec3 from = corner_of(wider, corner);
+      const Vec3 at = u.view * (from - u.sun_direction * ((from.y - height) / u.sun_direction.y));
+      if (!is_finite(at) || -at.z < u.near_plane) return whole;
+      seen.add({(1 - at.x / (at.z * u.tan_half_fov.x)) * u.size.x / 2,
+                (1 + at.y / (at.z * u.tan_half_fov.y)) * u.size.y / 2, 0});
+    }
+
+  // On whole blocks of four, which a driver shades together.
+  const auto pixel = [](float at, float size) {
+    return static_cast<std::int32_t>(std::clamp(std::floor(at / 4) * 4, 0.0F, size));
+  };
+  const std::int32_t left = pixel(seen.lower.x, u.size.x), top = pixel(seen.lower.y, u.size.y);
+  return {left, top, pixel(seen.upper.x + 4, u.size.x) - left, pixel(seen.upper.y + 4, u.size.y) - top};
 }
 
 void Shadows::begin_lamps(Frame& frame, std::uint32_t map) const {

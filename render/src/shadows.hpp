@@ -25,4 +25,7 @@ private:
   std::uint32_t lamp_layers_ = 0;  ///< It never falls, since views of several scenes may share a frame.
 };
 
+/// The part of the picture in which the sun's shadows of `casters` can fall on a floor that lies between two heights.
+hal::Rect shadowed_part(const Frame& frame, const Bounds& casters, Vec2 heights);
+
 }  // namespace gimbal::render::detail

@@ -5,6 +5,7 @@
 #include "occlusion.frag.hpp"
 #include "smooth_edges.frag.hpp"
 #include "tone_map.frag.hpp"
+#include "tone_map_edges.frag.hpp"
 #include "view_depth.frag.hpp"
 #include "view_depth_multisampled.frag.hpp"
 
@@ -94,8 +95,31 @@ void Targets::develop(Frame& frame) {
   hal::Draw draw = reading(frame, samples_ > 1 ? color_copy(frame).texture : color_.get());
   draw.uniforms[1] = strength;
   if (samples_ > 1) return frame.fill(picture(frame), draw, shaders::tone_map_frag);
-  frame.fill(get(frame, jagged_, hal::Format::rgba8, "jagged picture"), draw, shaders::tone_map_frag);
-  frame.fill(picture(frame), reading(frame, jagged_, hal::Filter::linear), shaders::smooth_edges_frag);
+
+  // Only a depth test makes a software driver skip pixels, so the first pass leaves the edges in a depth target.
+  using enum hal::Format;
+  const hal::Texture jagged = get(frame, jagged_, rgba8, "jagged picture");
+  const hal::Texture edges = get(frame, edges_, depth32f, "edges");
+  draw.pipeline = frame.pipelines.get({.fragment = &shaders::tone_map_edges_frag,
+                                       .colors = {rgba8, rgba8},
+                                       .depth = depth32f,
+                                       .depth_test = hal::Compare::always});
+  draw.count = 3;
+  frame.commands.begin_pass({.colors = {{{.image = picture(frame), .load = false}, {.image = jagged, .load = false}}},
+                             .depth = {.image = edges, .load = false},
+                             .label = "tone map"});
+  frame.draw(draw);
+  frame.commands.end_pass();
+
+  draw.textures[0] = {jagged, frame.pipelines.clamped(hal::Filter::linear)};
+  draw.pipeline = frame.pipelines.get({.fragment = &shaders::smooth_edges_frag,
+                                       .depth = depth32f,
+                                       .depth_test = hal::Compare::greater_equal,
+                                       .depth_write = false});
+  frame.commands.begin_pass(
+      {.colors = {{{picture(frame)}}}, .depth = {.image = edges, .store = false}, .label = "smooth edges"});
+  frame.draw(draw);
+  frame.commands.end_pass();
 }
 
 }  // namespace gimbal::render::detail

@@ -35,7 +35,7 @@ private:
   std::uint32_t width_ = 0;
   std::uint32_t height_ = 0;
   std::uint32_t samples_ = 1;
-  Slot color_, depth_, color_copy_, depth_copy_, occlusion_, jagged_, picture_;
+  Slot color_, depth_, color_copy_, depth_copy_, occlusion_, jagged_, edges_, picture_;
   bool color_copied_ = false;
   bool depth_copied_ = false;
 };

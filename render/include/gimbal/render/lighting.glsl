@@ -102,6 +102,9 @@ float gimbal_cascade_reach(vec4 cascade, vec3 point) {
 
 // 1 in sunlight and 0 in shadow.
 float sun_visibility(vec3 position, vec3 normal) {
+#ifdef GIMBAL_DETAIL_NO_SHADOWS
+  return 1.0;
+#endif
   vec3 point = (frame.sun_view * vec4(position, 1.0)).xyz;
   vec3 turned = mat3(frame.sun_view) * normal / vec3(1.0, 1.0, frame.shadow_depth_scale);
   // Unused cascades repeat the last.
