@@ -1,4 +1,4 @@
-# Gimbal with conda-forge's newest compilers and libraries. Drivers and stb's headers come from the system.
+# Gimbal with conda-forge's newest compilers and libraries. Drivers, stb and TinyGLTF come from the system.
 #   micromamba create -f environment.yml && micromamba activate gimbal
 #   cmake --preset conda && cmake --build --preset conda
 name: gimbal
@@ -25,6 +25,9 @@ dependencies:
   - glfw
   - imgui
   - assimp
+  - tinyobjloader
+  - meshoptimizer
+  - draco
   - bullet-cpp
   - libode
   - jolt-physics

@@ -2,7 +2,7 @@
 build_packages=(
   cmake ninja fmt cli11 nlohmann-json libomp
   glslang spirv-tools vulkan-headers vulkan-loader vulkan-validationlayers molten-vk
-  glfw assimp bullet ode
+  glfw assimp draco bullet ode
 )
 test_packages=(googletest ffmpeg)
 webgpu_packages=(spirv-cross)
@@ -36,12 +36,15 @@ install_packages() {
     installed_any=yes
   fi
 
-  # These two are meant to be compiled into the program that uses them.
+  # These are meant to be compiled into the program that uses them.
   fetch_source imgui https://github.com/ocornut/imgui.git v1.92.8
   fetch_source stb https://github.com/nothings/stb.git master
+  fetch_source tinygltf https://github.com/syoyo/tinygltf.git v2.9.3
+  fetch_source tinyobjloader https://github.com/tinyobjloader/tinyobjloader.git v2.0.0rc13
 
   # Homebrew keeps libomp out of its prefix.
   prefix=$(brew --prefix)
   configure_options=("-DCMAKE_PREFIX_PATH=$prefix;$prefix/opt/libomp" "-DGIMBAL_IMGUI_SOURCE_DIR=$root/build/needs/imgui"
-    "-DGIMBAL_STB_INCLUDE_DIR=$root/build/needs/stb")
+    "-DGIMBAL_STB_INCLUDE_DIR=$root/build/needs/stb" "-DGIMBAL_TINYGLTF_INCLUDE_DIR=$root/build/needs/tinygltf"
+    "-DGIMBAL_TINYOBJLOADER_INCLUDE_DIR=$root/build/needs/tinyobjloader")
 }

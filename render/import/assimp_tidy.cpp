@@ -29,11 +29,12 @@ Tidied tidy_text_stl(std::string_view text) {
     if (line.empty() || line.starts_with('#') || line == "\x1a") continue;
     const bool was_empty = last == "solid";
     last = ascii_lower(take_word(line));
+    if (last == "end") last += ascii_lower(take_word(line));
     if (last == "solid") solid = tidied.bytes.size();
     tidied.bytes += last + ' ' + (last.ends_with("solid") ? std::string(line) : ascii_lower(line)) + '\n';
     if (was_empty && last == "endsolid") tidied.bytes.resize(solid);  // Assimp refuses a solid with no faces.
   }
-  require(last.starts_with("endsolid") || last == "end", "it has no endsolid, so it may be cut short");
+  require(last.starts_with("endsolid"), "it has no endsolid, so it may be cut short");
   require(!tidied.bytes.empty(), "it has no geometry");
   return tidied;
 }

@@ -57,10 +57,17 @@ build_assimp() {
   sed -i '/^find_package(draco/d' "$source/code/CMakeLists.txt" "$source/cmake-modules/assimp-plain-config.cmake.in"
   sed -i '/-static-libstdc++/d' "$source/code/CMakeLists.txt"  # A second copy would clash with the DLLs'.
   copy_headers libutfcpp-dev
-  for format in GLTF FBX OBJ STL PLY COLLADA; do importers+=("-DASSIMP_BUILD_${format}_IMPORTER=ON"); done
+  for format in FBX STL PLY COLLADA; do importers+=("-DASSIMP_BUILD_${format}_IMPORTER=ON"); done
   build_need assimp "$source" -DCMAKE_CXX_STANDARD_INCLUDE_DIRECTORIES="$needs/include;$needs/include/utf8cpp" -DASSIMP_NO_EXPORT=ON \
     -DASSIMP_BUILD_ALL_IMPORTERS_BY_DEFAULT=OFF "${importers[@]}" -DASSIMP_BUILD_TESTS=OFF -DASSIMP_BUILD_ZLIB=OFF \
     -DASSIMP_BUILD_ASSIMP_TOOLS=OFF -DASSIMP_WARNINGS_AS_ERRORS=OFF
+}
+
+# The readers of glTF and OBJ are headers, and meshoptimizer is small.
+gather_model_readers() {
+  copy_headers libtinygltf-dev libtinyobjloader-dev
+  [ -f "$needs/lib/libassimp.a" ] || build_assimp
+  [ -f "$needs/lib/libmeshoptimizer.a" ] || build_need meshoptimizer "$work"/apt/meshoptimizer-*/
 }
 
 # From the files that hold all of a library, which is several times quicker than Bullet's own build. The target sets

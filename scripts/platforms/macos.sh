@@ -29,7 +29,7 @@ gather_needs() {
   install_packages llvm-16
   [ -x "$work/bin/ranlib" ] || wrap_zig
   fetch_sources imgui
-  copy_headers zlib1g-dev glslang-dev libglfw3-dev libassimp-dev libbullet-dev libode-dev opencl-c-headers
+  copy_headers zlib1g-dev glslang-dev libglfw3-dev libassimp-dev libtinygltf-dev libtinyobjloader-dev libbullet-dev libode-dev opencl-c-headers
   stub_package glslang glslang::SPIRV glslang::glslang glslang::glslang-default-resource-limits
   stub_package glfw3 glfw
   stub_package assimp assimp::assimp

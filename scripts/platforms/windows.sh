@@ -20,13 +20,13 @@ fetch_cuda() {
 
 gather_needs() {
   install_packages g++-mingw-w64-x86-64-posix libz-mingw-w64-dev libutfcpp-dev wine wine64 xvfb xauth xdotool ffmpeg
-  fetch_sources glslang glfw3 imgui assimp minizip bullet
+  fetch_sources glslang glfw3 imgui assimp minizip meshoptimizer bullet
   [ -f "$needs/lib/libglfw3.a" ] ||
     build_need glfw "$work"/apt/glfw3-*/ -DGLFW_BUILD_EXAMPLES=OFF -DGLFW_BUILD_TESTS=OFF -DGLFW_BUILD_DOCS=OFF
   [ -f "$needs/lib/libBulletSoftBody.a" ] || build_bullet
   [ -f "$needs/lib/libglslang-default-resource-limits.a" ] ||
     build_need glslang "$work"/apt/glslang-*/ -DENABLE_OPT=OFF -DENABLE_HLSL=OFF -DENABLE_SPVREMAPPER=OFF -DENABLE_CTEST=OFF
-  [ -f "$needs/lib/libassimp.a" ] || build_assimp
+  gather_model_readers
   [ -f "$needs/lib/libOpenCL.a" ] || make_opencl_imports
   [ -d "$needs/nvidia" ] || fetch_cuda
 }

@@ -38,6 +38,7 @@ const std::vector<DemoRun> runs{
     {"newton-stack", 55, {{"height", 10.2, 10.3}, {"lowest", 0.48, 0.51}}},
     {"jolt-stack", 120, {{"height", 11.5, 11.8}, {"lowest", 0.22, 0.26}}},
     // Drivers and policies get somewhere.
+    {"night", 60, {{"lights", 292, 292}}},
     {"vehicle", 240, {{"distance", 25, 45}, {"off_center", -1.5, 1.5}}},
     {"walker", 240, {{"distance", 2.5, 6}}},
     {"character", 120, {{"coins", 1, 10}}},

@@ -1,27 +1,18 @@
+#include <assimp/postprocess.h>
 #include <assimp/scene.h>
 
 #include <assimp/Exporter.hpp>
 #include <assimp/Importer.hpp>
+#include <cstring>
 #include <filesystem>
-#include <fstream>
 
-#include "studio.hpp"
+#include "model_files.hpp"
 
 namespace gimbal::render {
 namespace {
 
-class Import : public testing::Test {
+class Import : public testing::Test, protected ModelFiles {
 protected:
-  std::string write(const std::string& name, const std::string& contents) const {
-    std::ofstream(folder / name, std::ios::binary) << contents;
-    return folder / name;
-  }
-  testing::AssertionResult refused(const std::string& name, const std::string& contents,
-                                   const std::string& words) const {
-    return test::fails_with(ErrorCode::bad_file, words, [&] { load_model(write(name, contents)); });
-  }
-
-  test::TemporaryFolder folder;
   const std::string wedge =
       "v 0 0 0\nv 1 0 0\nv 0 2 0\nv 0 0 3\nvt 0 0\nvt 1 0\nvt 0 1\nf 1/1 2/2 3/3\nf 1/1 3/2 4/3\n";
   const std::string cloud =
@@ -43,7 +34,7 @@ TEST_F(Import, EveryFormatKeepsItsShape) {
     const Model model = load_model(folder / name);
     EXPECT_TRUE(close_to(model.bounds().upper, {1, 2, 3}, 1e-5F)) << name;
     EXPECT_EQ(model.meshes.at(0).indices.size(), 6U) << name;
-    EXPECT_TRUE(model.warnings.empty()) << name;
+    EXPECT_EQ(model.warnings.size(), warns(model, "FB_ngon_encoding") ? 1U : 0U) << name;
   }
 }
 
@@ -53,9 +44,6 @@ struct FbxNode {
   std::vector<std::string> values;
   std::vector<FbxNode> children;
 
-  template <class... T> static std::string bytes(const std::string& tag, T... numbers) {
-    return (tag + ... + std::string(reinterpret_cast<const char*>(&numbers), sizeof numbers));
-  }
   static std::string text(const std::string& words) { return bytes("S", int(words.size())) + words; }
 
   void append_to(std::string& file) const {
@@ -71,15 +59,15 @@ struct FbxNode {
 
 TEST_F(Import, BinaryFbxIsRead) {
   using N = FbxNode;
-  const auto id = [](std::int64_t number) { return N::bytes("L", number); };
+  const auto id = [](std::int64_t number) { return bytes("L", number); };
   const N geometry{"Geometry",
                    {id(1), N::text("g"), N::text("Mesh")},
-                   {{"Vertices", {N::bytes("d", 9, 0, 72, 1.0, 0.0, 0.0, 0.0, 2.0, 0.0, 0.0, 0.0, 3.0)}},
-                    {"PolygonVertexIndex", {N::bytes("i", 3, 0, 12, 0, 1, ~2)}}}};
-  const N model{"Model", {id(2), N::text("m"), N::text("Mesh")}, {{"Version", {N::bytes("I", 232)}}}};
-  std::string file = N::bytes("Kaydara FBX Binary  ", '\0', '\x1a', '\0', 7400);
+                   {{"Vertices", {bytes("d", 9, 0, 72, 1.0, 0.0, 0.0, 0.0, 2.0, 0.0, 0.0, 0.0, 3.0)}},
+                    {"PolygonVertexIndex", {bytes("i", 3, 0, 12, 0, 1, ~2)}}}};
+  const N model{"Model", {id(2), N::text("m"), N::text("Mesh")}, {{"Version", {bytes("I", 232)}}}};
+  std::string file = bytes("Kaydara FBX Binary  ", '\0', '\x1a', '\0', 7400);
   for (const N& node :
-       {N{"FBXHeaderExtension", {}, {{"FBXVersion", {N::bytes("I", 7400)}}}}, N{"Objects", {}, {geometry, model}},
+       {N{"FBXHeaderExtension", {}, {{"FBXVersion", {bytes("I", 7400)}}}}, N{"Objects", {}, {geometry, model}},
         N{"Connections", {}, {{"C", {N::text("OO"), id(2), id(0)}}, {"C", {N::text("OO"), id(1), id(2)}}}}})
     node.append_to(file);
   EXPECT_EQ(load_model(write("a.fbx", file + std::string(13, '\0'))).bounds().upper, (Vec3{1, 2, 3}));
@@ -172,49 +160,110 @@ TEST_F(Import, SparseAccessorsSkinsAndStepsFollowTheirSpecification) {
   }
 }
 
-class SampleModels : public Studio {
-protected:
-  void show(const std::string& path) {
-    Model model = load_model(path);
-    EXPECT_TRUE(model.warnings.empty()) << path;
-    const Bounds bounds = model.bounds();
-    const float scale = 7 / std::max({bounds.size().x, bounds.size().y, bounds.size().z});
-    Actor actor(scene, std::move(model));
-    actor.place({-bounds.center() * scale}, scale);
-    shoot();
-  }
-};
+TEST_F(Import, StlIsReadInAnyCaseAndRefusedWhenCutShort) {
+  const std::string facet =
+      "FACET NORMAL 0 0 1\r OUTER LOOP\r VERTEX 0 0 0\r VERTEX 1E0 0 0\r VERTEX 0 2 0\r ENDLOOP\rENDFACET\r";
+  EXPECT_EQ(load_model(write("A.STL", " SOLID A\r" + facet + "ENDSOLID A")).corners().at(2), (Vec3{0, 2, 0}));
+  EXPECT_EQ(load_model(write("b.stl", "solid\nendsolid\nsolid b\n" + facet + "endsolid\n")).corners().size(), 3U);
+  EXPECT_TRUE(refused("cut.stl", "solid a\n" + facet, "cut short"));
 
-TEST_P(SampleModels, AllShow) {
-  GIMBAL_NEED_DATA(models, "models");
-  light_evenly(0.5F);
-  scene.sun = {.intensity = 1, .shadows = false};
-  camera.position = {5, 4, 11};
-  const Image nothing = shoot();
-  int count = 0;
-  for (const auto& entry : std::filesystem::recursive_directory_iterator(models)) {
-    const std::string type = entry.path().extension().string();
-    if (type != ".gltf" && type != ".glb" && type != ".obj" && type != ".stl") continue;
-    show(entry.path().string());
-    EXPECT_GT(mean_difference(picture, nothing), 0.2) << entry.path();
-    ++count;
-  }
-  EXPECT_GT(count, 0);
-
-  // Yellow, red, blue and green, from the top left.
-  camera.position = {0, 0, 10};
-  show(models + "/gltf/TextureCoordinateTest/glTF-Binary/TextureCoordinateTest.glb");
-  const auto lit = [&](float x, float y) {
-    const Vec3 light = at({x, y, 0});
-    return Vec3{float(light.x > 0.4F), float(light.y > 0.4F), float(light.z > 0.4F)};
-  };
-  EXPECT_EQ(lit(-1, 1), red + green);
-  EXPECT_EQ(lit(1, 1), red);
-  EXPECT_EQ(lit(-1, -1), blue);
-  EXPECT_EQ(lit(1, -1), green);
+  // Its header starts as a text file does.
+  const std::string triangle = bytes("", 0.F, 0.F, 1.F, 0.F, 0.F, 0.F, 1.F, 0.F, 0.F, 0.F, 2.F, 0.F, short{0});
+  const std::string binary = bytes("solid" + std::string(75, ' '), 2) + triangle + triangle;
+  EXPECT_EQ(load_model(write("c.stl", binary + "\r\n")).corners().size(), 6U);
+  EXPECT_TRUE(refused("cut.stl", binary.substr(0, binary.size() - 50), "cut short, at 134 of 184 bytes"));
 }
 
-GIMBAL_ON_RENDER_BACKENDS(SampleModels);
+TEST_F(Import, BinaryPlyMayStartWithTheByteOfALineEnd) {
+  for (const std::string end : {"\n", "\r\n", "\r"})
+    for (const std::uint32_t bits : {0x3f80000aU, 0x3f800a0dU, 0x3f800a0aU, 0x3f800020U, 0x3f800000U}) {
+      std::string file;
+      for (const char* line : {"PLY", "format binary_little_endian 1.0", "comment end_header", "element vertex 1",
+                               "property float x", "property float y", "property float z", "end_header"})
+        file += line + end;
+      const auto x = std::bit_cast<float>(bits);
+      EXPECT_EQ(load_model(write("a.ply", bytes(file, x, 2.F, 3.F))).points().at(0), (Vec3{x, 2, 3})) << bits;
+      EXPECT_TRUE(refused("b.ply", bytes(file, x, 2.F), "cut short"));
+    }
+}
+
+TEST_F(Import, NoFileThatIsCutShortLoadsAsSomethingElse) {
+  Assimp::Importer importer;
+  const aiScene* source = importer.ReadFile(write("wedge.obj", wedge), 0);
+  for (const auto& [format, name] : {std::pair{"fbxa", "b.fbx"},
+                                     {"collada", "c.dae"},
+                                     {"ply", "d.ply"},
+                                     {"plyb", "e.ply"},
+                                     {"stl", "f.stl"},
+                                     {"stlb", "g.stl"},
+                                     {"glb2", "h.glb"}}) {
+    ASSERT_EQ(Assimp::Exporter().Export(source, format, folder / name), aiReturn_SUCCESS);
+    const std::string whole = read(folder / name);
+    const std::vector<Vec3> corners = load_model(folder / name).corners();
+    for (std::size_t size = 1; size < whole.size(); size += whole.size() / 150 + 1) {
+      try {
+        EXPECT_EQ(load_model(write(name, whole.substr(0, size))).corners(), corners) << name << " at " << size;
+      } catch (const Error& error) {
+        EXPECT_EQ(error.code(), ErrorCode::bad_file);
+      }
+    }
+  }
+  EXPECT_TRUE(refused("a.md5mesh", "MD5Version 10\nmesh {", "not read"));
+}
+
+TEST_F(Import, AssimpsTestModelsLoadWithTheirTrianglesOrAreRefusedWithTheCause) {
+  const std::string models = "/usr/share/assimp/models/";
+  if (!std::filesystem::exists(models)) GTEST_SKIP() << "Debian's assimp-testmodels is not installed";
+  const std::map<std::string, std::string> causes{{"BoxTextured-glTF-techniqueWebGL", "KHR_technique_webgl"},
+                                                  {"BoxWithInfinites", "not finite"},
+                                                  {"IndexOutOfRange", "out of range"},
+                                                  {"MissingBin", "is missing"},
+                                                  {"RecursiveNodes", "loop"},
+                                                  {"SchemaFailures", "is missing"},
+                                                  {"TestNoRootNode", "no geometry"},
+                                                  {"badArray", "damaged"},
+                                                  {"pond.0.ply", "cut short"},
+                                                  {"transparentTest.fbx", "out of range"},
+                                                  {"cameras.dae", "no geometry"},
+                                                  {"lights.dae", "no geometry"},
+                                                  {"library_animation_clips.dae", "real number"}};
+
+  int compared = 0;
+  for (const char* kind : {"glTF2", "OBJ", "STL", "PLY", "FBX", "Collada"})
+    for (const auto& entry : std::filesystem::recursive_directory_iterator(models + kind)) {
+      const std::string path = entry.path(), type = entry.path().extension();
+      if (type.size() < 4 || std::string(".gltf.glb.obj.stl.STL.ply.fbx.dae.DAE").find(type) == std::string::npos)
+        continue;
+      const auto cause =
+          std::ranges::find_if(causes, [&](const auto& known) { return path.find(known.first) != std::string::npos; });
+      Model model;
+      try {
+        model = load_model(path);
+      } catch (const Error& error) {
+        EXPECT_TRUE(cause != causes.end() && std::strstr(error.what(), cause->second.c_str())) << error.what();
+        continue;
+      }
+
+      // Assimp, where it reads the file, is the reference for the area of its triangles.
+      Assimp::Importer importer;
+      importer.SetPropertyBool(AI_CONFIG_IMPORT_NO_SKELETON_MESHES, true);
+      const aiScene* scene = importer.ReadFile(path, aiProcess_Triangulate | aiProcess_PreTransformVertices);
+      const bool skinned =
+          std::ranges::any_of(model.parts, [](const Model::Part& part) { return !part.joints.empty(); });
+      if (scene == nullptr || skinned || path.find("UTF16BE.obj") != std::string::npos) continue;
+      double area = 0, expected = 0;
+      const std::vector<Vec3> at = model.corners();
+      for (std::size_t i = 0; i < at.size(); i += 3) area += length(cross(at[i + 1] - at[i], at[i + 2] - at[i]));
+      for (const aiMesh* mesh : std::span(scene->mMeshes, scene->mNumMeshes))
+        for (const aiFace& face : std::span(mesh->mFaces, mesh->mNumFaces)) {
+          const auto corner = [&](unsigned i) { return mesh->mVertices[face.mIndices[i]]; };
+          if (face.mNumIndices == 3) expected += ((corner(1) - corner(0)) ^ (corner(2) - corner(0))).Length();
+        }
+      EXPECT_NEAR(area, expected, 1e-3 * expected) << path;
+      ++compared;
+    }
+  EXPECT_GT(compared, 80);
+}
 
 }  // namespace
 }  // namespace gimbal::render
