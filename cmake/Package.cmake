@@ -2,6 +2,11 @@
 set(destination ${CMAKE_INSTALL_LIBDIR}/cmake/Gimbal)
 get_property(components GLOBAL PROPERTY GIMBAL_COMPONENTS)
 
+# What an installation needs besides the program, which leaves out the tests.
+list(TRANSFORM components PREPEND gimbal_ OUTPUT_VARIABLE libraries)
+add_custom_target(gimbal_libraries)
+add_dependencies(gimbal_libraries ${libraries} gimbal_backend_kit gimbal_backends)
+
 # A static library leaves its private parts to the program that links it. This installs those that are Gimbal's own with
 # the component, and names the packages of the others in `result`.
 function(gimbal_install_private_parts component result)

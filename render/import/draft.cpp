@@ -73,7 +73,12 @@ std::uint32_t Draft::add_mesh(Mesh mesh) {
   check_mesh(mesh);
   for (Vec3& normal : mesh.normals) normal = normalize(normal);
   const auto unusable = [&](std::uint32_t i) { return !(length(mesh.normals[i]) > 0.5F); };
-  if (!mesh.normals.empty() && std::ranges::any_of(mesh.indices, unusable)) mesh.normals = {};
+  if (!mesh.normals.empty() && std::ranges::any_of(mesh.indices, unusable)) {
+    if (mesh.topology != Topology::triangles || std::ranges::all_of(mesh.indices, unusable)) mesh.normals = {};
+    const std::vector<Vec3> smooth = mesh.normals.empty() ? mesh.normals : smooth_normals(mesh.positions, mesh.indices);
+    for (std::uint32_t i = 0; i < smooth.size(); ++i)
+      if (unusable(i)) mesh.normals[i] = smooth[i];
+  }
 
   model.meshes.push_back(std::move(mesh));
   return static_cast<std::uint32_t>(model.meshes.size() - 1);

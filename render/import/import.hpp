@@ -30,7 +30,7 @@ public:
   std::uint32_t texture(const std::string& name, const TextureOptions& options, const std::function<Image()>& read);
   /// The material of a mesh that has none of its own: clay, or white under the colours of its vertices.
   std::uint32_t stand_in(const Mesh& mesh);
-  /// Checks a mesh, drops normals that have no direction, and returns its index.
+  /// Checks a mesh, mends normals that have no direction, and returns its index.
   std::uint32_t add_mesh(Mesh mesh);
   /// Sets what formats older than glTF leave to habit: roughness, sidedness and alpha.
   void finish_old_material(Model::TexturedMaterial& surface, float shininess, float opacity) const;

@@ -12,7 +12,8 @@ for tool in xvfb-run xdotool ffmpeg; do command -v $tool >/dev/null || skip "the
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 cd "$work"
-cp -r "$source/examples" "$source/tests/package/sdl_window.sh" "$source/tests/package/static_consumer" .
+cp -r "$source/examples" "$source/tests/package/sdl_window.sh" "$source/tests/package/static_consumer" \
+  "$source/tests/package/follow_tutorial.py" "$source/docs/tutorial.md" .
 
 build() { cmake --build "$@" --parallel "$(nproc)" >build.log || { tail -n 60 build.log; return 1; }; }
 
@@ -36,6 +37,7 @@ from_package() {
   GIMBAL_COMPUTE=check out/compute/compute
   out/own_layer/own_layer
   out/own_solver/own_solver --headless --frames 1 --size 160x90 --compute check
+  HOME=$PWD/home python3 follow_tutorial.py tutorial.md examples/tutorial
   test_robot
   test_kit
   test_module
@@ -114,7 +116,8 @@ fi
 
 test "$(wc -l <examples/bullet/main.cpp)" -le 40
 cpack --config "$build/CPackConfig.cmake" -B packed >pack.log || { cat pack.log; exit 1; }
-mkdir moved
+mkdir moved home
+ln -s ../moved home/gimbal
 tar -xzf packed/*.tar.gz -C moved --strip-components=1
 rm -r packed
 if grep -rlF -e "$source" -e "$build" moved/lib*/cmake; then

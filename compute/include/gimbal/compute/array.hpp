@@ -84,6 +84,7 @@ template <class T> class MatrixView : public detail::Elements<T> {
 public:
   MatrixView() = default;
   MatrixView(const MatrixView&) = default;
+  /// For the library's own use.
   explicit MatrixView(detail::Region region) : detail::Elements<T>(std::move(region)) {}
 
   MatrixView& operator=(const MatrixView&) & = default;
@@ -100,6 +101,7 @@ public:
   std::uint64_t columns() const { return this->region_.columns; }
   /// Element (r, c) is `view()[r * row_stride() + c * column_stride()]`.
   std::uint64_t row_stride() const { return this->region_.row_stride; }
+  /// In elements, from one column to the next.
   std::uint64_t column_stride() const { return this->region_.column_stride; }
 
   /// A rectangle of it. This and the five below share its memory, and throw if they reach past an edge.
@@ -130,8 +132,10 @@ public:
 template <class T> class Array : public ArrayView<T> {
 public:
   Array() = default;
+  /// Of zeros.
   Array(const hal::Device& device, std::uint64_t size, std::string_view label = {})
       : ArrayView<T>(detail::Region::create(device, detail::format_of<T>(), 1, size, false, label)) {}
+  /// A copy of the data.
   Array(const hal::Device& device, std::span<const T> data, std::string_view label = {})
       : Array(device, data.size(), label) {
     this->write(data);
@@ -153,8 +157,10 @@ template <class T> Array(const hal::Device&, const std::vector<T>&, std::string_
 template <class T> class Matrix : public MatrixView<T> {
 public:
   Matrix() = default;
+  /// Of zeros.
   Matrix(const hal::Device& device, std::uint64_t rows, std::uint64_t columns, std::string_view label = {})
       : MatrixView<T>(detail::Region::create(device, detail::format_of<T>(), rows, columns, true, label)) {}
+  /// A copy of the data, row after row.
   Matrix(const hal::Device& device, std::uint64_t rows, std::uint64_t columns, std::span<const T> data,
          std::string_view label = {})
       : Matrix(device, rows, columns, label) {

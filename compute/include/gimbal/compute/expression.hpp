@@ -12,13 +12,16 @@ template <class T> class Expression {
 public:
   /// The type of the formula's value.
   using Element = T;
+  /// The same number everywhere.
   Expression(T number) : node_(detail::scalar_node(detail::type_of<T>, &number)) {}
+  /// A number that is read again at each submit.
   Expression(const hal::Value<T>& value)
       : node_(detail::live_node(detail::type_of<T>, {std::make_shared<hal::Value<T>>(value), &value.get()})) {
     static_assert(!std::same_as<T, bool>, "Use a hal::Value<std::uint32_t> as a switch");
   }
   template <detail::HasRegion V>
     requires detail::Of<V, T>
+  /// The elements of an array or a view.
   Expression(const V& view) : node_(detail::load_node(view.region())) {}
   explicit Expression(detail::NodePointer node) : node_(std::move(node)) {}
   const detail::NodePointer& node() const { return node_; }
@@ -178,6 +181,7 @@ template <class A, class B>
 auto operator>=(const A& a, const B& b) {
   return compute::operator<=(b, a);
 }
+/// `a`, kept from `low` to `high`.
 template <detail::Formula A, detail::Operand L, detail::Operand H> auto clamp(const A& a, const L& low, const H& high) {
   return compute::min(compute::max(a, low), high);
 }

@@ -82,12 +82,12 @@ public:
     return nullptr;
   }
 
-  // With `Capabilities::timers`. The timer's submission has finished when it is read.
+  /// With `Capabilities::timers`. The timer's submission has finished when it is read.
   virtual std::unique_ptr<Timer> create_timer() { return nullptr; }
   /// The device's time from the timer's start to its stop.
   virtual double seconds(Timer&) { return 0; }
 
-  // With `Capabilities::export_memory` and `import_memory`. The hal orders the two sides by waiting on the host.
+  /// With `Capabilities::export_memory` and `import_memory`. The hal orders the two sides by waiting on the host.
   virtual std::unique_ptr<Buffer> export_buffer(std::uint64_t /*size*/, std::string_view /*label*/, ExternalMemory&) {
     return nullptr;
   }
@@ -97,7 +97,7 @@ public:
     return nullptr;
   }
 
-  // With `Adapter::render`. A texture's `levels` and `layers` are resolved, and any texture may be a target.
+  /// With `Adapter::render`. A texture's `levels` and `layers` are resolved, and any texture may be a target.
   virtual std::unique_ptr<Texture> create_texture(const TextureDesc&) { return nullptr; }
   /// How textures are read.
   virtual std::unique_ptr<Sampler> create_sampler(const SamplerDesc&) { return nullptr; }

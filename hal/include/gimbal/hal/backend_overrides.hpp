@@ -10,6 +10,7 @@ namespace gimbal::hal::backend {
 /// With v = alpha * (a * b) + beta * c + bias, each element of `c` becomes `v < 0 ? v * slope : v`, times `gate_slope`
 /// where `gate` is not positive. `c` is not read if `beta` is 0. Strides count floats, and no size is 0.
 struct GemmOverride {
+  /// The name that `create_override` is given.
   static constexpr std::string_view operation = "gemm";
   /// `bias`, one float for each column, and `gate`, shaped as `c`, may be null.
   enum View : std::uint8_t { a, b, c, bias, gate };
@@ -36,6 +37,7 @@ struct GemmOverride {
 
 /// Two products of one form. Each view spans both, and the second's part lies that many floats after the first's.
 struct GemmPairOverride {
+  /// The name that `create_override` is given.
   static constexpr std::string_view operation = "gemm_pair";
 
   GemmOverride gemm;
@@ -47,7 +49,9 @@ struct GemmPairOverride {
 
 /// A product that is worth a vendor's library. It has no gate, and every view and stride is aligned to 16 bytes.
 struct LargeGemmOverride {
+  /// The name that `create_override` is given.
   static constexpr std::string_view operation = "large_gemm";
+  /// The inputs' copies in half precision are padded to multiples of this each way.
   static constexpr std::uint32_t half_tile = 128;
 
   GemmOverride gemm;
@@ -64,6 +68,7 @@ struct LargeGemmOverride {
 /// Otherwise the left side is transposed and gains a last row of ones, the right has a row for each window, and each
 /// `span` of windows makes a result of its own.
 struct ConvolutionOverride {
+  /// The name that `create_override` is given.
   static constexpr std::string_view operation = "convolution";
   /// `gate` may be null.
   enum View : std::uint8_t { images, right, results, gate };
@@ -90,6 +95,7 @@ struct ConvolutionOverride {
 
 /// Sorts unsigned 32-bit keys in place, stably and ascending, by their low `bits` bits.
 struct SortOverride {
+  /// The name that `create_override` is given.
   static constexpr std::string_view operation = "sort";
   /// All are read and written. The spares are as long as the keys. `values` and `spare_values` may both be null.
   enum View : std::uint8_t { keys, values, spare_keys, spare_values, workspace };
@@ -102,6 +108,7 @@ struct SortOverride {
 
 /// Running sums of 32-bit integers, which wrap.
 struct ScanOverride {
+  /// The name that `create_override` is given.
   static constexpr std::string_view operation = "scan";
   /// `from` is null for a scan of `to` in place.
   enum View : std::uint8_t { from, to, workspace };

@@ -24,7 +24,9 @@ struct RawArgument {
 
 /// The view parameters of a kernel's signature.
 template <class T> using In = detail::ViewParameter<T, detail::Access::read>;
+/// A view that a kernel only writes.
 template <class T> using Out = detail::ViewParameter<T, detail::Access::write>;
+/// A view that a kernel reads and writes.
 template <class T> using InOut = detail::ViewParameter<T, detail::Access::read_write>;
 
 /// What a plain parameter accepts: anything that becomes a T without narrowing, or a Value<T>.

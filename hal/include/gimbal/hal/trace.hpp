@@ -22,6 +22,7 @@ public:
   /// Shows a scope of the host's on its thread's track. It does nothing while there is no trace.
   class Span {
   public:
+    /// It lasts until the end of the scope.
     explicit Span(std::string_view name);
     Span(const Span&) = delete;
     Span& operator=(const Span&) = delete;

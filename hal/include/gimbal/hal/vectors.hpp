@@ -19,11 +19,17 @@ template <class T> struct alignas(4 * sizeof(T)) Vector4 {
 
 }  // namespace detail
 
+/// Two floats, laid out as in a kernel.
 using float2 = detail::Vector2<float>;
+/// Four floats.
 using float4 = detail::Vector4<float>;
+/// Two signed integers.
 using int2 = detail::Vector2<std::int32_t>;
+/// Four signed integers.
 using int4 = detail::Vector4<std::int32_t>;
+/// Two unsigned integers.
 using uint2 = detail::Vector2<std::uint32_t>;
+/// Four unsigned integers.
 using uint4 = detail::Vector4<std::uint32_t>;
 
 /// A matrix as a kernel has it. `columns[3]` holds a transform's translation.

@@ -51,6 +51,7 @@ private:
 /// A model on a device. Copies share the parameters; `Network(device, other.model())` makes a separate one.
 class Network {
 public:
+  /// Copies the model's weights to the device.
   Network(const hal::Device& device, const Model& model);
 
   /// Where the weights are.

@@ -14,6 +14,7 @@ class Policy {
 public:
   /// From a policy's file or a checkpoint. One that was trained for other spaces is refused.
   static Policy load(const std::string& path, const Spaces& spaces);
+  /// From a file that is in memory already. Throws if it was trained for other spaces.
   static Policy from(const ml::TensorFile& file, const Spaces& spaces);
   /// The name of the task that a policy or checkpoint was trained on. Empty if the file does not say.
   static std::string task_in(const std::string& path);

@@ -20,6 +20,7 @@ struct DeformablesDesc {
   /// Keeps the bodies from passing through each other and themselves. They must start apart.
   bool self_collision = false;
 
+  /// Of all its cloths and soft bodies together.
   std::uint64_t vertex_count() const;
 };
 

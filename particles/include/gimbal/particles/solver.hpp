@@ -28,6 +28,7 @@ struct Skin {
 
 /// One of the equal parts of a step.
 struct Substep {
+  /// The `own_shape` of a solver that has no skin among the colliders.
   static constexpr std::uint32_t no_shape = ~std::uint32_t{0};
 
   float seconds = 0;

@@ -18,7 +18,9 @@ enum class BodyId : std::uint64_t { none };
 /// The engine's own name for a body: its address, or a number.
 struct Native {
   Native() = default;
+  /// From the address of an object of the engine.
   Native(const void* pointer) : value(reinterpret_cast<std::uintptr_t>(pointer)) {}
+  /// From an index or a handle.
   explicit Native(std::uint64_t number) : value(number) {}
   /// The pointer that it was made from. Nothing checks the type.
   template <class T> T* as() const { return reinterpret_cast<T*>(static_cast<std::uintptr_t>(value)); }

@@ -16,8 +16,11 @@ struct DebugData;
 /// Unlit shapes in their exact colours, drawn until `clear`. Sizes are in pixels.
 class DebugDraw {
 public:
+  /// A dot, `size` pixels across.
   void point(Vec3 at, Color color = {}, float size = 6);
+  /// `width` is in pixels.
   void line(Vec3 from, Vec3 to, Color color = {}, float width = 1.5F);
+  /// A filled one.
   void triangle(Vec3 a, Vec3 b, Vec3 c, Color color = {});
   /// The twelve edges.
   void box(const Bounds& bounds, Color color = {}, const Pose& pose = {});

@@ -33,6 +33,7 @@ struct Mesh {
 std::vector<Vec3> smooth_normals(std::span<const Vec3> positions, std::span<const std::uint32_t> indices);
 
 // These are centred, with their axis along y. To draw many sizes in one call, scale instances of one mesh.
+/// Its corners are at plus and minus `half_extents`.
 Mesh box_mesh(Vec3 half_extents = {1, 1, 1});
 /// `segments` is how many go round its equator.
 Mesh sphere_mesh(float radius = 1, std::uint32_t segments = 24);

@@ -8,6 +8,7 @@ namespace gimbal::render {
 
 /// Meshes on a hierarchy of nodes, with their materials, skins and clips: read from a file, or built by hand.
 struct Model {
+  /// In place of an index, where there is no such thing.
   static constexpr std::uint32_t none = ~std::uint32_t{0};
 
   /// A place in the model's tree, relative to its parent.

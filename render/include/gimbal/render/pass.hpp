@@ -15,6 +15,7 @@ namespace detail {
 class PipelineCache;
 }
 
+/// Where in a frame a pass of your own comes.
 enum class When : std::uint8_t {
   before,             ///< Into targets of your own. There are no shadows, colour or depth yet.
   after_opaque,       ///< Into the scene's linear colour and depth, over the opaque surfaces and the sky.
@@ -47,6 +48,7 @@ struct PassContext {
   detail::PipelineCache& cache;
 };
 
+/// Drawing of your own, which the renderer records in every frame.
 struct Pass {
   std::string name;  ///< Shown with its times in `Stats`.
   When when = When::after_opaque;

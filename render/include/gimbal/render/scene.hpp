@@ -14,8 +14,11 @@ namespace detail {
 struct SceneData;
 }
 
+/// A mesh of a Scene.
 using MeshId = hal::Handle<struct SceneMeshTag>;
+/// A material of a Scene.
 using MaterialId = hal::Handle<struct SceneMaterialTag>;
+/// An instance of a Scene.
 using InstanceId = hal::Handle<struct SceneInstanceTag>;
 /// A light of a Scene.
 using LightId = hal::Handle<struct SceneLightTag>;
@@ -29,12 +32,14 @@ struct Instance {
   Color color;          ///< Kept to 8 bits a channel. Its alpha counts only in a material that blends or masks.
 };
 
+/// How a texture is stored and read.
 struct TextureOptions {
   bool srgb = true;  ///< False for normals, roughness and other data.
   hal::SamplerDesc sampler{.anisotropy = 8};
   bool mipmaps = true;  ///< False keeps it sharp, and grainy, from afar.
 };
 
+/// The one light whose shadows cover the whole view.
 struct Sun {
   Vec3 direction{-0.55F, 0.72F, 0.42F};  ///< Towards the sun.
   Color color{1, 0.92F, 0.78F};
@@ -86,11 +91,14 @@ public:
   Scene& operator=(Scene&&) noexcept;
   ~Scene();
 
+  /// Refuses indices that are out of range, and positions that are not finite.
   MeshId add_mesh(Mesh mesh);
+  /// Its textures must be of this scene.
   MaterialId add_material(const Material& material = {});
   TextureId add_texture(Image image, const TextureOptions& options = {});
   /// Stands for a texture on the renderer's device, such as the picture of another view. You keep it alive.
   TextureId add_texture(hal::Texture texture, const TextureOptions& options = {});
+  /// Its mesh and material must be of this scene.
   InstanceId add(const Instance& instance);
   /// Refuses values that are negative or not finite.
   LightId add_light(const Light& light);
@@ -104,16 +112,19 @@ public:
   /// Refused while a material uses it.
   void remove(TextureId id);
 
+  /// What an id stands for now.
   Instance get(InstanceId id) const;
   const Mesh& get(MeshId id) const;
   const Material& get(MaterialId id) const;
   const Light& get(LightId id) const;
+  /// Replaces what an id stands for.
   void set(InstanceId id, const Instance& instance);
   void set(MaterialId id, const Material& material);
   void set(LightId id, const Light& light);
   void set(TextureId id, Image image);
   void set(TextureId id, hal::Texture texture);
 
+  /// Moves one instance.
   void set_pose(InstanceId id, const Pose& pose);
   /// The quick way to move many. Null ids are skipped.
   void set_poses(std::span<const InstanceId> ids, std::span<const Pose> poses);
@@ -127,6 +138,7 @@ public:
 
   /// A box in the world around the instance's mesh as the host has it, unskinned.
   Bounds bounds(InstanceId id) const;
+  /// How many instances it has, seen or not.
   std::size_t instance_count() const;
   /// How many lights it has, besides the sun.
   std::size_t light_count() const;

@@ -34,6 +34,7 @@ class Controls;
 /// What the user is doing, less what the panels and the camera took. A headless run has none.
 class Input {
 public:
+  /// Whether a key or a button is held now.
   bool down(Key key) const { return down_[static_cast<std::size_t>(key)]; }
   /// True once for each press: in one `on_step`, and in one `on_frame`.
   bool pressed(Key key) const { return pressed_[static_cast<std::size_t>(key)]; }

@@ -87,7 +87,9 @@ public:
 
   /// Asked each frame. When the window changes, or is 0 for a while as on a phone, the surface is made again.
   virtual hal::SurfaceDesc surface() = 0;
+  /// The window's present size and scale.
   virtual Display display() = 0;
+  /// The title is UTF-8.
   virtual void set_title(const std::string& /*title*/) {}
   /// Passes what has happened to `App::event`, and returns false once the window is closed. Only `run` calls it.
   virtual bool poll(App& app) = 0;
@@ -102,6 +104,7 @@ public:
   App& operator=(const App&) = delete;
   ~App();
 
+  /// Takes one event from the window.
   void event(const Event& event);
   /// Lets time pass, draws and presents. With a platform, errors are shown in the window; without, they are thrown.
   void frame(double seconds);

@@ -24,6 +24,7 @@ struct Selection {
 
 /// Where a demo's view starts. The user takes it from there.
 struct Camera : render::Camera {
+  /// Puts it at one point, facing another.
   void look_at(Vec3 from, Vec3 at) {
     position = from;
     target = at;
@@ -51,8 +52,11 @@ public:
   }
   /// Steps and shows an engine's world, and lets the user drag its bodies and throw balls at them.
   link::Mirror& link(std::unique_ptr<link::Link> world);
+  /// What is drawn.
   render::Scene& scene();
+  /// Where the view starts.
   Camera& camera();
+  /// The keys, mouse buttons and gamepad, as they are now.
   const Input& input() const;
   /// The file given with `--model`, or empty.
   const std::string& model_path() const;
@@ -73,6 +77,7 @@ public:
   T slider(std::string_view key, T value, std::type_identity_t<T> min, std::type_identity_t<T> max) {
     return static_cast<T>(number(key, value, min, max, std::is_integral_v<T>));
   }
+  /// A setting that is `on` or `off`.
   bool toggle(std::string_view key, bool value = false);
   /// Returns an index. The first is the default.
   std::size_t choice(std::string_view key, std::initializer_list<std::string_view> names);
@@ -82,6 +87,7 @@ public:
   void tune(std::string_view key, int& variable, int min, int max);
   /// The variable is an index of `names`.
   void tune(std::string_view key, int& variable, std::initializer_list<std::string_view> names);
+  /// A button in the panel.
   void button(std::string_view label, std::function<void()> action);
   /// A line for the panel, such as which keys to press.
   void hint(std::string_view text);
@@ -100,7 +106,9 @@ public:
   /// that uses a device only outside this is restarted instead.
   void on_devices(std::function<void()> set_up);
 
+  /// The device that `--compute` chose.
   const hal::Device& compute_device();
+  /// The device that `--render` chose.
   const hal::Device& render_device();
   /// For drawing the scene from other cameras. View 0 is the sandbox's.
   render::Renderer& renderer();
