@@ -186,8 +186,12 @@ TEST_P(Meeting, AHangingClothHoldsWater) {
                          .colliders = &colliders});
     const auto poured = static_cast<double>(water.fill({{-0.15F, -0.15F, -0.15F}, {0.15F, 0.15F, 0.15F}}));
     SolverGroup group(device, colliders, {&water.solver(), &bowl.solver()});
-    // A splash goes over the rim. It is drained before it can bounce back under the cloth.
-    water.set_drains({{{{-1, -1, -1}, {1, -0.6F, 1}}}});
+    // A splash goes over the rim. It is drained before it can bounce off the floor or a wall, and back under the cloth.
+    water.set_drains({{{{-1, -1, -1}, {1, -0.6F, 1}},
+                       {{-1, -1, -1}, {-0.6F, 1, 1}},
+                       {{0.6F, -1, -1}, {1, 1, 1}},
+                       {{-1, -1, -1}, {1, 1, -0.6F}},
+                       {{-1, -1, 0.6F}, {1, 1, 1}}}});
     const auto count_under = [&] {
       const std::vector<Vec3> vertices = read(bowl.positions());
       return std::ranges::count_if(points_of(water), [&](Vec3 p) {
