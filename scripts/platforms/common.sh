@@ -67,7 +67,8 @@ build_assimp() {
 gather_model_readers() {
   copy_headers libtinygltf-dev libtinyobjloader-dev
   [ -f "$needs/lib/libassimp.a" ] || build_assimp
-  [ -f "$needs/lib/libmeshoptimizer.a" ] || build_need meshoptimizer "$work"/apt/meshoptimizer-*/
+  [ -f "$needs/lib/libmeshoptimizer.a" ] || build_need meshoptimizer "$work"/apt/meshoptimizer-*/ \
+    -DCMAKE_CXX_FLAGS_RELEASE="$need_flags -w"
 }
 
 # From the files that hold all of a library, which is several times quicker than Bullet's own build. The target sets
