@@ -68,7 +68,7 @@ write_basic_package_version_file(${PROJECT_BINARY_DIR}/GimbalConfigVersion.cmake
 install(FILES ${PROJECT_BINARY_DIR}/GimbalConfig.cmake ${PROJECT_BINARY_DIR}/GimbalConfigVersion.cmake
   cmake/GimbalBackends.cmake cmake/GimbalHostTools.cmake hal/kernelc/GimbalKernels.cmake
   hal/shader_tool/GimbalShaders.cmake physics_link/engines.cmake DESTINATION ${destination} COMPONENT hal)
-install(FILES LICENSE README.md DESTINATION ${CMAKE_INSTALL_DOCDIR} COMPONENT docs)
+install(FILES LICENSE README.md CONTRIBUTING.md DESTINATION ${CMAKE_INSTALL_DOCDIR} COMPONENT docs)
 install(DIRECTORY docs DESTINATION ${CMAKE_INSTALL_DOCDIR} COMPONENT docs)
 
 if(PROJECT_IS_TOP_LEVEL)
