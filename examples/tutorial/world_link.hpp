@@ -7,7 +7,7 @@
 /// The floor is body 0, and ball i is body i + 1.
 class WorldLink final : public gimbal::link::Link {
 public:
-  explicit WorldLink(World& world) : Link("Balls", gimbal::link::Axis::y), world_(world) {}
+  explicit WorldLink(World& world) : Link("Tiny", gimbal::link::Axis::y), world_(world) {}
 
   void advance(float seconds) override { world_.step(seconds); }
 
