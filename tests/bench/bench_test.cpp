@@ -73,7 +73,8 @@ GIMBAL_ON_COMPUTE_BACKENDS(BenchOnDevice);
 using EveryWorkload = testing::TestWithParam<std::string>;
 
 TEST_P(EveryWorkload, RunsSmallAndIsVerified) {
-  const std::string backend = GetParam() == "scene" || GetParam() == "record" ? "vulkan" : "cpu";  // They draw.
+  const bool draws = GetParam() == "scene" || GetParam() == "record" || GetParam() == "lights";
+  const std::string backend = draws ? "vulkan" : "cpu";
   if (const auto adapters = hal::list_adapters(); std::ranges::none_of(
           adapters, [&](const hal::Adapter& adapter) { return adapter.backend == backend && adapter.reason.empty(); }))
     GTEST_SKIP() << backend << " has no device";
