@@ -50,7 +50,9 @@ endif()
 
 file(GLOB import_sources CONFIGURE_DEPENDS import/*.cpp)
 target_sources(gimbal_render PRIVATE ${import_sources})
-target_include_directories(gimbal_render SYSTEM PRIVATE ${GIMBAL_TINYGLTF_INCLUDE_DIR} ${GIMBAL_TINYOBJLOADER_INCLUDE_DIR})
+# conda-forge has no TinyGLTF, and its compilers must not see the rest of the system's headers.
+configure_file(${GIMBAL_TINYGLTF_INCLUDE_DIR}/tiny_gltf.h tinygltf/tiny_gltf.h COPYONLY)
+target_include_directories(gimbal_render SYSTEM PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/tinygltf ${GIMBAL_TINYOBJLOADER_INCLUDE_DIR})
 target_link_libraries(gimbal_render PRIVATE assimp::assimp $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>)
 target_compile_definitions(gimbal_render PRIVATE GIMBAL_HAS_MODEL_IMPORT)
 gimbal_report("model import" built)

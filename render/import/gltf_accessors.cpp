@@ -177,7 +177,7 @@ void GltfFile::unpack_draco([[maybe_unused]] const tinygltf::Primitive& primitiv
                                     keep(bytes_of(corners)), 4};
 
   for (const auto& [name, accessor] : primitive.attributes) {
-    const std::int64_t id = whole_or(member(member(packed, "attributes"), name), -1);
+    const std::int64_t id = whole_or(member(member(packed, "attributes"), name.c_str()), -1);
     if (id < 0) continue;
     const draco::PointAttribute* const attribute = mesh.GetAttributeByUniqueId(static_cast<std::uint32_t>(id));
     require(attribute != nullptr, "its Draco data lacks {}", name);

@@ -144,12 +144,12 @@ std::string file_name_in(const std::string& uri, Draft& draft) {
 
 }  // namespace
 
-const tinygltf::Value& member(const tinygltf::Value& object, const std::string& key) {
+const tinygltf::Value& member(const tinygltf::Value& object, const char* key) {
   static const tinygltf::Value absent;
   return object.Has(key) ? object.Get(key) : absent;
 }
 
-const tinygltf::Value& member(const tinygltf::ExtensionMap& extensions, const std::string& name) {
+const tinygltf::Value& member(const tinygltf::ExtensionMap& extensions, const char* name) {
   static const tinygltf::Value absent;
   const auto found = extensions.find(name);
   return found != extensions.end() ? found->second : absent;

@@ -16,8 +16,8 @@ template <class T> const T& item(const std::vector<T>& list, std::int64_t index,
 }
 
 /// A member of an extension's object, or null.
-const tinygltf::Value& member(const tinygltf::Value& object, const std::string& key);
-const tinygltf::Value& member(const tinygltf::ExtensionMap& extensions, const std::string& name);
+const tinygltf::Value& member(const tinygltf::Value& object, const char* key);
+const tinygltf::Value& member(const tinygltf::ExtensionMap& extensions, const char* name);
 double number_or(const tinygltf::Value& value, double otherwise);
 /// A count, an offset or an index, or `otherwise` if there is none.
 std::int64_t whole_or(const tinygltf::Value& value, std::int64_t otherwise);

@@ -13,6 +13,26 @@ namespace {
 
 class Import : public testing::Test, protected ModelFiles {
 protected:
+  /// Writes a wedge in each format, and gives the names. It has no UVs, for which Assimp 6 writes a malformed PLY.
+  std::vector<std::string> export_wedges() {
+    Assimp::Importer importer;
+    const aiScene* source =
+        importer.ReadFile(write("wedge.obj", "v 0 0 0\nv 1 0 0\nv 0 2 0\nv 0 0 3\nf 1 2 3\nf 1 3 4\n"), 0);
+
+    std::vector<std::string> names;
+    for (const auto& [format, name] : {std::pair{"fbxa", "b.FBX"},
+                                       {"collada", "c.dae"},
+                                       {"ply", "d.ply"},
+                                       {"plyb", "e.ply"},
+                                       {"stl", "f.stl"},
+                                       {"stlb", "g.stl"},
+                                       {"glb2", "h ♻.glb"}}) {
+      EXPECT_EQ(Assimp::Exporter().Export(source, format, folder / name), aiReturn_SUCCESS);
+      names.emplace_back(name);
+    }
+    return names;
+  }
+
   const std::string wedge =
       "v 0 0 0\nv 1 0 0\nv 0 2 0\nv 0 0 3\nvt 0 0\nvt 1 0\nvt 0 1\nf 1/1 2/2 3/3\nf 1/1 3/2 4/3\n";
   const std::string cloud =
@@ -21,20 +41,12 @@ protected:
 };
 
 TEST_F(Import, EveryFormatKeepsItsShape) {
-  Assimp::Importer importer;
-  const aiScene* source = importer.ReadFile(write("wedge.obj", wedge), 0);
-  for (const auto& [format, name] : {std::pair{"fbxa", "b.FBX"},
-                                     {"collada", "c.dae"},
-                                     {"ply", "d.ply"},
-                                     {"plyb", "e.ply"},
-                                     {"stl", "f.stl"},
-                                     {"stlb", "g.stl"},
-                                     {"glb2", "h ♻.glb"}}) {
-    ASSERT_EQ(Assimp::Exporter().Export(source, format, folder / name), aiReturn_SUCCESS);
+  for (const std::string& name : export_wedges()) {
     const Model model = load_model(folder / name);
     EXPECT_TRUE(close_to(model.bounds().upper, {1, 2, 3}, 1e-5F)) << name;
     EXPECT_EQ(model.meshes.at(0).indices.size(), 6U) << name;
-    EXPECT_EQ(model.warnings.size(), warns(model, "FB_ngon_encoding") ? 1U : 0U) << name;
+    // Assimp adds optional extensions to a glTF file.
+    for (const std::string& warning : model.warnings) EXPECT_TRUE(warning.starts_with("the extension")) << warning;
   }
 }
 
@@ -76,14 +88,19 @@ TEST_F(Import, BinaryFbxIsRead) {
 TEST_F(Import, FilesWithZUpStandUpright) {
   Assimp::Importer importer;
   const aiScene* source = importer.ReadFile(write("wedge.obj", wedge), 0);
-  const std::string axis = R"("UpAxis", "int", "Integer", "", )";
-  for (const auto& [format, name, from, to] :
-       {std::tuple<const char*, const char*, std::string, std::string>{"collada", "z.dae", "Y_UP", "Z_UP"},
-        {"fbxa", "z.fbx", axis + "1", axis + "2"}}) {
+  const auto axis = [](const std::string& name, int from, int to) {
+    const std::string key = '"' + name + R"(", "int", "Integer", "", )";
+    return std::pair{key + std::to_string(from), key + std::to_string(to)};
+  };
+  using Changes = std::vector<std::pair<std::string, std::string>>;
+  for (const auto& [format, name, changes] :
+       {std::tuple<const char*, const char*, Changes>{"collada", "z.dae", {{"Y_UP", "Z_UP"}}},
+        {"fbxa", "z.fbx", {axis("UpAxis", 1, 2), axis("FrontAxis", 2, 1), axis("FrontAxisSign", 1, -1)}}}) {
     Assimp::Exporter exporter;
     const aiExportDataBlob* blob = exporter.ExportToBlob(source, format);
     std::string text(static_cast<const char*>(blob->data), blob->size);
-    const Bounds bounds = load_model(write(name, text.replace(text.find(from), from.size(), to))).bounds();
+    for (const auto& [from, to] : changes) text.replace(text.find(from), from.size(), to);
+    const Bounds bounds = load_model(write(name, text)).bounds();
     EXPECT_TRUE(close_to(bounds.upper, {1, 3, 0}, 1e-5F)) << name;
   }
 }
@@ -188,16 +205,7 @@ TEST_F(Import, BinaryPlyMayStartWithTheByteOfALineEnd) {
 }
 
 TEST_F(Import, NoFileThatIsCutShortLoadsAsSomethingElse) {
-  Assimp::Importer importer;
-  const aiScene* source = importer.ReadFile(write("wedge.obj", wedge), 0);
-  for (const auto& [format, name] : {std::pair{"fbxa", "b.fbx"},
-                                     {"collada", "c.dae"},
-                                     {"ply", "d.ply"},
-                                     {"plyb", "e.ply"},
-                                     {"stl", "f.stl"},
-                                     {"stlb", "g.stl"},
-                                     {"glb2", "h.glb"}}) {
-    ASSERT_EQ(Assimp::Exporter().Export(source, format, folder / name), aiReturn_SUCCESS);
+  for (const std::string& name : export_wedges()) {
     const std::string whole = read(folder / name);
     const std::vector<Vec3> corners = load_model(folder / name).corners();
     for (std::size_t size = 1; size < whole.size(); size += whole.size() / 150 + 1) {
@@ -250,7 +258,8 @@ TEST_F(Import, AssimpsTestModelsLoadWithTheirTrianglesOrAreRefusedWithTheCause) 
       const aiScene* scene = importer.ReadFile(path, aiProcess_Triangulate | aiProcess_PreTransformVertices);
       const bool skinned =
           std::ranges::any_of(model.parts, [](const Model::Part& part) { return !part.joints.empty(); });
-      if (scene == nullptr || skinned || path.find("UTF16BE.obj") != std::string::npos) continue;
+      const bool overlaps_itself = path.ends_with("box_longline.obj");  // One face winds round hundreds of times.
+      if (scene == nullptr || skinned || overlaps_itself || path.ends_with("UTF16BE.obj")) continue;
       double area = 0, expected = 0;
       const std::vector<Vec3> at = model.corners();
       for (std::size_t i = 0; i < at.size(); i += 3) area += length(cross(at[i + 1] - at[i], at[i + 2] - at[i]));
