@@ -47,8 +47,16 @@ std::shared_ptr<render::Model> car_model() {
                            .inner_angle = 0.12F,
                            .outer_angle = 0.5F,
                            .shadows = true}});
-    car->lamps.push_back(
-        {"tail light", 0, {.kind = render::LightKind::spot, .position = {x, 0.38F, -1.97F}, .direction = {0, -0.3F, -1}, .color = {1, 0.02F, 0}, .intensity = 1.2F, .range = 5, .inner_angle = 0.6F, .outer_angle = 1.3F}});
+    car->lamps.push_back({"tail light",
+                          0,
+                          {.kind = render::LightKind::spot,
+                           .position = {x, 0.38F, -1.97F},
+                           .direction = {0, -0.3F, -1},
+                           .color = {1, 0.02F, 0},
+                           .intensity = 1.2F,
+                           .range = 5,
+                           .inner_angle = 0.6F,
+                           .outer_angle = 1.3F}});
   }
   return car;
 }
