@@ -42,8 +42,9 @@ def lacking_in(compound: Element) -> list[tuple[str, int, str]]:
         name = member.findtext("name", "")
         is_field = is_type and member.get("kind") in ("variable", "friend") and member.get("static") != "yes"
         signature = member.findtext("argsstring", "") + member.findtext("definition", "")
-        is_private = member.get("kind") == "define" or (member.get("kind") == "function" and "detail::Node" in signature)
-        if name not in commented and not is_field and not is_private and not means_what_the_language_says(member, owner):
+        kind = member.get("kind")
+        is_private = kind == "define" or (kind == "function" and "detail::Node" in signature)
+        if not (name in commented or is_field or is_private or means_what_the_language_says(member, owner)):
             lacking.append((*place_of(member), name))
     return lacking
 

@@ -149,7 +149,8 @@ def table(name: str) -> str:
         columns.remove("CPU")
 
     lines = [[results_of(rows[0])[0]["device"], *columns], ["---", *("---:" for _ in columns)]]
-    lines += [[row.label, *(found.get(column, "") for column in columns)] for row, found in zip(rows, cells, strict=True)]
+    for row, found in zip(rows, cells, strict=True):
+        lines.append([row.label, *(found.get(column, "") for column in columns)])
     return "\n" + "".join(f"| {' | '.join(line)} |\n" for line in lines) + "\n"
 
 

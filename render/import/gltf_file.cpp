@@ -167,8 +167,8 @@ std::int64_t whole_or(const tinygltf::Value& value, std::int64_t otherwise) {
 }
 
 std::vector<double> numbers_in(const tinygltf::Value& array) {
-  std::vector<double> numbers;
-  for (int i = 0; i < static_cast<int>(array.ArrayLen()); ++i) numbers.push_back(number_or(array.Get(i), NAN));
+  std::vector<double> numbers(array.ArrayLen());
+  for (std::size_t i = 0; i < numbers.size(); ++i) numbers[i] = number_or(array.Get(static_cast<int>(i)), NAN);
   return numbers;
 }
 
