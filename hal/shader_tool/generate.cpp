@@ -35,6 +35,14 @@ std::string word_list(std::span<const std::uint32_t> words) {
   return result;
 }
 
+/// The words before the first function.
+std::span<const std::uint32_t> declarations_of(std::span<const std::uint32_t> spirv) {
+  constexpr std::uint32_t op_function = 54;
+  std::size_t at = 5;  // Past the header.
+  while (at < spirv.size() && (spirv[at] & 0xffff) != op_function) at += spirv[at] >> 16;
+  return spirv.first(at);
+}
+
 }  // namespace
 
 void generate(const Compiled& shader, const std::string& folder, const std::string& name_space) {
@@ -57,9 +65,15 @@ extern const ::gimbal::hal::Shader {};
 
 namespace {1} {{
 
+// A browser takes only WGSL, so a page downloads no GLSL, and of the SPIR-V only the declarations that the hal checks.
+#ifdef __EMSCRIPTEN__
+static constexpr char {2}_text[] = "";
+static constexpr std::uint32_t {2}_spirv[] = {{{15}}};
+#else
 static constexpr char {2}_text[] = {3};
-static constexpr char {2}_wgsl[] = {13};
 static constexpr std::uint32_t {2}_spirv[] = {{{4}}};
+#endif
+static constexpr char {2}_wgsl[] = {13};
 
 extern const ::gimbal::hal::Shader {2};
 constinit const ::gimbal::hal::Shader {2}{{
@@ -81,7 +95,8 @@ constinit const ::gimbal::hal::Shader {2}{{
                   banner, name_space, symbol, string_literal(shader.source.text), word_list(shader.spirv),
                   string_literal(shader.name), shader.stage == hal::ShaderStage::vertex ? "vertex" : "fragment",
                   word_list(shader.uniform_bytes), shader.texture_mask, shader.input_mask, shader.uint_input_mask,
-                  shader.output_mask, samplers, string_literal(shader.wgsl), string_literal(shader.wgsl_problem)));
+                  shader.output_mask, samplers, string_literal(shader.wgsl), string_literal(shader.wgsl_problem),
+                  word_list(declarations_of(shader.spirv))));
   tools::write_depfile(stem, shader.source.files);
 }
 
