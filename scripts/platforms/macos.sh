@@ -47,7 +47,7 @@ build_and_test() {
     -DGIMBAL_IMGUI_SOURCE_DIR="$(echo "$work"/apt/imgui-*/)" -DCMAKE_BUILD_WITH_INSTALL_RPATH=ON \
     -DCMAKE_{EXE,SHARED,MODULE}_LINKER_FLAGS="$open" -DCMAKE_CXX_FLAGS="-isystem $needs/include" \
     -DCMAKE_CXX_FLAGS_RELEASE="-O0 -g0 -fno-sanitize=undefined -DNDEBUG" \
-    -DGIMBAL_MAY_LACK="tests;CSV tables;CPU threads;oneDNN override;cuda back end;opengl and opengles back ends;webgpu back end;Jolt link;MuJoCo link;Newton link"
+    -DGIMBAL_MAY_LACK="tests;CSV tables;draco in glTF;CPU threads;oneDNN override;cuda back end;opengl and opengles back ends;webgpu back end;Jolt link;MuJoCo link;Newton link"
   quietly cmake --install "$work/build"
   cd "$work/gimbal"
 

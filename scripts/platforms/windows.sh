@@ -75,7 +75,7 @@ test_drawing() {
 build_and_test() {
   build_gimbal -DCMAKE_MODULE_PATH="$root/cmake/cross" -DGIMBAL_IMGUI_SOURCE_DIR="$(echo "$work"/apt/imgui-*/)" \
     -DGIMBAL_UI_FONT="$(dpkg-query -L fonts-roboto-unhinted | grep -m 1 /Roboto-Regular.ttf)" \
-    -DGIMBAL_MAY_LACK="tests;CSV tables;oneDNN override;CUB overrides;cuBLASLt override;ODE link;Jolt link;MuJoCo link;Newton link;webgpu back end"
+    -DGIMBAL_MAY_LACK="tests;CSV tables;draco in glTF;oneDNN override;CUB overrides;cuBLASLt override;ODE link;Jolt link;MuJoCo link;Newton link;webgpu back end"
   build tests/package/win32_window window
   cd "$work"
   start_wine
