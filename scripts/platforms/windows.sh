@@ -54,7 +54,7 @@ test_drawing() {
 
   step "model import, particles and bench"
   printf 'v 0 0 0\nv 1 0 0\nv 0 1 0\nv 0 0 1\nf 1 3 2\nf 1 2 4\nf 1 4 3\nf 2 3 4\n' >"würfel.obj"
-  wine $gimbal demo model --model "würfel.obj" --headless --frames 2 --size 160x90 --json | grep '"vertices":12'
+  wine $gimbal demo model --model "würfel.obj" --headless --frames 2 --size 160x90 --json | grep '"vertices":4,'
   wine $gimbal demo dam-break --compute opencl --headless --frames 3 --size 160x90 --json | grep '"compute":"opencl"'
   wine $gimbal bench bandwidth scan scene --compute vulkan --size small --no-peers
   # The module loads, with NVRTC, and gets as far as looking for a driver.
