@@ -41,9 +41,10 @@ Model import_file(const std::string& path) {
   const std::string type = ascii_lower(utf8_text(draft.path.extension()));
   std::string file = without_mark(read_whole(path));
 
-  if (!is_gltf(file, type) && is_obj(file, type))
+  const bool gltf = is_gltf(file, type);
+  if (!gltf && is_obj(file, type))
     read_obj(file, draft);
-  else if (!is_gltf(file, type) || !read_gltf(file, draft))
+  else if (!gltf || !read_gltf(file, draft))
     read_with_assimp(std::move(file), draft);
 
   check_model(draft.model);
